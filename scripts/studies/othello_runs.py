@@ -38,7 +38,7 @@ EXPERIMENTS = {
     **{f"rl1_{n}": Experiment("ngnet", (Pairing(BLACK, "hp1"),), units=n) for n in CENTRES if n != 100},
 }
 SETTINGS: dict[str, list[Rates]] = {
-    "ngnet": list(itertools.product((1.0, 2.0), (10.0, 20.0, 40.0))),
+    "ngnet": list(itertools.product((0.5, 1.0, 2.0), (10.0, 20.0))),
     "td": list(itertools.product((0.5, 2.0), (3.0, 10.0, 30.0))),
     "mlp": list(itertools.product((0.01, 0.02), (1.0, 2.0, 4.0))),
 }
