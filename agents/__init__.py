@@ -1,5 +1,6 @@
 """Players and learners."""
 
+from jaxgames.agents.card_q import CardQ
 from jaxgames.agents.learner import Learner
 from jaxgames.agents.masking import epsilon_greedy, masked_max
 from jaxgames.agents.minmax_rl import MinMaxRL
@@ -14,6 +15,7 @@ from jaxgames.agents.value_policy import MinMaxPolicy
 
 __all__ = [
     "MLP",
+    "CardQ",
     "Learner",
     "MinMaxPolicy",
     "MinMaxRL",

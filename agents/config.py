@@ -8,12 +8,17 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 import jaxgames
+from jaxgames.agents.card_encodings import Encoding
+from jaxgames.agents.card_network import CardPolicy
+from jaxgames.agents.card_q import CardQ
 from jaxgames.agents.learner import Learner
 from jaxgames.agents.minmax_rl import MinMaxRL, Scheme, ValueRule
 from jaxgames.agents.networks import MLP, NGNet
 from jaxgames.agents.rule_selection import REPORTS_RULES, RuleSelection
+from jaxgames.agents.scripted import RandomPolicy
 from jaxgames.agents.tabular import TabularQ, UpdateRule
 from jaxgames.board_game import BoardGame
+from jaxgames.cards.game import TrickGame
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError, unknown
 from jaxgames.matches import MAX_GAMES
@@ -28,6 +33,10 @@ def _whole(value: Any) -> Any:
 
 def _lower_case(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
 def _unset_by(word: str) -> BeforeValidator:
@@ -156,10 +165,41 @@ class MinMaxConfig(RunConfig):
         )
 
 
+class CardConfig(RunConfig):
+    games: Count = Field(200_000, le=MAX_GAMES)
+    batch_size: Count = CardQ.batch_size
+    evaluations: Count = Field(20, le=10_000)
+    evaluation_games: Count = Field(2000, le=MAX_GAMES)
+    encoding: Annotated[Encoding, AnyCase] = CardQ.encoding
+    units: Count = CardQ.units
+    learning_rate: float = Field(cast(float, CardQ.learning_rate), gt=0)
+    exploration: Fraction = cast(float, CardQ.exploration)
+    discount: Fraction = cast(float, CardQ.discount)
+    decay_games: Annotated[GamesOrAll | Literal["none"], AnyCase] = "none"
+    alternate: bool = False
+    start_from: Annotated[list[str], BeforeValidator(_listed)] = []
+
+    def make_learner(self, load_player: Callable[[str, Game], Policy]) -> CardQ:
+        game = self.make_game()
+        start: dict[str, Any] = {}
+        for source in self.start_from:
+            player = load_player(source, game)
+            if isinstance(player, CardPolicy):
+                start |= player.params
+            elif source == "random" or not isinstance(player, RandomPolicy):  # That stands in for a lost run.
+                raise InputError(f"start_from needs a trained card network, and {source!r} is not one")
+        own_settings = self.model_dump(exclude={*RunConfig.model_fields, "start_from"})
+        own_settings["decay_games"] = {"all": self.games, "none": None}.get(
+            str(self.decay_games), self.decay_games
+        )
+        return CardQ(cast(TrickGame, game), batch_size=self.batch_size, start=start, **own_settings)
+
+
 _CONFIGS: dict[str, type[RunConfig]] = {
     "tabular_q": TabularConfig,
     "rule_selection": RuleSelectionConfig,
     "minmax_rl": MinMaxConfig,
+    "card_q": CardConfig,
 }
 
 

@@ -1,13 +1,31 @@
-"""What the training loop asks of a learner."""
+"""What the training loop asks of a learner, and what those with a network share."""
 
 from typing import Any, Protocol, TypeAlias
 
+import chex
 import jax
+import jax.numpy as jnp
+from flax import struct
 
 from jaxgames.core import Game, Policy
 
 Metrics: TypeAlias = dict[str, jax.Array]
 """Scalars by name. Over several updates a float is averaged, and an integer is a running total."""
+
+
+class NetworkState(struct.PyTreeNode):
+    params: Any
+    games: jax.Array
+    """int32: the games played so far."""
+
+
+def rate_left(games: jax.Array, decay_games: chex.Numeric | None) -> chex.Numeric:
+    """The share of a learning rate that is left, as it falls in a straight line to 0. None keeps it whole."""
+    return (
+        1.0
+        if decay_games is None
+        else jnp.maximum(1 - games.astype(jnp.float32) / jnp.float32(decay_games), 0)
+    )
 
 
 class Learner(Protocol):

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jaxgames import bits
-from jaxgames.batching import anywhere, computed_once
+from jaxgames.batching import anywhere, computed_once, merging_vmaps
 from jaxgames.board_game import BoardGame
 
 Value: TypeAlias = Callable[[Any, jax.Array], jax.Array]
@@ -39,7 +39,8 @@ def look_ahead(
     """
     state.require_one_game()
     roots = jax.tree.map(lambda leaf: leaf[None], _Roots(state, jnp.float32(noise), bits.random_word(key)))
-    return jax.tree.map(lambda leaf: leaf[0], _packing_search(game, plies)(value, roots))
+    search = merging_vmaps(functools.partial(_search, game, plies))
+    return jax.tree.map(lambda leaf: leaf[0], search(value, roots))
 
 
 def chunk_size(roots: int) -> int:
@@ -52,31 +53,6 @@ class _Roots(NamedTuple):
     states: Any
     noise: jax.Array
     seeds: jax.Array
-
-
-@functools.cache
-def _packing_search(game: BoardGame, plies: int) -> Callable[[Value, _Roots], ActionValues]:
-    """`_search`, to which a `vmap` over positions adds roots."""
-    alone = functools.partial(_search, game, plies)
-    search = jax.custom_batching.custom_vmap(alone)
-
-    @search.def_vmap
-    def over_batches(
-        size: int, batched: Any, value: Value, roots: _Roots
-    ) -> tuple[ActionValues, ActionValues]:
-        roots = jax.tree.map(lambda x, mapped: x if mapped else lax.broadcast(x, (size,)), roots, batched[1])
-        if any(jax.tree.leaves(batched[0])):  # Different networks cannot share a matrix product.
-            leaves, structure = jax.tree.flatten(value)
-            axes = [0 if mapped else None for mapped in jax.tree.leaves(batched[0])]
-            found = jax.vmap(lambda x, own: alone(jax.tree.unflatten(structure, x), own), (axes, 0))(
-                leaves, roots
-            )
-        else:
-            found = search(value, jax.tree.map(lambda x: lax.collapse(x, 0, 2), roots))
-            found = jax.tree.map(lambda x: x.reshape(size, -1, game.num_actions), found)
-        return found, ActionValues(True, True)  # type: ignore[arg-type]
-
-    return search
 
 
 def _search(game: BoardGame, plies: int, value: Value, roots: _Roots) -> ActionValues:

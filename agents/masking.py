@@ -27,5 +27,5 @@ def epsilon_greedy(values: jax.Array, mask: jax.Array, epsilon: chex.Numeric, ke
     """int32: any legal action with probability ε, or else a best one. Ties are broken at random."""
     chex.assert_rank([values, mask], 1)
     # One word serves both draws: scrambled, its size says nothing about the action that it picks.
-    uniform = (bits.mix(bits.random_word(key)) >> 8).astype(jnp.float32) * 2.0**-24
+    uniform = bits.uniform(bits.mix(bits.random_word(key)))
     return bits.sample_mask(jnp.where(uniform < epsilon, mask, best_actions(values, mask)), key)

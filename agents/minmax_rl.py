@@ -11,7 +11,7 @@ from flax import linen as nn
 from flax import struct
 from jax import lax
 
-from jaxgames.agents.learner import Metrics
+from jaxgames.agents.learner import Metrics, NetworkState, rate_left
 from jaxgames.agents.lookahead import worth
 from jaxgames.agents.networks import NGNet
 from jaxgames.agents.update_rules import prediction_error
@@ -26,13 +26,6 @@ from jaxgames.policies import check_policies
 ValueRule = Literal["mmrl", "td"]
 Scheme = Literal["rl1", "rl2", "sl"]
 MAX_BATCH = 2**14
-
-
-class MinMaxState(struct.PyTreeNode):
-    params: Any
-    """The networks' parameters, along a first axis: one for each seat under `rl1`, and otherwise one."""
-    games: jax.Array
-    """int32: the games played so far."""
 
 
 class _Games(NamedTuple):
@@ -76,20 +69,21 @@ class MinMaxRL(struct.PyTreeNode):
     batch_size: int = struct.field(pytree_node=False, default=10)
     plies: int | None = struct.field(pytree_node=False, default=None)
 
-    def init(self, key: jax.Array) -> MinMaxState:
+    def init(self, key: jax.Array) -> NetworkState:
+        """`params` has a first axis of networks: one for each seat under `rl1`, and otherwise one."""
         self._check_settings()
         board = jnp.zeros(math.prod(self.game.observation_shape[:-1]), jnp.float32)
         keys = jax.random.split(key, self._networks)
         params = jax.vmap(lambda key: self.network.init(key, board)["params"])(keys)
-        return MinMaxState(params, jnp.int32(0))
+        return NetworkState(params, jnp.int32(0))
 
-    def policy(self, state: MinMaxState) -> MinMaxPolicy | PolicyPerSeat:
+    def policy(self, state: NetworkState) -> MinMaxPolicy | PolicyPerSeat:
         plies = self.plies or self._training_plies
         values = [self._value(state.params, seat) for seat in range(self._networks)]
         players = tuple(MinMaxPolicy(self.game, value, 0.0, plies) for value in values)
         return PolicyPerSeat(self.game, players) if len(players) > 1 else players[0]
 
-    def update(self, state: MinMaxState, key: jax.Array) -> tuple[MinMaxState, Metrics]:
+    def update(self, state: NetworkState, key: jax.Array) -> tuple[NetworkState, Metrics]:
         """Plays `batch_size` whole games with the networks fixed, and then corrects them."""
         own_seat = state.games // self.batch_size % 2 if self.seat is None else jnp.int32(self.seat)
         learning = (jnp.arange(2) == own_seat) | (self.scheme != "rl2")
@@ -106,7 +100,7 @@ class MinMaxRL(struct.PyTreeNode):
         final = jax.tree.map(lambda leaf: leaf[-1], games.states)
         results = jax.vmap(self.game.final_value, (0, None))(final, own_seat)
         metrics = {"training_return": jnp.sign(results).mean(), "prediction_error": loss}
-        return MinMaxState(params, state.games + self.batch_size), metrics
+        return NetworkState(params, state.games + self.batch_size), metrics
 
     def _play(self, params: Any, learning: jax.Array, key: jax.Array) -> _Games:
         """A pass is a step, so every unfinished game of the batch has the same seat to move."""
@@ -161,8 +155,8 @@ class MinMaxRL(struct.PyTreeNode):
         counted = jnp.pad(~states.terminated[:-1], ((1, 0), (0, 0)), constant_values=True)
         return prediction_error(everywhere(value) / scale, targets / scale, counted)
 
-    def _optimiser(self, games: chex.Numeric) -> optax.GradientTransformation:
-        left = 1.0 if self.decay_games is None else jnp.maximum(1 - games / self.decay_games, 0)
+    def _optimiser(self, games: jax.Array) -> optax.GradientTransformation:
+        left = rate_left(games, self.decay_games)
         rates = {"output": self.learning_rate, "hidden": self.hidden_learning_rate}
         return optax.partition(
             {layer: optax.sgd(rate * left) for layer, rate in rates.items()},

@@ -8,6 +8,7 @@ from typing import Any
 
 from jaxgames.agents import runs, weights
 from jaxgames.agents.blackjack_players import greedy_player, smart_player
+from jaxgames.agents.card_players import BasicPolicy
 from jaxgames.agents.othello_players import DiscRatioPolicy, square_weights_player
 from jaxgames.agents.rules_file import read_rules
 from jaxgames.agents.scripted import LeftmostPolicy, RandomPolicy
@@ -16,14 +17,21 @@ from jaxgames.blackjack.game import Blackjack
 from jaxgames.core import Game, Policy
 from jaxgames.errors import unknown
 
+
+def _shipped(name: str) -> Callable[[Any], Policy]:
+    return functools.partial(weights.load_policy, weights.SHIPPED / f"{name}{weights.SUFFIX}")
+
+
 _PLAYERS: dict[str, dict[str, Callable[[Any], Policy]]] = {
     "blackjack": {"greedy": greedy_player, "smart": smart_player, "optimal": solve},
     "connect_four": {"leftmost": LeftmostPolicy},
     "othello": {
         "hp1": DiscRatioPolicy,
         "hp2": square_weights_player,
-        "ngnet": functools.partial(weights.load_policy, weights.SHIPPED / "ngnet.safetensors"),
+        "ngnet": _shipped("ngnet"),
     },
+    "euchre": {"basic": BasicPolicy, "mlp": _shipped("euchre_mlp")},
+    "sergeant_major": {"basic": BasicPolicy, "mlp": _shipped("sergeant_major_mlp")},
 }
 
 

@@ -9,10 +9,9 @@ from typing import Any
 import jax
 
 import jaxgames
-from jaxgames.agents import checkpoints
+from jaxgames.agents import checkpoints, reopening
 from jaxgames.agents.config import RunConfig
 from jaxgames.agents.config_files import read_config, write_config
-from jaxgames.agents.scripted import RandomPolicy
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
 
@@ -32,17 +31,10 @@ def save_state(folder: Path, games: int, state: Any) -> None:
 
 
 def load_policy(folder: Path, game: Game) -> Policy:
-    """The run's player, at this game. That may be another variant, if it looks and is played the same."""
-    learner = _learner(folder)
-    trained_on = learner.game
-    if trained_on.name != game.name:
-        raise InputError(f"the run in {folder} plays {trained_on.name}, not {game.name}")
-    if (trained_on.num_actions, trained_on.observation_shape) != (game.num_actions, game.observation_shape):
-        rules = (getattr(variant, "rules", variant) for variant in (trained_on, game))
-        raise InputError("the run in {} plays the {} rules, not {}".format(folder, *rules))
+    learner = reopening.moved_to(_learner(folder), game, f"the run in {folder}")
     with _damage_named(folder):
         state = checkpoints.restore(_last_checkpoint(folder), jax.eval_shape(learner.init, jax.random.key(0)))
-    return learner.replace(game=game).policy(state)
+    return learner.policy(state)
 
 
 def trained_game(folder: Path) -> Game:
@@ -52,8 +44,7 @@ def trained_game(folder: Path) -> Game:
 def _learner(folder: Path) -> Any:
     _check_format(folder)
     with _damage_named(folder):
-        # A trained player does not need the players that it met, which may be gone.
-        return read_config(folder / CONFIG).make_learner(lambda _, game: RandomPolicy(game))
+        return reopening.bare_learner(read_config(folder / CONFIG))
 
 
 @contextlib.contextmanager
@@ -73,11 +64,7 @@ def _check_format(folder: Path) -> None:
         version = json.loads((folder / MANIFEST).read_bytes())["format_version"]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"the run in {folder} is damaged: {MANIFEST} gives no format version") from None
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"the run in {folder} has format version {version!r}, and this jaxgames reads version "
-            f"{FORMAT_VERSION}; upgrade jaxgames"
-        )
+    reopening.check_version(f"the run in {folder}", version, FORMAT_VERSION)
 
 
 def _last_checkpoint(folder: Path) -> Path:

@@ -182,10 +182,9 @@ class TabularQ(struct.PyTreeNode):
         """Lets the others play. Returns the learner's next turn, or the end, and its reward on the way."""
         if self.game.num_players == 1:
             return state, jnp.float32(0)
-        others = [self.game.random_action if self.opponent is None else self.opponent] * self.game.num_players
-        state, paid = play_until(
-            self.game, others, state, key, stop=lambda state: state.current_player == seat
-        )
+        others = [self.game.random_action if self.opponent is None else self.opponent]
+        seating = jnp.zeros(self.game.num_players, jnp.int32)
+        state, paid = play_until(self.game, others, state, key, lambda s: s.current_player == seat, seating)
         return state, paid[seat]
 
     def _key(self, state: Any) -> jax.Array:

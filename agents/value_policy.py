@@ -1,5 +1,6 @@
 """Players that look ahead over a value function."""
 
+import functools
 from typing import Any
 
 import chex
@@ -7,12 +8,11 @@ import jax
 import jax.numpy as jnp
 from flax import linen as nn
 from flax import struct
-from jax import lax
 
 from jaxgames import bits
 from jaxgames.agents.lookahead import ActionValues, Value, look_ahead
 from jaxgames.agents.masking import best_actions
-from jaxgames.batching import anywhere
+from jaxgames.batching import ask_one
 from jaxgames.board_game import BoardGame
 from jaxgames.errors import InputError, unknown
 
@@ -88,12 +88,8 @@ class PolicyPerSeat(struct.PyTreeNode):
         return self._from_mover(state, lambda policy: policy.action_values(state), blank)
 
     def _from_mover(self, state: Any, ask: Any, answer: jax.Array) -> jax.Array:
-        """A policy runs only if some game of the batch waits for it."""
-        for seat, policy in enumerate(self.policies):
-            to_move = ~state.terminated & (state.current_player == seat)
-            own = lax.cond(anywhere(to_move), lambda _, policy=policy: ask(policy), lambda same: same, answer)
-            answer = jnp.where(to_move, own, answer)
-        return answer
+        mover = jnp.where(state.terminated, -1, state.current_player)
+        return ask_one(mover, [functools.partial(ask, policy) for policy in self.policies], answer)
 
 
 def require_board_game(game: Any) -> None:

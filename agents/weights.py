@@ -8,9 +8,9 @@ import jax
 import safetensors
 from safetensors import numpy as tensors
 
-from jaxgames.agents import checkpoints
-from jaxgames.agents.config import RunConfig, validate
-from jaxgames.agents.scripted import RandomPolicy
+from jaxgames.agents import checkpoints, reopening
+from jaxgames.agents.config import CardConfig, RunConfig, validate
+from jaxgames.agents.learner import NetworkState
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
 
@@ -18,25 +18,33 @@ FORMAT_VERSION, SUFFIX = "1", ".safetensors"
 SHIPPED = Path(__file__).parent / "shipped"
 
 
-def save(path: Path, config: RunConfig, state: Any) -> None:
+def save(folder: Path, config: RunConfig, state: NetworkState) -> None:
+    """Writes the whole network and, for the card games, each of its parts too."""
     about = {"format_version": FORMAT_VERSION, "config": config.model_dump_json(exclude_none=True)}
-    tensors.save_file(checkpoints.by_name(jax.device_get(state)), path, about)
+    _write(folder / f"weights{SUFFIX}", state, about)
+    for part in state.params if isinstance(config, CardConfig) else ():
+        _write(folder / f"{part}{SUFFIX}", _only(part, state), about | {"part": part})
 
 
 def load_policy(path: Path, game: Game) -> Policy:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             about = file.metadata() or {}
-        if about["format_version"] != FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {about['format_version']}, and this jaxgames reads version "
-                f"{FORMAT_VERSION}; upgrade jaxgames"
-            )
+        reopening.check_version(str(path), about["format_version"], FORMAT_VERSION)
         settings, arrays = json.loads(about["config"]), tensors.load_file(path)
     except (safetensors.SafetensorError, KeyError, json.JSONDecodeError):
         raise InputError(f"{path} is damaged, or is not a weights file of jaxgames") from None
-    learner = validate(settings).make_learner(lambda _, game: RandomPolicy(game))
-    if learner.game != game:
-        raise InputError(f"{path} plays {learner.game.name}, not {game.name}")
+    learner = reopening.moved_to(reopening.bare_learner(validate(settings)), game, str(path))
     template = jax.eval_shape(learner.init, jax.random.key(0))
+    if "part" in about:
+        template = _only(about["part"], template)
     return learner.policy(checkpoints.rebuild(arrays, template, str(path)))
+
+
+def _write(path: Path, state: NetworkState, about: dict[str, str]) -> None:
+    # `save_file` would make the file readable by its owner alone.
+    path.write_bytes(tensors.save(checkpoints.by_name(jax.device_get(state)), about))
+
+
+def _only(part: str, state: Any) -> NetworkState:
+    return state.replace(params={name: weights for name, weights in state.params.items() if name == part})

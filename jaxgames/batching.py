@@ -1,6 +1,7 @@
 """Helpers that keep one-game code fast once it is vmapped and compiled."""
 
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -32,3 +33,35 @@ def anywhere(flags: jax.Array) -> jax.Array:
 @anywhere.def_vmap
 def _anywhere_in_batch(size: int, batched: list[bool], flags: jax.Array) -> tuple[jax.Array, bool]:
     return anywhere(flags), False
+
+
+def ask_one(which: jax.Array, functions: Sequence[Callable[[], Tree]], default: Tree) -> Tree:
+    """`functions[which]()`, or the default for −1. One runs only if some game of the batch wants it."""
+    answer = default
+    for number, function in enumerate(functions):
+        wanted = which == number
+        answer = select(wanted, lax.cond(anywhere(wanted), function, lambda: default), answer)
+    return answer
+
+
+def merging_vmaps(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function(shared, batch)`, to whose batch a `vmap` adds rows. Its results have a row for each too."""
+    merging = jax.custom_batching.custom_vmap(function)
+
+    @merging.def_vmap
+    def over_batches(size: int, batched: Any, shared: Any, batches: Any) -> tuple[Any, Any]:
+        batches = jax.tree.map(
+            lambda x, mapped: x if mapped else lax.broadcast(x, (size,)), batches, batched[1]
+        )
+        leaves, structure = jax.tree.flatten(shared)
+        axes = [0 if mapped else None for mapped in jax.tree.leaves(batched[0])]
+        if 0 in axes:  # Nothing is shared after all, as with a different network for each batch.
+            results = jax.vmap(lambda x, batch: function(jax.tree.unflatten(structure, x), batch), (axes, 0))(
+                leaves, batches
+            )
+        else:
+            results = merging(shared, jax.tree.map(lambda x: lax.collapse(x, 0, 2), batches))
+            results = jax.tree.map(lambda x: x.reshape(size, -1, *x.shape[1:]), results)
+        return results, jax.tree.map(lambda _: True, results)
+
+    return merging

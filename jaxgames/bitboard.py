@@ -1,26 +1,22 @@
 """A set of squares on an 8 × 8 grid, in two uint32 words so that it needs no x64."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from jaxgames import bits
 from jaxgames.bits import u32
 
 
-class Bitboard(NamedTuple):
+class Bitboard(bits.TwoWords):
     """Each row is a byte. `even` holds rows 0, 2, 4 and 6, and `odd` the others.
 
     With the rows dealt out like this, a shift never carries bits from one word into the other:
     the words either stay put or trade places.
     """
-
-    even: Any
-    odd: Any
 
     @staticmethod
     def of(squares: Iterable[tuple[int, int]]) -> "Bitboard":
@@ -37,27 +33,6 @@ class Bitboard(NamedTuple):
         parity = row & ~u32(6)
         return Bitboard(jnp.where(parity == 0, word, u32(0)), jnp.where(parity == 1, word, u32(0)))
 
-    def __and__(self, other: "Bitboard") -> "Bitboard":
-        return Bitboard(self.even & other.even, self.odd & other.odd)
-
-    def __or__(self, other: "Bitboard") -> "Bitboard":
-        return Bitboard(self.even | other.even, self.odd | other.odd)
-
-    def __xor__(self, other: "Bitboard") -> "Bitboard":
-        return Bitboard(self.even ^ other.even, self.odd ^ other.odd)
-
-    def __invert__(self) -> "Bitboard":
-        return Bitboard(~self.even, ~self.odd)
-
-    def any(self) -> jax.Array:
-        return (self.even | self.odd) != 0
-
-    def size(self) -> jax.Array:
-        return (lax.population_count(self.even) + lax.population_count(self.odd)).astype(jnp.int32)
-
-    def only_if(self, condition: jax.Array) -> "Bitboard":
-        return Bitboard(jnp.where(condition, self.even, u32(0)), jnp.where(condition, self.odd, u32(0)))
-
     def shift(self, rows: int, columns: int) -> "Bitboard":
         """Moves every square. One that leaves by a side wraps into another row: callers mask for that."""
         if rows % 2 == 0:
@@ -72,13 +47,11 @@ class Bitboard(NamedTuple):
 
     def sample(self, word: jax.Array) -> jax.Array:
         """uint32: 8 × row + column of the square that a random word picks. The set must not be empty."""
-        return self.nth(bits.scale(word, lax.population_count(self.even) + lax.population_count(self.odd)))
+        return self.nth(bits.scale(word, self.size().astype(u32)))
 
     def nth(self, n: jax.Array) -> jax.Array:
         """uint32: 8 × row + column of the set's n-th square, counting from 0, the even rows first."""
-        in_even = lax.population_count(self.even)
-        is_odd = n >= in_even
-        bit = bits.nth_set_bit(jnp.where(is_odd, self.odd, self.even), jnp.where(is_odd, n - in_even, n))
+        is_odd, bit = self.nth_bit(n)
         return ((bit & 24) << 1) | (is_odd.astype(jnp.uint32) << 3) | (bit & 7)
 
     def rearranged(self, sources: np.ndarray) -> "Bitboard":

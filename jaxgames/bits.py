@@ -1,5 +1,7 @@
 """Sets held in the bits of uint32 words, and cheap random draws from them."""
 
+from typing import Any, NamedTuple, Self
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -8,6 +10,40 @@ from jax import lax
 from jaxgames.batching import computed_once
 
 u32 = np.uint32
+
+
+class TwoWords(NamedTuple):
+    """A set of up to 64 things, which needs no x64. The words hold alternate rows, or suits."""
+
+    even: Any
+    odd: Any
+
+    def __and__(self, other: Self) -> Self:
+        return type(self)(self.even & other.even, self.odd & other.odd)
+
+    def __or__(self, other: Self) -> Self:
+        return type(self)(self.even | other.even, self.odd | other.odd)
+
+    def __xor__(self, other: Self) -> Self:
+        return type(self)(self.even ^ other.even, self.odd ^ other.odd)
+
+    def __invert__(self) -> Self:
+        return type(self)(~self.even, ~self.odd)
+
+    def any(self) -> jax.Array:
+        return (self.even | self.odd) != 0
+
+    def size(self) -> jax.Array:
+        return (lax.population_count(self.even) + lax.population_count(self.odd)).astype(jnp.int32)
+
+    def only_if(self, condition: jax.Array) -> Self:
+        return type(self)(jnp.where(condition, self.even, u32(0)), jnp.where(condition, self.odd, u32(0)))
+
+    def nth_bit(self, n: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """Whether the n-th member is in the odd word, and its bit there. The even word's come first."""
+        in_even = lax.population_count(self.even)
+        is_odd = n >= in_even
+        return is_odd, nth_set_bit(jnp.where(is_odd, self.odd, self.even), jnp.where(is_odd, n - in_even, n))
 
 
 def pack(flags: jax.Array) -> jax.Array:
@@ -54,6 +90,11 @@ def random_word(key: jax.Array) -> jax.Array:
 def nth_word(seed: jax.Array, n: int | jax.Array) -> jax.Array:
     """uint32: the n-th of the further random words that one `random_word` gives, as in SplitMix."""
     return mix(seed + (jnp.asarray(n, u32) + 1) * u32(0x9E3779B9))
+
+
+def uniform(word: jax.Array) -> jax.Array:
+    """float32: a draw from 0 up to 1, from a random word."""
+    return (word >> 8).astype(jnp.float32) * 2.0**-24
 
 
 def normal(word: jax.Array) -> jax.Array:

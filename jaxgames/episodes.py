@@ -1,5 +1,6 @@
 """Playing whole games: automatic resets, turns among policies, and rollouts."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jaxgames.batching import anywhere, select
+from jaxgames.batching import anywhere, ask_one, select
 from jaxgames.core import Game, Integer, Policy, StateT, action_code
 from jaxgames.errors import InputError
 
@@ -52,18 +53,16 @@ def rollout(game: Game, policies: Sequence[Policy], key: jax.Array) -> Trajector
 
 
 def take_turn(
-    game: Game[StateT], policies: Sequence[Policy], state: StateT, key: jax.Array
+    game: Game[StateT], policies: Sequence[Policy], state: StateT, key: jax.Array, which: Any = None
 ) -> tuple[jax.Array, StateT]:
-    """The mover's action and where it leads. A policy runs only if some game of the batch waits for it."""
+    """The action of the policy numbered `which`, by default the mover's, and where it leads."""
     policy_key, step_key = jax.random.split(key)
-    action = jnp.int32(0)
-    for seat, policy in enumerate(policies):
-        to_move = ~state.terminated & (state.current_player == seat)
 
-        def choose(policy: Policy = policy) -> jax.Array:
-            return action_code(policy(state, policy_key)).astype(jnp.int32)
+    def choose(policy: Policy) -> jax.Array:
+        return action_code(policy(state, policy_key)).astype(jnp.int32)
 
-        action = jnp.where(to_move, lax.cond(anywhere(to_move), choose, lambda: jnp.int32(0)), action)
+    which = jnp.where(state.terminated, -1, state.current_player if which is None else which)
+    action = ask_one(which, [functools.partial(choose, policy) for policy in policies], jnp.int32(0))
     return action, game.step(state, action, step_key)
 
 
@@ -73,16 +72,29 @@ def play_until(
     state: StateT,
     key: jax.Array,
     stop: Callable[[StateT], jax.Array] = lambda state: jnp.bool_(False),
+    seating: jax.Array | None = None,
 ) -> tuple[StateT, jax.Array]:
-    """Plays until the game ends or `stop(state)`. Returns that state and the sum of the rewards."""
+    """Plays until the game ends or `stop(state)`. Returns that state and the sum of the rewards.
+
+    `seating` is int32[num_players], the number of each seat's policy. By default that is the seat's own.
+    """
 
     def going(state: StateT) -> jax.Array:
         return ~state.terminated & ~stop(state)
 
     def turn(carry: tuple[jax.Array, StateT, jax.Array]) -> tuple[jax.Array, StateT, jax.Array]:
         turns, state, paid = carry
-        _, reached = take_turn(game, policies, state, jax.random.fold_in(key, turns))
-        return turns + 1, *select(going(state), (reached, paid + reached.rewards), (state, paid))
+        which = state.current_player if seating is None else seating[state.current_player]
+        moves = going(state)
+        if game.num_players > 2 and len(policies) > 1:
+            # The games of a batch differ in whose turn it is. The first policy, often the dearest, waits
+            # until all want it, and so runs a third as often.
+            moves &= (which != 0) | ~anywhere(moves & (which != 0))
+        _, reached = take_turn(
+            game, policies, state, jax.random.fold_in(key, turns), jnp.where(moves, which, -1)
+        )
+        stepped = select(moves, (reached, paid + reached.rewards), (state, paid))
+        return turns + (moves if game.num_players > 2 else 1), *stepped
 
     start = jnp.int32(0), state, jnp.zeros(game.num_players, jnp.float32)
     return lax.while_loop(lambda carry: anywhere(going(carry[1])), turn, start)[1:]

@@ -24,7 +24,10 @@ _IN_A_ROW = 128
 
 @dataclasses.dataclass(frozen=True)
 class MatchResult:
-    """A match from the player's side. Shares are fractions of `games`, and intervals are at 95%."""
+    """A match from the player's side. Shares are fractions of `games`, and intervals are at 95%.
+
+    Among three players there are no draws: a win that k share counts 1/k, and the rest of it is a loss.
+    """
 
     games: int
     win: float
@@ -59,11 +62,13 @@ def match(
     """
     check_count("games", games, MAX_GAMES)
     check_seat(game, seat)
-    line_up = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
+    policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
     seats = list(range(game.num_players)) if seat is None else [seat]
-    totals = np.zeros(5)
+    totals, batch = np.zeros(5), min(-(-games // len(seats)), _BATCH)
     for turn, own_seat in enumerate(seats):
-        policies = [line_up[(other - own_seat) % game.num_players] for other in range(game.num_players)]
+        seating = np.minimum(
+            np.roll(np.arange(game.num_players, dtype=np.int32), own_seat), len(policies) - 1
+        )
         count = len(range(turn, games, len(seats)))
         in_a_row = game.num_players == 1 and count > _BATCH
         for start in range(0, count, _BATCH * (_IN_A_ROW if in_a_row else 1)):
@@ -71,21 +76,21 @@ def match(
             if in_a_row:
                 tallies = _play_in_rows(game, policies, batch_key, min(count - start, _BATCH * _IN_A_ROW))
             else:
-                paid, forfeited = jax.device_get(play_games(game, policies, batch_key, min(count, _BATCH)))
-                tallies = _tallies(paid[: count - start, own_seat], forfeited[: count - start])
+                paid, forfeited = jax.device_get(play_games(game, policies, batch_key, batch, seating))
+                tallies = _tallies(game, paid[: count - start, own_seat], forfeited[: count - start])
             totals += [np.asarray(tally).sum(dtype=np.float64) for tally in tallies]
     return _summarise(games, *totals.tolist())
 
 
 @functools.partial(jax.jit, static_argnums=(0, 3))
 def play_games(
-    game: Game, policies: Sequence[Policy], key: jax.Array, games: int
+    game: Game, policies: Sequence[Policy], key: jax.Array, games: int, seating: Any = None
 ) -> tuple[jax.Array, jax.Array]:
     """The returns, float32[games, num_players], and whether each game was forfeited."""
 
     def play(key: jax.Array) -> tuple[jax.Array, jax.Array]:
         init_key, play_key = jax.random.split(key)
-        end, paid = play_until(game, policies, game.init(init_key), play_key)
+        end, paid = play_until(game, policies, game.init(init_key), play_key, seating=seating)
         return paid, jnp.asarray(end.forfeited)
 
     return jax.vmap(play)(jax.random.split(key, games))
@@ -105,7 +110,7 @@ def _play_in_rows(game: Game, policies: Sequence[Policy], key: jax.Array, games:
             _, reached = take_turn(game, policies, state, turn_key)
             paid, counted = paid + reached.rewards[0], reached.terminated & (left > 0)
             totals = jax.tree.map(
-                lambda a, b: a + jnp.where(counted, b, 0), totals, _tallies(paid, reached.forfeited)
+                lambda a, b: a + jnp.where(counted, b, 0), totals, _tallies(game, paid, reached.forfeited)
             )
             state, paid = select(reached.terminated, (game.init(init_key), nothing), (reached, paid))
             return number + 1, state, paid, left - counted, totals
@@ -117,8 +122,12 @@ def _play_in_rows(game: Game, policies: Sequence[Policy], key: jax.Array, games:
     return jax.vmap(play)(jax.random.split(key, _BATCH), (games + jnp.arange(_BATCH)) // _BATCH)
 
 
-def _tallies(returns: Any, forfeited: Any) -> tuple[Any, ...]:
-    return returns > 0, returns < 0, forfeited, returns, returns**2
+def _tallies(game: Game, returns: Any, forfeited: Any) -> tuple[Any, ...]:
+    if game.num_players < 3:
+        return returns > 0, returns < 0, forfeited, returns, returns**2
+    returns = np.float64(returns)
+    share = np.where(forfeited, np.maximum(returns, 0), (returns + 0.5) / 1.5)  # of the win
+    return share, 1 - share, forfeited, returns, returns**2
 
 
 def check_seat(game: Game, seat: int | None) -> None:
@@ -128,9 +137,10 @@ def check_seat(game: Game, seat: int | None) -> None:
 
 
 def _opponents(game: Game, opponent: Policy | Sequence[Policy] | None) -> Sequence[Policy]:
+    """One for each other seat, or just one if it takes them all."""
     others = game.num_players - 1
     if opponent is None or callable(opponent) or isinstance(opponent, str):
-        return [game.random_action if opponent is None else opponent] * others
+        return [game.random_action if opponent is None else opponent][:others]
     if len(opponent) != others:
         raise InputError(f"{game.name} seats {others} opponent(s), not {len(opponent)}")
     return opponent
@@ -139,7 +149,7 @@ def _opponents(game: Game, opponent: Policy | Sequence[Policy] | None) -> Sequen
 def _summarise(
     games: int, wins: float, losses: float, forfeits: float, total: float, squares: float
 ) -> MatchResult:
-    draws, mean = games - wins - losses, total / games
+    draws, mean = round(games - wins - losses), total / games
     return MatchResult(
         games=games,
         win=wins / games,
@@ -147,8 +157,8 @@ def _summarise(
         loss=losses / games,
         mean_return=mean,
         forfeits=int(forfeits),
-        win_interval=proportion_interval(int(wins), games),
-        draw_interval=proportion_interval(int(draws), games),
-        loss_interval=proportion_interval(int(losses), games),
+        win_interval=proportion_interval(round(wins), games),
+        draw_interval=proportion_interval(draws, games),
+        loss_interval=proportion_interval(round(losses), games),
         return_interval=mean_interval(mean, squares / games - mean**2, games),
     )

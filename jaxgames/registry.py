@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from jaxgames.blackjack.game import Blackjack
+from jaxgames.cards.euchre import Euchre
+from jaxgames.cards.sergeant_major import SergeantMajor
 from jaxgames.connect_four import ConnectFour
 from jaxgames.core import Game
 from jaxgames.errors import unknown
@@ -14,6 +16,8 @@ _GAMES: dict[str, Callable[..., Game]] = {
     "blackjack": Blackjack,
     "connect_four": ConnectFour,
     "othello": Othello,
+    "euchre": Euchre,
+    "sergeant_major": SergeantMajor,
 }
 
 

@@ -8,6 +8,8 @@ import jax
 from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
 
+from jaxgames.batching import merging_vmaps
+
 
 def one_by_one(search: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """`search`, for one game. Under `vmap` a CPU takes the games in turn, and other devices side by side.
@@ -15,21 +17,14 @@ def one_by_one(search: Callable[[Any], Any]) -> Callable[[Any], Any]:
     Side by side, every game waits for the longest search, which is often ten times the mean.
     """
 
-    @jax.custom_batching.custom_vmap
-    def over_batch(batch: Any) -> Any:
+    @merging_vmaps
+    def over_batch(_: None, batch: Any) -> Any:
         in_turn = _as_one_kernel(functools.partial(lax.map, search))
         return lax.platform_dependent(batch, cpu=in_turn, default=jax.vmap(search))
 
-    @over_batch.def_vmap
-    def over_batches(size: int, batched: Any, batches: Any) -> tuple[Any, Any]:
-        def merged(leaf: jax.Array, is_batched: bool) -> jax.Array:
-            return lax.collapse(leaf if is_batched else lax.broadcast(leaf, (size,)), 0, 2)
-
-        results = over_batch(jax.tree.map(merged, batches, batched[0]))
-        split = jax.tree.map(lambda leaf: leaf.reshape(size, -1, *leaf.shape[1:]), results)
-        return split, jax.tree.map(lambda _: True, results)
-
-    return lambda one: jax.tree.map(lambda leaf: leaf[0], over_batch(jax.tree.map(lambda x: x[None], one)))
+    return lambda one: jax.tree.map(
+        lambda leaf: leaf[0], over_batch(None, jax.tree.map(lambda x: x[None], one))
+    )
 
 
 def _as_one_kernel(function: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -12,7 +12,7 @@ import typer
 
 from jaxgames.errors import unknown
 from jaxgames.scripts import options
-from jaxgames.scripts.benchmarks import blackjack, board_games, minmax
+from jaxgames.scripts.benchmarks import blackjack, board_games, card_games, minmax
 from jaxgames.scripts.benchmarks.timing import Comparison
 from jaxgames.scripts.terminal import print_table, progress_bar
 
@@ -20,6 +20,8 @@ BENCHMARKS: dict[str, list[Callable[[str, int], Iterator[Comparison]]]] = {
     "blackjack": [blackjack.comparisons],
     "connect_four": [board_games.comparisons],
     "othello": [board_games.comparisons, minmax.comparisons],
+    "euchre": [card_games.comparisons],
+    "sergeant_major": [card_games.comparisons],
 }
 
 
@@ -57,6 +59,8 @@ def bench(
                 print(
                     f"\nA min-max move costs {1 / result.ratio:.1f}× the bare network. Its steps are leaves."
                 )
+        if any(result.work == card_games.WORK for result in results):
+            print("\nThe card games' peer is OpenSpiel's Euchre, a game for four: only the nearest baseline.")
     absent = sorted({result.peer for result in results if result.ratio is None})
     if absent:
         print(

@@ -11,6 +11,7 @@ import jaxgames
 from jaxgames.agents.config import MAX_SEED
 from jaxgames.agents.players import load
 from jaxgames.blackjack.game import Blackjack
+from jaxgames.cards.game import TrickGame
 from jaxgames.intervals import Interval
 from jaxgames.matches import MAX_GAMES
 from jaxgames.scripts import options
@@ -41,17 +42,17 @@ def evaluate(
     """Play a match, and print the player's wins, draws and losses with 95% intervals."""
     game = options.make_game(game_name, rules, game_options, player)
     others = game.num_players - 1
-    names = opponents or ["random"] * others
+    names = opponents or ["random"][:others]
     policies = [load(name, game) for name in names]
-    if len(policies) == 1 and others > 1:
-        policies *= others
-    result = jaxgames.match(game, load(player, game), policies, jax.random.key(seed), games, seat)
+    opponent = policies[0] if len(policies) == 1 and others else policies
+    result = jaxgames.match(game, load(player, game), opponent, jax.random.key(seed), games, seat)
     if as_json:
         print(json.dumps({**dataclasses.asdict(result), "score": result.score}))
         return
     seating = "each seat in turn" if seat is None else f"seat {seat}"
-    against = f" against {' and '.join(names)}, {seating}" if names else ""
+    against = f" against {' and '.join(names * (others // len(names)))}, {seating}" if names else ""
     title = describe(game) if isinstance(game, Blackjack) else game.name
+    title += f", {game.rules} rules" if isinstance(game, TrickGame) else ""
     print(f"{title}: {player}{against}, {games:,} games\n")
     rows = [
         _row("wins", result.win, result.win_interval),
@@ -62,6 +63,8 @@ def evaluate(
     if game.num_players == 2:
         low, high = (min(max((1 + end) / 2, 0), 1) for end in result.return_interval)
         rows.append(_row("score (a draw is half)", result.score, (low, high)))
+    if game.num_players == 3:
+        rows[:2] = [_row("wins (1/k if shared by k)", result.win, result.win_interval)]
     print_table(["", "result", "95% interval"], rows)
     if result.forfeits:
         print(f"\n{result.forfeits:,} games ended on an illegal action.")

@@ -57,14 +57,13 @@ def _claim(folder: Path) -> bool:
     return True
 
 
-@contextlib.contextmanager
-def lasting_folder(folder: Path, sign: str) -> Iterator[Path]:
+def lasting_folder(folder: Path, sign: str) -> Path:
     """A folder that keeps what is written, come what may: new, empty, or ours by the JSON files in `sign`."""
     unused = not folder.is_file() and set(folder.glob("*")) <= {folder / sign}
     if not (unused or any(folder.glob(f"{sign}/*.json"))):
         raise InputError(f"{folder} already exists and holds something else; choose another --out")
     (folder / sign).mkdir(parents=True, exist_ok=True)
-    yield folder
+    return folder
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:

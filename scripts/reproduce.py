@@ -1,5 +1,6 @@
 """`jaxgames reproduce`"""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ import typer
 
 from jaxgames.errors import unknown
 from jaxgames.scripts.output import fresh_folder, lasting_folder
-from jaxgames.scripts.studies import blackjack_q, blackjack_rules, connect_four, othello, othello_runs
+from jaxgames.scripts.studies import blackjack_q, blackjack_rules, connect_four, kept_runs, othello, transfer
 from jaxgames.scripts.studies.report import CLAIMS_HEADER, Report
 from jaxgames.scripts.terminal import print_table
 
@@ -17,7 +18,10 @@ STUDIES: dict[str, Callable[[Path, bool], Report]] = {
     "blackjack_rules": blackjack_rules.run,
     "connect_four": connect_four.run,
     "othello": othello.run,
+    "transfer": transfer.run,
 }
+_LONG_STUDIES = ("othello", "transfer")
+"""They take an hour or more, so the same command goes on where it was."""
 
 
 def reproduce(
@@ -26,18 +30,20 @@ def reproduce(
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="The report's folder, new or empty.", show_default="reports/STUDY-N"
+            metavar="DIR",
+            help="The report's folder: new, empty, or that of a stopped othello or transfer study.",
+            show_default="under reports/",
         ),
     ] = None,
 ) -> None:
     """Rerun a published study, and write a report with its data and figures."""
     if study not in STUDIES:
         raise unknown("study", study, STUDIES)
-    if study == "othello":  # It takes hours, so the same command goes on where it was.
-        place = lasting_folder(out or Path("reports", study + "-quick" * quick), othello_runs.RUNS)
-    else:
-        place = fresh_folder(out, default=Path("reports", study))
-    with place as folder:
+    with contextlib.ExitStack() as stack:
+        if study in _LONG_STUDIES:
+            folder = lasting_folder(out or Path("reports", study + "-quick" * quick), kept_runs.RUNS)
+        else:
+            folder = stack.enter_context(fresh_folder(out, default=Path("reports", study)))
         report = STUDIES[study](folder, quick)
         path = folder / "report.md"
         path.write_text(report.markdown(f"jaxgames reproduce {study}", quick), encoding="utf-8")

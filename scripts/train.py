@@ -12,9 +12,9 @@ import typer
 import jaxgames
 from jaxgames import blackjack
 from jaxgames.agents import rules_file, runs, weights
-from jaxgames.agents.config import MinMaxConfig, RunConfig
+from jaxgames.agents.config import RunConfig
 from jaxgames.agents.config_files import find_config, read_config, shipped_configs
-from jaxgames.agents.learner import Learner
+from jaxgames.agents.learner import Learner, NetworkState
 from jaxgames.agents.players import load
 from jaxgames.agents.training import train_in_stages
 from jaxgames.blackjack.game import Blackjack
@@ -56,8 +56,8 @@ def train(
         _draw_learning_curve(folder / runs.LEARNING_CURVE, config, rows)
         if isinstance(learner.game, Blackjack):
             _write_strategy(folder, learner.game, learner.policy(state))
-        if isinstance(config, MinMaxConfig):
-            weights.save(folder / f"weights{weights.SUFFIX}", config, state)
+        if isinstance(state, NetworkState):
+            weights.save(folder, config, state)
     gap = f", to within {row['gap']:.6f} of the optimal return" if "gap" in row else ""
     print(f"Trained on {row['games']:,} games{gap}. Saved in {folder}")
     if not math.isfinite(row.get("prediction_error", 0)):
@@ -110,7 +110,8 @@ def _draw_learning_curve(path: Path, config: RunConfig, rows: list[Row]) -> None
     with figures.figure(path, columns=1 + ("gap" in column), size=(6, 3.8)) as (panels,):
         test = column["mean_return"], column["return_low"], column["return_high"]
         figures.draw_band(panels[0], games, *test, label="test games, with 95% interval")
-        panels[0].plot(games, column["training_return"], label="training games", **line)
+        if "training_return" in column:
+            panels[0].plot(games, column["training_return"], label="training games", **line)
         panels[0].set(title=f"{config.learner} at {config.game}", ylabel="mean return")
         panels[0].legend()
         if "gap" in column:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -68,12 +68,8 @@ class Plan(NamedTuple):
     test_games: int
 
 
-class StoppedError(Exception):
-    """The study was stopped while this run was under way."""
-
-
 def run_experiment(
-    experiment: Experiment, rates: Rates, plan: Plan, seed: int, stop: threading.Event
+    experiment: Experiment, rates: Rates, plan: Plan, seed: int, check_stop: Callable[[], None]
 ) -> dict[str, Any]:
     """For each pairing: its score and discs in each test, and the last test's estimates and results."""
     learner, key = experiment.learner(rates, plan.games), jax.random.key(seed)
@@ -82,8 +78,7 @@ def run_experiment(
     for (_, state, _), keys in zip(
         train_in_stages(learner, key, plan.games, plan.tests), test_keys, strict=True
     ):
-        if stop.is_set():
-            raise StoppedError
+        check_stop()
         both = learner.policy(state)
         for pairing, test_key in zip(experiment.pairings, keys, strict=True):
             player = both.policies[pairing.seat] if isinstance(both, PolicyPerSeat) else both

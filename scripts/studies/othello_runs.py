@@ -1,18 +1,15 @@
-"""All the runs of the Othello study. Each is kept as it finishes, so a stopped study goes on where it was."""
+"""All the runs of the Othello study: the tuning, and then the experiments."""
 
 import dataclasses
+import functools
 import itertools
-import json
-import os
-import threading
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxgames.errors import InputError
+from jaxgames.scripts.studies.kept_runs import Run, finish_runs
 from jaxgames.scripts.studies.othello_experiment import (
     BLACK,
     WHITE,
@@ -22,9 +19,8 @@ from jaxgames.scripts.studies.othello_experiment import (
     Rates,
     run_experiment,
 )
-from jaxgames.scripts.terminal import progress_bar
 
-FORMAT_VERSION, RUNS, TUNING_SEED = 1, "runs", 100
+TUNING_SEED = 100
 CENTRES = (25, 50, 100, 200)
 
 _AS_BLACK, _AS_WHITE = ((Pairing(seat, "hp1"), Pairing(seat, "hp2")) for seat in (BLACK, WHITE))
@@ -93,50 +89,16 @@ def run_all(folder: Path, size: Size) -> Results:
 
 
 def _finish(folder: Path, title: str, jobs: Mapping[str, Job]) -> dict[str, Any]:
-    """A small batch cannot fill several cores, so runs go side by side, in threads that share compiles."""
-    paths = {name: folder / RUNS / f"{name}.json" for name in jobs}
-    done = {name: _read(path, jobs[name]) for name, path in paths.items() if path.exists()}
-    stop = threading.Event()
-    with progress_bar(title, len(jobs)) as show, ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        show(len(done))
-        try:
-            waiting = {
-                pool.submit(_run, paths[name], jobs[name], stop): name for name in jobs if name not in done
-            }
-            for finished in as_completed(waiting):
-                done[waiting[finished]] = finished.result()
-                show(len(done))
-        finally:
-            stop.set()
-            pool.shutdown(cancel_futures=True)
-    return {name: done[name] for name in jobs}
-
-
-def _run(path: Path, job: Job, stop: threading.Event) -> dict[str, Any]:
-    results = run_experiment(*job, stop)
-    partial = path.with_suffix(".partial")
-    partial.write_text(json.dumps({"settings": _settings(job), "results": results}) + "\n", encoding="utf-8")
-    partial.replace(path)
-    return results
-
-
-def _read(path: Path, job: Job) -> dict[str, Any]:
-    try:
-        kept = json.loads(path.read_bytes())
-        settings, results = kept["settings"], kept["results"]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged; remove it, and that run is made again") from None
-    if settings != _settings(job):
-        raise InputError(
-            f"{path} is from a study of another size or with other settings; choose another --out"
-        )
-    return results
+    return finish_runs(
+        folder,
+        title,
+        {name: Run(_settings(job), functools.partial(run_experiment, *job)) for name, job in jobs.items()},
+    )
 
 
 def _settings(job: Job) -> dict[str, Any]:
     experiment = dataclasses.asdict(job.experiment) | {"pairings": [p.name for p in job.experiment.pairings]}
     return {
-        "format_version": FORMAT_VERSION,
         **experiment,
         "rates": list(job.rates),
         **job.plan._asdict(),

@@ -15,6 +15,8 @@ from tests.helpers import final_states, keys, live_states, over, random_games, s
 GAMES = [
     *(jaxgames.make(name) for name in jaxgames.available_games()),
     jaxgames.make("blackjack", rules="casino"),
+    jaxgames.make("euchre", rules="full"),
+    jaxgames.make("sergeant_major", rules="full"),
 ]
 SLOW_VARIANTS = [
     jaxgames.make("blackjack", rules="sutton_barto"),

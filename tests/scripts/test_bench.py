@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jaxgames
-from jaxgames.scripts.benchmarks import blackjack, board_games, minmax, timing
+from jaxgames.scripts.benchmarks import blackjack, board_games, card_games, minmax, timing
 from tests.helpers import keys
 
 
@@ -64,3 +64,10 @@ def test_bench_without_pgx_says_how_to_get_it(cli, monkeypatch):
 def test_the_min_max_benchmark_counts_real_leaves():
     game = jaxgames.make("othello")
     assert jax.jit(minmax.count_leaves, static_argnums=0)(game, game.from_moves("")) == 12  # Perft 2.
+
+
+def test_the_card_benchmark_counts_only_decisions_in_unfinished_games():
+    decisions, _ = card_games.whole_games(jaxgames.make("euchre"), 64, jax.random.key(0))
+    assert decisions % 15 == 0
+    assert 64 * 6 < decisions // 15 < 64 * 8.5  # A game takes about seven hands, and the longest nine.
+    assert 20 * 15 < card_games.open_spiel_games(20) < 20 * 32  # A hand has 15 or 20 cards, and its bids.

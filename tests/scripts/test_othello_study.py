@@ -13,7 +13,7 @@ class InventedRuns:
     def __init__(self):
         self.jobs, self.fails_at = [], None
 
-    def __call__(self, experiment, rates, plan, seed, stop):
+    def __call__(self, experiment, rates, plan, seed, check_stop):
         if experiment.scheme == self.fails_at:
             raise RuntimeError("stopped")
         self.jobs.append((experiment, rates, seed))

@@ -1,0 +1,1 @@
+"""Trick-taking games for three: one core, and each game as a few rules over it."""

@@ -1,0 +1,56 @@
+"""Whole card games of random play beside OpenSpiel's Euchre, the nearest baseline, which has four players."""
+
+import functools
+import importlib.util
+import random
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+import jaxgames
+from jaxgames.core import Game
+from jaxgames.scripts.benchmarks.timing import Comparison, Program, compare, compiled
+
+WORK = "whole games"
+
+
+def whole_games(game: Game, batch: int, key: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Deals a batch, and plays until its last game ends. Returns the decisions made, and seat 0's returns."""
+
+    def ply(carry: tuple[Any, ...]) -> tuple[Any, ...]:
+        number, states, decisions, returns = carry
+        action_keys, step_keys = jax.random.split(jax.random.fold_in(play_key, number), (2, batch))
+        reached = jax.vmap(game.step)(states, jax.vmap(game.random_action)(states, action_keys), step_keys)
+        return number + 1, reached, decisions + ~states.terminated, returns + reached.rewards[:, 0]
+
+    deal_key, play_key = jax.random.split(key)
+    states = jax.vmap(game.init)(jax.random.split(deal_key, batch))
+    start = jnp.int32(0), states, jnp.zeros(batch, jnp.int32), jnp.zeros(batch, jnp.float32)
+    *_, decisions, returns = lax.while_loop(lambda carry: ~carry[1].terminated.all(), ply, start)
+    return decisions.sum(), returns
+
+
+def open_spiel_games(games: int) -> int:
+    """The same from Python, one game after another. Returns the decisions made."""
+    import pyspiel
+
+    game, decisions, draw = pyspiel.load_game("euchre"), 0, random.random
+    terminal = int(pyspiel.PlayerId.TERMINAL)
+    for _ in range(games):
+        state = game.new_initial_state()
+        while (mover := state.current_player()) != terminal:
+            actions = state.legal_actions()  # Every deal is uniform, and this is faster than its chances.
+            state.apply_action(actions[int(draw() * len(actions))])
+            decisions += mover >= 0
+        state.returns()
+    return decisions
+
+
+def comparisons(name: str, batch: int) -> Iterator[Comparison]:
+    work = functools.partial(whole_games, jaxgames.make(name), batch)
+    ours = compiled(work, jax.random.key(0), steps=lambda totals: int(totals[0]))
+    peer = Program(functools.partial(open_spiel_games, 200)) if importlib.util.find_spec("pyspiel") else None
+    yield compare(name, WORK, batch, ours, "OpenSpiel", peer)

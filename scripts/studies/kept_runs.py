@@ -1,0 +1,72 @@
+"""The runs of a long study. Each is kept as it finishes, so a stopped study goes on where it was."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxgames.errors import InputError
+from jaxgames.scripts.terminal import progress_bar
+
+FORMAT_VERSION, RUNS = 1, "runs"
+
+
+class Run(NamedTuple):
+    settings: dict[str, Any]
+    """As JSON. A kept run is used only if its settings were the same."""
+    make: Callable[[Callable[[], None]], Any]
+    """Returns the results, as JSON. Now and then it calls its argument, which raises after a stop."""
+
+
+class _StoppedError(Exception):
+    pass
+
+
+def finish_runs(folder: Path, title: str, runs: Mapping[str, Run]) -> dict[str, Any]:
+    """A small batch cannot fill several cores, so runs go side by side, in threads that share compiles."""
+    paths = {name: folder / RUNS / f"{name}.json" for name in runs}
+    done = {name: _read(path, runs[name]) for name, path in paths.items() if path.exists()}
+    stop = threading.Event()
+
+    def check_stop() -> None:
+        if stop.is_set():
+            raise _StoppedError
+
+    def make(name: str) -> Any:
+        kept = {"settings": _settings(runs[name]), "results": runs[name].make(check_stop)}
+        partial = paths[name].with_suffix(".partial")
+        partial.write_text(json.dumps(kept) + "\n", encoding="utf-8")
+        partial.replace(paths[name])
+        return kept["results"]
+
+    with progress_bar(title, len(runs)) as show, ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        show(len(done))
+        try:
+            waiting = {pool.submit(make, name): name for name in runs if name not in done}
+            for finished in as_completed(waiting):
+                done[waiting[finished]] = finished.result()
+                show(len(done))
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+    return {name: done[name] for name in runs}
+
+
+def _read(path: Path, run: Run) -> Any:
+    try:
+        kept = json.loads(path.read_bytes())
+        settings, results = kept["settings"], kept["results"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged; remove it, and that run is made again") from None
+    if settings != _settings(run):
+        raise InputError(
+            f"{path} is from a study of another size or with other settings; choose another --out"
+        )
+    return results
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, **run.settings}
