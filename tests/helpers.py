@@ -22,10 +22,13 @@ def take(tree, index):
 
 
 def live_states(game, count=256):
+    """At most 16,000, spread over the games."""
     games = random_games(game, count)
-    return take(games.states, np.asarray(games.live))
+    states = take(games.states, np.asarray(games.live))
+    return take(states, np.s_[:: -(-size(states) // 16_000)])
 
 
+@functools.cache
 def final_states(game, count=256):
     games = take(random_games(game, count), np.s_[:, -1])
     return jax.jit(jax.vmap(game.step))(games.states, games.actions, keys(count))

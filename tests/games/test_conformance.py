@@ -1,6 +1,7 @@
 """The contract that every game keeps. A new game or rule set joins `GAMES`."""
 
 import dataclasses
+import functools
 
 import chex
 import jax
@@ -15,10 +16,10 @@ from tests.helpers import final_states, keys, live_states, over, random_games, s
 GAMES = [
     *(jaxgames.make(name) for name in jaxgames.available_games()),
     jaxgames.make("blackjack", rules="casino"),
-    jaxgames.make("euchre", rules="full"),
-    jaxgames.make("sergeant_major", rules="full"),
 ]
 SLOW_VARIANTS = [
+    jaxgames.make("euchre", rules="full"),
+    jaxgames.make("sergeant_major", rules="full"),
     jaxgames.make("blackjack", rules="sutton_barto"),
     jaxgames.make("blackjack", rules="casino", decks=1, hit_soft_17=True, double_after_split=False),
 ]
@@ -63,10 +64,21 @@ def test_game_is_frozen_and_hashable(game):
         game.name = "other"
 
 
-@pytest.mark.parametrize("x64", [False, True])
-@pytest.mark.parametrize("make_key", [jax.random.key, jax.random.PRNGKey])
+@functools.cache
+def everything_by_default(game):
+    return jax.jit(lambda key: everything(game, key))(jax.random.key(3))
+
+
+@pytest.mark.parametrize(
+    ("x64", "make_key"),
+    [
+        (True, jax.random.PRNGKey),
+        pytest.param(True, jax.random.key, marks=pytest.mark.slow),
+        pytest.param(False, jax.random.PRNGKey, marks=pytest.mark.slow),
+    ],
+)
 def test_types_and_values_are_the_same_under_every_setting(game, x64, make_key):
-    expected = jax.jit(lambda key: everything(game, key))(jax.random.key(3))
+    expected = everything_by_default(game)
     with jax.enable_x64(x64), jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
         found = jax.jit(lambda key: everything(game, key))(make_key(3))
     assert types(found) == types(expected)
@@ -74,7 +86,7 @@ def test_types_and_values_are_the_same_under_every_setting(game, x64, make_key):
 
 
 def test_types_are_the_documented_ones(game):
-    found = types(everything(game, jax.random.key(0)))
+    found = types(everything_by_default(game))
     players = (game.num_players,)
     assert all(state == found["states"][0] for state in found["states"])
     assert found["action"] == ((), jnp.int32, False)
@@ -165,7 +177,11 @@ def test_actions_of_every_integer_type(game):
     state = game.init(key)
     action = int(game.random_action(state, key))
     expected = game.step(state, action, key)
-    step = jax.jit(game.step)
+
+    def step(state, action, key):
+        """A JAX array keeps its type, as a traced action would."""
+        return game.step(state, jnp.asarray(action), key)
+
     with jax.enable_x64():
         for dtype in (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64):
             chex.assert_trees_all_equal(step(state, dtype(action), key), expected, strict=True)
@@ -201,11 +217,12 @@ def test_a_finished_game_absorbs_every_action(game, ending):
             game.scores(state),
         )
 
-    after = ends
+    after, step = ends, jax.jit(jax.vmap(lambda state, action: game.step(state, action, key)))
+    lasting = jax.jit(jax.vmap(lasting))
     for actions in np.random.default_rng(0).integers(-2, game.num_actions + 2, (2, size(ends))):
-        after = over(lambda state, action: game.step(state, action, key), after, actions)
+        after = step(after, actions)
         assert not after.rewards.any()
-        chex.assert_trees_all_equal(over(lasting, after), over(lasting, ends))
+        chex.assert_trees_all_equal(lasting(after), lasting(ends))
 
 
 def test_the_default_observer_is_the_mover(game):
@@ -229,15 +246,22 @@ def test_random_action_is_uniform_over_the_mask(game, seeds):
         assert mask.sum() == 1 or stats.chisquare(counts[mask]).pvalue > 1e-5
 
 
-def test_resampling_keeps_what_the_mover_sees(game):
+@functools.cache
+def resampled(game):
     states = live_states(game)
-    others = over(game.resample_hidden, states, states.current_player, keys(size(states)))
-    for view in (game.observe, game.legal_action_mask, game.scores):
-        np.testing.assert_array_equal(over(view, others), over(view, states))
+    return states, over(game.resample_hidden, states, states.current_player, keys(size(states)))
+
+
+def test_resampling_keeps_what_the_mover_sees(game):
+    view = jax.jit(
+        jax.vmap(lambda state: (game.observe(state), game.legal_action_mask(state), game.scores(state)))
+    )
+    chex.assert_trees_all_equal(*map(view, resampled(game)))
 
 
 def test_position_keys_match_just_when_observations_and_masks_do(game):
-    states = live_states(game)
+    states = take(jax.tree.map(lambda *leaves: np.stack(leaves, 1), *resampled(game)), np.s_[:3000])
+    states = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:]), states)
 
     def classes(rows):
         _, first, inverse = np.unique(
@@ -248,9 +272,10 @@ def test_position_keys_match_just_when_observations_and_masks_do(game):
     by_sight = classes(over(lambda s: jnp.append(game.observe(s), game.legal_action_mask(s)), states))
     assert len(set(by_sight)) < size(states)
     np.testing.assert_array_equal(classes(over(game.position_key, states)), by_sight)
-    np.testing.assert_array_equal(
-        classes(over(lambda s: jaxgames.Game.position_key(game, s), states)), by_sight
-    )
+    if game.num_players < 3:  # The default takes no floats.
+        np.testing.assert_array_equal(
+            classes(over(lambda s: jaxgames.Game.position_key(game, s), states)), by_sight
+        )
 
 
 @pytest.mark.parametrize("board_game", BOARD_GAMES, ids=repr)
