@@ -19,7 +19,7 @@ Features = tuple[int, ...] | None
 def table_key(game: Game, features: Features, state: Any) -> jax.Array:
     if features is None:
         return game.position_key(state)
-    return game.observe(state).ravel()[np.array(features)].astype(jnp.uint32)
+    return game.observe(state).ravel()[np.array(features)].astype(jnp.int32).astype(jnp.uint32)
 
 
 class TablePolicy(struct.PyTreeNode):

@@ -42,6 +42,8 @@ class Game(abc.ABC, Generic[StateT]):
     """The rules, as pure functions of one game; `jax.vmap` batches them. Frozen and hashable."""
 
     name: ClassVar[str]
+    _init_is_dear: ClassVar[bool] = False
+    """Then `auto_reset` starts new games only on a step at which some game of the batch ends."""
 
     @property
     @abc.abstractmethod

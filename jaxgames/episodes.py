@@ -34,6 +34,10 @@ def auto_reset(game: Game[StateT]) -> Callable[[StateT, Integer, jax.Array], tup
     def step(state: StateT, action: Integer, key: jax.Array) -> tuple[StateT, StateT]:
         step_key, init_key = jax.random.split(key)
         reached = game.step(state, action, step_key)
+        if game._init_is_dear:
+            return ask_one(
+                jnp.where(reached.terminated, 0, -1), [lambda: game.init(init_key)], reached
+            ), reached
         return select(reached.terminated, game.init(init_key), reached), reached
 
     return step

@@ -50,6 +50,7 @@ class TrickGame(Game[CardState]):
     has_bowers: ClassVar[bool] = False
     simple_max_hands: ClassVar[int]
     full_prelude: ClassVar[Prelude]
+    _init_is_dear = True
 
     rules: str = "simple"
 

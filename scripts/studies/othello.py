@@ -32,7 +32,8 @@ with a draw counting half.
 """
 
 LEARNING = """
-Slides 20 to 22. Each point on the curves is one test.
+Slides 20 to 22. Each point on the curves is one test. The predictions are those of each seed's last test. A
+network learns what a position is worth against its training partner, so they need not hold against `hp1`.
 
 ![Score and discs won by games trained](learning.png)
 
@@ -52,10 +53,12 @@ METHOD = """
   line to 0; and `hp1` and `hp2` have a noise of 0.1. The MLP has tanh units.
 - TD(0) and the MLP train as RL1. TD(0) moves by one ply in training, which is how we read slide 27. As on
   that slide, it learns the positions at its own turns, so at one ply it values positions of a kind that it
-  was not trained on. Its test at two plies is free of that.
+  was not trained on. Its test at two plies is free of that, but its training games are still those of a
+  one-ply player.
 - Conclusions 1 and 2 give no figure. We read "successful" as a score above 50% in the worst of RL1's four
   pairings, and "effective" as estimates that track the result.
-- Runs whose network diverged, and then played at random, stay in the figures: there are {diverged}.
+- A network that diverges plays at random from then on, and stays in the figures. That happened in
+  {diverged} of the {runs} runs.
 - Data: [tests.csv](tests.csv) has every test, and [runs](runs) what each run returned.
 """
 
@@ -88,6 +91,7 @@ def run(folder: Path, quick: bool) -> Report:
         width=experiment.WIDTH,
         noise=experiment.NOISE,
         batch=experiment.BATCH,
+        runs=size.seeds * len(results.runs),
         diverged=sum(
             not all(r["finite"] for r in run.values()) for runs in results.runs.values() for run in runs
         ),
@@ -132,7 +136,7 @@ def claims(results: Results) -> list[Claim]:
 
 
 def _section(slides: str, figure: str, scores: str) -> str:
-    return f"{slides}.\n\n![Scores of the {figure} by games trained]({figure}.png)\n\n{scores}"
+    return f"{slides}.\n\n![Scores by games trained]({figure}.png)\n\n{scores}"
 
 
 def _last_tests(tests: int) -> int:

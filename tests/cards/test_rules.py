@@ -75,3 +75,12 @@ def test_mistakes_are_named():
     game = jaxgames.make("euchre")
     with pytest.raises(TypeError, match="needs a key"):
         game.step(game.init(jax.random.key(0)), 0)
+
+
+def test_auto_reset_deals_a_new_game_only_where_one_has_ended():
+    game = jaxgames.make("euchre")
+    states = jax.vmap(game.init)(keys(2))
+    actions = jax.vmap(game.random_action)(states, keys(2)).at[1].set(-1)
+    states, reached = over(jaxgames.auto_reset(game), states, actions, keys(2, 1))
+    assert (reached.terminated.tolist(), states.terminated.tolist()) == ([False, True], [False, False])
+    assert states.on_table.tolist() == [1, 0]
