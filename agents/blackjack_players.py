@@ -10,7 +10,7 @@ from jaxgames.core import Game, State
 DEALERS_LIMIT = 17
 
 
-class ThresholdPolicy(struct.PyTreeNode):
+class ThresholdPolicy(struct.PyTreeNode, eq=False):
     """Treats soft and hard totals alike, and never doubles or splits."""
 
     game: Game = struct.field(pytree_node=False)

@@ -86,7 +86,7 @@ class Choice(struct.PyTreeNode):
         return jnp.minimum(epsilon_greedy(self.values, self.is_playable, epsilon, key), len(self.cards) - 1)
 
 
-class CardPolicy(struct.PyTreeNode):
+class CardPolicy(struct.PyTreeNode, eq=False):
     """Plays the card of the highest value. Under the full rules, `basic` makes the choices before that."""
 
     game: TrickGame = struct.field(pytree_node=False)

@@ -13,7 +13,7 @@ from jax import lax
 from jaxgames.agents.card_encodings import ENCODINGS, Encoded, Encoding, Inputs
 from jaxgames.agents.card_network import CardNetwork, CardPolicy
 from jaxgames.agents.card_players import BasicPolicy
-from jaxgames.agents.learner import Metrics, NetworkState, rate_left
+from jaxgames.agents.learner import Metrics, NetworkState, check_decay, rate_left
 from jaxgames.agents.update_rules import prediction_error, q_learning_target
 from jaxgames.batching import anywhere
 from jaxgames.cards.euchre import Euchre
@@ -186,4 +186,5 @@ class CardQ(struct.PyTreeNode):
             raise unknown("encoding", self.encoding, ENCODINGS)
         check_count("units", self.units, MAX_UNITS)
         check_count("batch_size", self.batch_size, MAX_BATCH)
+        check_decay(self.decay_games)
         check_fractions(self, "exploration", "discount")

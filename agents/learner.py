@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from flax import struct
 
 from jaxgames.core import Game, Policy
+from jaxgames.errors import InputError
 
 Metrics: TypeAlias = dict[str, jax.Array]
 """Scalars by name. Over several updates a float is averaged, and an integer is a running total."""
@@ -26,6 +27,11 @@ def rate_left(games: jax.Array, decay_games: chex.Numeric | None) -> chex.Numeri
         if decay_games is None
         else jnp.maximum(1 - games.astype(jnp.float32) / jnp.float32(decay_games), 0)
     )
+
+
+def check_decay(decay_games: object) -> None:
+    if isinstance(decay_games, str) or (isinstance(decay_games, int | float) and not decay_games > 0):
+        raise InputError(f"decay_games must be a number above 0, or None, not {decay_games!r}")
 
 
 class Learner(Protocol):

@@ -27,7 +27,8 @@ class ActionValues(NamedTuple):
 
 def worth(game: BoardGame, value: Value, state: Any, seat: jax.Array) -> jax.Array:
     """float32: the value function's estimate or, for a finished game, its result."""
-    return jnp.where(state.terminated, game.final_value(state, seat), value(state, seat)).astype(jnp.float32)
+    estimate = jnp.reshape(value(state, seat), ())
+    return jnp.where(state.terminated, game.final_value(state, seat), estimate).astype(jnp.float32)
 
 
 def look_ahead(

@@ -11,7 +11,7 @@ from flax import linen as nn
 from flax import struct
 from jax import lax
 
-from jaxgames.agents.learner import Metrics, NetworkState, rate_left
+from jaxgames.agents.learner import Metrics, NetworkState, check_decay, rate_left
 from jaxgames.agents.lookahead import worth
 from jaxgames.agents.networks import NGNet
 from jaxgames.agents.update_rules import prediction_error
@@ -78,7 +78,7 @@ class MinMaxRL(struct.PyTreeNode):
         return NetworkState(params, jnp.int32(0))
 
     def policy(self, state: NetworkState) -> MinMaxPolicy | PolicyPerSeat:
-        plies = self.plies or self._training_plies
+        plies = self._training_plies if self.plies is None else self.plies
         values = [self._value(state.params, seat) for seat in range(self._networks)]
         players = tuple(MinMaxPolicy(self.game, value, 0.0, plies) for value in values)
         return PolicyPerSeat(self.game, players) if len(players) > 1 else players[0]
@@ -179,6 +179,7 @@ class MinMaxRL(struct.PyTreeNode):
         require_board_game(self.game)
         check_seat(self.game, self.seat)
         check_policies(self.opponent)
+        check_decay(self.decay_games)
         check_count("batch_size", self.batch_size, MAX_BATCH)
         for name, kind in (("scheme", Scheme), ("update_rule", ValueRule)):
             if getattr(self, name) not in get_args(kind):

@@ -22,7 +22,7 @@ def table_key(game: Game, features: Features, state: Any) -> jax.Array:
     return game.observe(state).ravel()[np.array(features)].astype(jnp.int32).astype(jnp.uint32)
 
 
-class TablePolicy(struct.PyTreeNode):
+class TablePolicy(struct.PyTreeNode, eq=False):
     """Plays a best action of a Q table, breaking ties at random."""
 
     game: Game = struct.field(pytree_node=False)

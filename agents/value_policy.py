@@ -23,7 +23,7 @@ def board_vector(game: BoardGame, state: Any, seat: jax.Array) -> jax.Array:
     return jnp.where(seen[:, 0], 1, jnp.where(seen[:, 1], -1, 0)).astype(jnp.float32)
 
 
-class NetworkValue(struct.PyTreeNode):
+class NetworkValue(struct.PyTreeNode, eq=False):  # Hashed by identity, so that `jax.jit(player)` works.
     """A flax network as a value function. Its output is a share of the largest result that the game has."""
 
     game: BoardGame = struct.field(pytree_node=False)

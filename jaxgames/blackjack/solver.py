@@ -18,7 +18,7 @@ OBJECTIVES = ("return", "wins")
 
 
 @functools.partial(jax.tree_util.register_dataclass, data_fields=["rows", "values"], meta_fields=["game"])
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class OptimalPolicy:
     game: Blackjack
     rows: jax.Array

@@ -56,9 +56,10 @@ METHOD = """
   was not trained on. Its test at two plies is free of that, but its training games are still those of a
   one-ply player.
 - Conclusions 1 and 2 give no figure. We read "successful" as a score above 50% in the worst of RL1's four
-  pairings, and "effective" as estimates that track the result.
-- A network that diverges plays at random from then on, and stays in the figures. That happened in
-  {diverged} of the {runs} runs.
+  pairings, and "effective" as a correlation above 0.01 between its late estimates and the result, which is
+  a low bar. The table under Learning has the earlier estimates.
+- A network that diverges plays at random from then on, and stays in the figures. The runs in which that
+  happened: {diverged}.
 - Data: [tests.csv](tests.csv) has every test, and [runs](runs) what each run returned.
 """
 
@@ -91,10 +92,7 @@ def run(folder: Path, quick: bool) -> Report:
         width=experiment.WIDTH,
         noise=experiment.NOISE,
         batch=experiment.BATCH,
-        runs=size.seeds * len(results.runs),
-        diverged=sum(
-            not all(r["finite"] for r in run.values()) for runs in results.runs.values() for run in runs
-        ),
+        diverged=", ".join(f"`{name}`" for name in results.diverged if "seed" in name) or "none",
     )
     return Report(
         "Othello learnt by MinMax RL",
@@ -123,7 +121,11 @@ def claims(results: Results) -> list[Claim]:
         np.array([_correlation(run["black against hp1"]) for run in results.runs["rl1"]])
     )
     return [
-        Claim("1. MMRL succeeds against the heuristic players", f"{worst:.1%}", worst.verdict(least=0.5)),
+        Claim(
+            "1. MMRL succeeds against the heuristic players (each seed's worst pairing)",
+            f"{worst:.1%}",
+            worst.verdict(least=0.5),
+        ),
         Claim(
             f"2. The NGNet is effective: its estimate after {PREDICTED_AT[-1]} plies tracks the result",
             f"a correlation of {tracking:.2f}",
@@ -131,7 +133,7 @@ def claims(results: Results) -> list[Claim]:
         ),
         lead("3. The NGNet is better than the MLP", "MMRL, MLP"),
         lead("4. MMRL is better than TD(0), which plays at one ply", "TD(0), one ply"),
-        lead("4, for the learning rule alone: TD(0) plays at two plies too", "TD(0), two plies"),
+        lead("4, with both tested at two plies", "TD(0), two plies"),
     ]
 
 
@@ -182,6 +184,9 @@ def _scheme_table(results: Results) -> str:
 def _tuning(results: Results, size: Size) -> str:
     def cell(rival: str, rates: experiment.Rates) -> str:
         text = f"{rates[0]:g}, {rates[1]:g}: {results.tuning[rival][rates]:.1%}"
+        text += ", diverged" * (
+            f"tuning_{rival}_{list(results.tuning[rival]).index(rates)}" in results.diverged
+        )
         return f"**{text}**" if rates == best_rates(results.tuning[rival]) else text
 
     columns = [[cell(rival, rates) for rates in scores] for rival, scores in results.tuning.items()]

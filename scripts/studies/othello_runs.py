@@ -59,6 +59,8 @@ class Results(NamedTuple):
     """Each rival's score with each setting."""
     runs: dict[str, list[dict[str, Any]]]
     """For each experiment and seed, what `run_experiment` returned."""
+    diverged: list[str]
+    """The names of those runs, and of those trials, whose networks did."""
 
 
 def best_rates(scores: Mapping[Rates, float]) -> Rates:
@@ -74,7 +76,8 @@ def run_all(folder: Path, size: Size) -> Results:
         for number, rates in enumerate(settings[: size.settings])
     }
     tuning: dict[str, dict[Rates, float]] = {rival: {} for rival in SETTINGS}
-    for name, found in _finish(folder, "tuning", trials).items():
+    tried = _finish(folder, "tuning", trials)
+    for name, found in tried.items():
         (record,) = found.values()
         tuning[trials[name].experiment.rival][trials[name].rates] = float(np.mean(record["score"]))
     jobs = {
@@ -83,9 +86,9 @@ def run_all(folder: Path, size: Size) -> Results:
         for seed in range(size.seeds)
     }
     done = _finish(folder, "training", jobs)
-    return Results(
-        tuning, {name: [done[f"{name}_seed_{seed}"] for seed in range(size.seeds)] for name in EXPERIMENTS}
-    )
+    runs = {name: [done[f"{name}_seed_{seed}"] for seed in range(size.seeds)] for name in EXPERIMENTS}
+    diverged = [name for name, run in (tried | done).items() if not all(r["finite"] for r in run.values())]
+    return Results(tuning, runs, diverged)
 
 
 def _finish(folder: Path, title: str, jobs: Mapping[str, Job]) -> dict[str, Any]:

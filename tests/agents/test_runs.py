@@ -100,5 +100,12 @@ def test_named_players_are_pytrees_that_move_legally(game, name):
     assert not over(game.step, states, actions, keys(size(states))).forfeited.any()
 
 
+def test_every_player_can_be_given_to_jit_itself():
+    games = map(jaxgames.make, jaxgames.available_games())
+    players = [load(name, game) for game in games for name in available_players(game)]
+    players += [load(run, trained_game(run)) for run in SAVED_RUNS.iterdir()]
+    assert len({hash(player) for player in players}) > 15  # `jit` keys its cache on the function.
+
+
 def test_leftmost_moves_on_when_a_column_is_full():
     assert load("leftmost", GAME)(GAME.from_moves("111111"), jax.random.key(0)) == 1
