@@ -46,9 +46,8 @@ class _CommonPart(nn.Module):
             self.param(name, nn.initializers.zeros, (self.units,), jnp.float32)
             for name in ("bias", "weights")
         )
-        return (
-            nn.relu(_FirstLayer(self.units, name="hidden")(inputs) + from_own_inputs + bias[None]) @ weights
-        )
+        hidden = nn.relu(_FirstLayer(self.units, name="hidden")(inputs) + from_own_inputs + bias[None])
+        return hidden @ weights
 
 
 class _OwnPart(nn.Module):

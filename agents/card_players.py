@@ -42,9 +42,8 @@ def or_basic_prelude(game: TrickGame, state: CardState, card: jax.Array) -> jax.
     else:
         other = _cheapest(game.height(state, jnp.arange(CARDS, dtype=jnp.int32)), hand)
         call = exchange.FIRST_CALL + jnp.stack([(hand & cards).size() for cards in trumps]).argmax()
-    return jnp.where(state.phase == PLAYING, card, jnp.where(state.phase == CALLING, call, other)).astype(
-        jnp.int32
-    )
+    before_tricks = jnp.where(state.phase == CALLING, call.astype(jnp.int32), other)
+    return jnp.where(state.phase == PLAYING, card, before_tricks)
 
 
 def _cheapest(cost: jax.Array, cards: Cards) -> jax.Array:

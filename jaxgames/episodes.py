@@ -35,10 +35,10 @@ def auto_reset(game: Game[StateT]) -> Callable[[StateT, Integer, jax.Array], tup
         step_key, init_key = jax.random.split(key)
         reached = game.step(state, action, step_key)
         if game._init_is_dear:
-            return ask_one(
-                jnp.where(reached.terminated, 0, -1), [lambda: game.init(init_key)], reached
-            ), reached
-        return select(reached.terminated, game.init(init_key), reached), reached
+            new = lax.cond(anywhere(reached.terminated), lambda: game.init(init_key), lambda: reached)
+        else:
+            new = game.init(init_key)
+        return select(reached.terminated, new, reached), reached
 
     return step
 
