@@ -18,7 +18,7 @@ from jaxgames.scripts.studies.othello_figures import (
     schemes,
 )
 from jaxgames.scripts.studies.othello_runs import TUNING_SEED, Results, Size, best_rates, run_all
-from jaxgames.scripts.studies.report import Claim, Estimate, Report, table
+from jaxgames.scripts.studies.report import Claim, Estimate, Report, final_mean, last_tests, table
 
 FULL = Size(seeds=3, training=Plan(50_000, 100, 100), tuning=Plan(10_000, 1, 1000))
 QUICK = Size(seeds=2, training=Plan(100, 2, 20), tuning=Plan(100, 1, 20), settings=1)
@@ -87,7 +87,7 @@ def run(folder: Path, quick: bool) -> Report:
     method = METHOD.format(
         **plan._asdict(),
         epoch=plan.games // plan.tests,
-        last=_last_tests(plan.tests),
+        last=last_tests(plan.tests),
         last_seed=size.seeds - 1,
         width=experiment.WIDTH,
         noise=experiment.NOISE,
@@ -141,14 +141,9 @@ def _section(slides: str, figure: str, scores: str) -> str:
     return f"{slides}.\n\n![Scores by games trained]({figure}.png)\n\n{scores}"
 
 
-def _last_tests(tests: int) -> int:
-    return max(tests // 10, 1)
-
-
 def _final(results: Results, line: Line) -> np.ndarray:
     """float[seeds]"""
-    runs = curves(results, line)
-    return runs[:, -_last_tests(runs.shape[1]) :].mean(axis=1)
+    return final_mean(curves(results, line))
 
 
 def _correlation(record: dict) -> float:

@@ -44,6 +44,15 @@ class Estimate(NamedTuple):
         return "differs" if self.high < least or self.low > most else "unclear"
 
 
+def last_tests(tests: int) -> int:
+    return max(tests // 10, 1)
+
+
+def final_mean(curves: np.ndarray) -> np.ndarray:
+    """float[seeds]: the mean over the last tests of float[seeds, tests]."""
+    return curves[:, -last_tests(curves.shape[1]) :].mean(axis=1)
+
+
 class Claim(NamedTuple):
     claim: str
     figure: str

@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxgames.agents import CardQ
 from jaxgames.scripts.output import write_csv
-from jaxgames.scripts.studies.report import Claim, Estimate, Report, table
+from jaxgames.scripts.studies.report import Claim, Estimate, Report, final_mean, last_tests, table
 from jaxgames.scripts.studies.transfer_figures import PAR, TITLES, draw_all
 from jaxgames.scripts.studies.transfer_runs import (
     EUCHRE,
@@ -120,7 +120,7 @@ def run(folder: Path, quick: bool) -> Report:
             "Method": METHOD.format(
                 **size._asdict(),
                 last_seed=size.seeds - 1,
-                last=_last_tests(size.games // size.epoch + 1),
+                last=last_tests(size.games // size.epoch + 1),
                 batch=CardQ.batch_size,
             ),
         },
@@ -133,7 +133,7 @@ def claims(results: Results) -> list[Claim]:
         return Claim(claim, f"{estimate:+.1f} points", estimate.verdict(least, most))
 
     def gain(trained: str, played: str) -> np.ndarray:
-        return _final(results.curves(trained, played)) - PAR
+        return final_mean(results.curves(trained, played)) - PAR
 
     def efficiency(game: str) -> Claim:
         ratio, theirs = Estimate.over(_ratio_of_gains(results, game, "")), THESIS_EFFICIENCY[game]
@@ -142,7 +142,7 @@ def claims(results: Results) -> list[Claim]:
 
     untrained = [Estimate.of_share(results.curves(EUCHRE, EUCHRE, name)[:, 0]) for name in OPPONENTS]
     against_basic = results.curves(EUCHRE, EUCHRE, "basic")
-    finals = {units: _final(results.curves(with_units(units), EUCHRE)) for units in UNITS}
+    finals = {units: final_mean(results.curves(with_units(units), EUCHRE)) for units in UNITS}
     rival = max((units for units in UNITS if units != 40), key=lambda units: finals[units].mean())
     return [
         Claim(
@@ -160,7 +160,7 @@ def claims(results: Results) -> list[Claim]:
         *map(efficiency, GAMES),
         points(
             "4.5.3: at Euchre it gains more against random than against basic",
-            gain(EUCHRE, EUCHRE) - (_final(against_basic) - against_basic[:, 0]),
+            gain(EUCHRE, EUCHRE) - (final_mean(against_basic) - against_basic[:, 0]),
             0.01,
         ),
         points(
@@ -169,15 +169,6 @@ def claims(results: Results) -> list[Claim]:
             0,
         ),
     ]
-
-
-def _last_tests(tests: int) -> int:
-    return max(tests // 10, 1)
-
-
-def _final(curves: np.ndarray) -> np.ndarray:
-    """float[seeds]"""
-    return curves[:, -_last_tests(curves.shape[1]) :].mean(axis=1)
 
 
 def _mean_wins(results: Results, experiment: str, game: str) -> np.ndarray:
@@ -207,7 +198,10 @@ def _efficiencies(results: Results, suffix: str) -> str:
 def _scores(results: Results, experiments: dict[str, str], games: tuple[str, ...] = GAMES) -> str:
     pairings = [(game, opponent) for game in games for opponent in OPPONENTS]
     rows = (
-        [label, *(f"{Estimate.of_share(_final(results.curves(name, *pairing))):.1%}" for pairing in pairings)]
+        [
+            label,
+            *(f"{Estimate.of_share(final_mean(results.curves(name, *pairing))):.1%}" for pairing in pairings),
+        ]
         for label, name in experiments.items()
     )
     return table(
