@@ -15,7 +15,6 @@ from jaxgames.agents.learner import Learner
 from jaxgames.agents.minmax_rl import MinMaxRL, Scheme, ValueRule
 from jaxgames.agents.networks import MLP, NGNet
 from jaxgames.agents.rule_selection import REPORTS_RULES, RuleSelection
-from jaxgames.agents.scripted import RandomPolicy
 from jaxgames.agents.tabular import TabularQ, UpdateRule
 from jaxgames.board_game import BoardGame
 from jaxgames.cards.game import TrickGame
@@ -76,6 +75,9 @@ class RunConfig(pydantic.BaseModel, abc.ABC):
     @abc.abstractmethod
     def make_learner(self, load_player: Callable[[str, Game], Policy]) -> Learner: ...
 
+    def _length(self, schedule: int | str) -> int | None:
+        return schedule if isinstance(schedule, int) else {"all": self.games, "none": None}[schedule]
+
 
 class TabularConfig(RunConfig):
     update_rule: Annotated[UpdateRule, AnyCase] = "q_learning"
@@ -99,8 +101,7 @@ class TabularConfig(RunConfig):
     def make_learner(self, load_player: Callable[[str, Game], Policy]) -> TabularQ:
         game = self.make_game()
         own_settings = self.model_dump(exclude={*RunConfig.model_fields, "teacher", "features"})
-        if self.exploration_games == "all":
-            own_settings["exploration_games"] = self.games
+        own_settings["exploration_games"] = self._length(self.exploration_games)
         return TabularQ(
             game,
             load_player(self.opponent, game),
@@ -153,8 +154,7 @@ class MinMaxConfig(RunConfig):
     def make_learner(self, load_player: Callable[[str, Game], Policy]) -> MinMaxRL:
         game = self.make_game()
         own_settings = self.model_dump(exclude={*RunConfig.model_fields, "network", "units", "width"})
-        if self.decay_games == "all":
-            own_settings["decay_games"] = self.games
+        own_settings["decay_games"] = self._length(self.decay_games)
         return MinMaxRL(
             cast(BoardGame, game),
             NGNet(self.units, self.width) if self.network == "ngnet" else MLP(self.units),
@@ -184,14 +184,11 @@ class CardConfig(RunConfig):
         start: dict[str, Any] = {}
         for source in self.start_from:
             player = load_player(source, game)
-            if isinstance(player, CardPolicy):
-                start |= player.params
-            elif source == "random" or not isinstance(player, RandomPolicy):  # That stands in for a lost run.
+            if not isinstance(player, CardPolicy):
                 raise InputError(f"start_from needs a trained card network, and {source!r} is not one")
+            start |= player.params
         own_settings = self.model_dump(exclude={*RunConfig.model_fields, "start_from"})
-        own_settings["decay_games"] = {"all": self.games, "none": None}.get(
-            str(self.decay_games), self.decay_games
-        )
+        own_settings["decay_games"] = self._length(self.decay_games)
         return CardQ(cast(TrickGame, game), batch_size=self.batch_size, start=start, **own_settings)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from jaxgames.agents.card_q import CardQ
-from jaxgames.agents.config import RunConfig
+from jaxgames.agents.config import CardConfig, RunConfig
 from jaxgames.agents.scripted import RandomPolicy
 from jaxgames.cards.game import TrickGame
 from jaxgames.core import Game
@@ -19,6 +19,8 @@ def check_version(source: str, found: object, known: object) -> None:
 
 def bare_learner(config: RunConfig) -> Any:
     """A trained player does not need the players that it met or started from, which may be gone."""
+    if isinstance(config, CardConfig):
+        config = config.model_copy(update={"start_from": []})
     return config.make_learner(lambda _, game: RandomPolicy(game))
 
 
