@@ -26,6 +26,7 @@ FULL = Size(
 )
 QUICK = Size(seeds=2, games=1000, relative_games=1000, fine_tuning_games=500, epoch=500, test_games=300)
 THESIS_EFFICIENCY = {EUCHRE: 0.45, SERGEANT: 0.40}
+AIM = 0.8
 
 INTRODUCTION = """
 Livingston (2005), *Transfer Of Learnt Knowledge With Card Games*, trains a small network by Q-learning on
@@ -77,6 +78,10 @@ describes a card by trumps, the hand and the cards not yet seen. All else is as 
 {scores}
 
 {efficiencies}
+
+We aimed at a ratio of gains of {aim}, which is {reached}. Even perfect transfer from Sergeant-Major, to a
+player as good as one trained on Euchre, would give a ratio of {ceiling:.2f}. The same-game ratio shows how
+much of the skill carries over.
 """
 
 METHOD = """
@@ -85,7 +90,7 @@ METHOD = """
   games, on 1,000. A run's final figure is the mean of its last {last} tests. Intervals and bands are
   Student's t over the seeds, and differences and ratios pair the runs by seed.
 - From the thesis: the simple rules, the 161 features with the card as a further input, 40 hidden units, α
-  0.05, ε 0.1, γ 0.9, and self-play. Nothing is tuned.
+  0.05, ε 0.1, γ 0.9, and self-play. No rate is tuned. The relative encoding was designed on seed 100.
 - Our choices: the units are ReLUs, and the output weights start at 0, so an untrained network plays at
   random. A trick pays ⅔ to its winner and −⅓ to the others. A seat's next state is its next turn, into the
   next hand if need be. {batch} games are played side by side, and after each trick the network takes the
@@ -102,10 +107,18 @@ def run(folder: Path, quick: bool) -> Report:
     _write_tests(folder / "tests.csv", results)
     by_game = {f"Trained on {TITLES[game]}": game for game in GAMES}
     by_units = {f"{units} units": with_units(units) for units in UNITS}
+    native_gains = {game: _mean_wins(results, f"{game}_relative", game).mean() - PAR for game in GAMES}
     relative = RELATIVE.format(
         games=size.relative_games,
         scores=_scores(results, {label: f"{game}_relative" for label, game in by_game.items()}),
         efficiencies=_efficiencies(results, "_relative"),
+        aim=AIM,
+        reached=" and ".join(
+            f"{'reached' if _ratio_of_gains(results, game, '_relative').mean() >= AIM else 'missed'} "
+            f"from {TITLES[game]}"
+            for game in GAMES
+        ),
+        ceiling=native_gains[EUCHRE] / native_gains[SERGEANT],
     )
     return Report(
         "Transfer between Euchre and Sergeant-Major",
