@@ -15,7 +15,7 @@ from jaxgames.agents.card_network import CardNetwork, CardPolicy
 from jaxgames.agents.card_players import BasicPolicy
 from jaxgames.agents.learner import Metrics, NetworkState, check_decay, rate_left
 from jaxgames.agents.update_rules import prediction_error, q_learning_target
-from jaxgames.batching import anywhere
+from jaxgames.batching import anywhere, ask_one
 from jaxgames.cards.euchre import Euchre
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.sergeant_major import SergeantMajor
@@ -104,9 +104,11 @@ class CardQ(struct.PyTreeNode):
 
     def update(self, state: NetworkState, key: jax.Array) -> tuple[NetworkState, Metrics]:
         rate = jnp.float32(self.learning_rate) * rate_left(state.games, self.decay_games)
-        games = self._both_games if self.alternate else [self.game]
-        branches = [functools.partial(self._learn_games, game) for game in games]
-        params, error = lax.switch(state.games // self.batch_size % 2, branches, state.params, rate, key)
+        learn = [functools.partial(self._learn_games, g, state.params, rate, key) for g in self._both_games]
+        if self.alternate:
+            params, error = ask_one(state.games // self.batch_size % 2, learn, (state.params, jnp.float32(0)))
+        else:
+            params, error = learn[0]()
         return NetworkState(params, state.games + self.batch_size), {"prediction_error": error}
 
     def _learn_games(

@@ -53,11 +53,16 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     """Reads `key=value` texts. A value is TOML, but a string needs no quotes."""
     parsed = {}
     for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not (key and equals):
-            raise InputError(f"{assignment!r} is not of the form key=value")
-        parsed[_plain(key)] = _parse_value(text)
+        key, text = split_assignment(assignment)
+        parsed[key] = _parse_value(text)
     return parsed
+
+
+def split_assignment(assignment: str) -> tuple[str, str]:
+    key, equals, text = (part.strip() for part in assignment.partition("="))
+    if not (key and equals):
+        raise InputError(f"{assignment!r} is not of the form key=value")
+    return _plain(key), text
 
 
 def _parse_value(text: str) -> Any:

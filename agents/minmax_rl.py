@@ -1,5 +1,6 @@
 """MinMax reinforcement learning, and TD(0) beside it (Yoshioka, Ishii and Ito, 1999)."""
 
+import functools
 import math
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -16,7 +17,7 @@ from jaxgames.agents.lookahead import worth
 from jaxgames.agents.networks import NGNet
 from jaxgames.agents.update_rules import prediction_error
 from jaxgames.agents.value_policy import MinMaxPolicy, NetworkValue, PolicyPerSeat, require_board_game
-from jaxgames.batching import anywhere
+from jaxgames.batching import anywhere, ask_one
 from jaxgames.board_game import BoardGame
 from jaxgames.core import Policy, action_code
 from jaxgames.errors import check_count, unknown
@@ -118,9 +119,11 @@ class MinMaxRL(struct.PyTreeNode):
                 MinMaxPolicy(game, self._value(params, number % 2), noise, self._training_plies).move
             )
             if self.scheme == "rl2":
-                actions, searched = lax.cond(
-                    learning[number % 2], move, jax.vmap(opponents_move), states, keys
-                )
+                movers = [
+                    functools.partial(mover, states, keys) for mover in (jax.vmap(opponents_move), move)
+                ]
+                blank = jnp.zeros(self.batch_size, jnp.int32), jnp.zeros(self.batch_size, jnp.float32)
+                actions, searched = ask_one(learning[number % 2].astype(jnp.int32), movers, blank)
             else:
                 actions, searched = move(states, keys)
             games = jax.tree.map(lambda rows, row: rows.at[number].set(row), games, _Games(states, searched))

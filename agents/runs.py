@@ -2,53 +2,77 @@
 
 import contextlib
 import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import jax
 
 import jaxgames
-from jaxgames.agents import checkpoints, reopening
+from jaxgames.agents import checkpoints, reopening, weights
 from jaxgames.agents.config import RunConfig
 from jaxgames.agents.config_files import read_config, write_config
+from jaxgames.agents.files import write_whole
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
 
 FORMAT_VERSION = 1
-MANIFEST, CONFIG, CHECKPOINTS = "run.json", "config.toml", "checkpoints"
+MANIFEST, CONFIG, CHECKPOINTS, UNFINISHED = "run.json", "config.toml", "checkpoints", ".unfinished"
 METRICS, LEARNING_CURVE = "metrics.csv", "learning_curve.png"
+SWEEP, MEMBERS = "sweep.json", "members"
+_log = logging.getLogger(__name__)
 
 
 def start(folder: Path, config: RunConfig) -> None:
-    manifest = {"format_version": FORMAT_VERSION, "jaxgames": jaxgames.__version__, "jax": jax.__version__}
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
     write_config(folder / CONFIG, config)
+    write_manifest(folder)
 
 
-def save_state(folder: Path, games: int, state: Any) -> None:
-    checkpoints.save(folder / CHECKPOINTS / str(games), state)
+def write_manifest(folder: Path) -> None:
+    """Comes after the settings, so a folder that has it has them too."""
+    manifest = {"format_version": FORMAT_VERSION, "jaxgames": jaxgames.__version__, "jax": jax.__version__}
+    write_whole(folder / MANIFEST, (json.dumps(manifest, indent=2) + "\n").encode())
 
 
 def load_policy(folder: Path, game: Game) -> Policy:
-    learner = reopening.moved_to(_learner(folder), game, f"the run in {folder}")
-    with _damage_named(folder):
-        state = checkpoints.restore(_last_checkpoint(folder), jax.eval_shape(learner.init, jax.random.key(0)))
+    learner = reopening.bare_learner(saved_config(folder))
+    learner = reopening.moved_to(learner, game, f"the run in {folder}")
+    saved = checkpoints.newest_first(folder / CHECKPOINTS)
+    if not saved and (folder / weights.WHOLE).is_file():  # A member of a sweep.
+        return weights.load_policy(folder / weights.WHOLE, game)
+    if not saved:
+        raise InputError(f"the run in {folder} has no checkpoint, so its training may not have finished")
+    with damage_named(folder):
+        if len(saved) == 1 and (fault := checkpoints.damage(saved[0])):
+            raise InputError(f"checkpoint {saved[0].name} {fault}")
+        last = checkpoints.newest_whole(folder / CHECKPOINTS) if len(saved) > 1 else saved[0]
+        if last is None:
+            raise InputError("none of its checkpoints is whole")
+        template = jax.eval_shape(learner.init, jax.random.key(0))
+        arrays = checkpoints.read_arrays(last / checkpoints.STATE)
+        state = checkpoints.rebuild(arrays, template, f"checkpoint {last.name}")
+    if last != saved[0] or (folder / UNFINISHED).exists():
+        _log.warning("the player of %s has had only %s games of its training", folder, f"{int(last.name):,}")
     return learner.policy(state)
 
 
 def trained_game(folder: Path) -> Game:
-    return _learner(folder).game
+    config = saved_config(folder)
+    with damage_named(folder):
+        return config.make_game()
 
 
-def _learner(folder: Path) -> Any:
-    _check_format(folder)
-    with _damage_named(folder):
-        return reopening.bare_learner(read_config(folder / CONFIG))
+def saved_config(folder: Path) -> RunConfig:
+    check_format(folder)
+    if (folder / SWEEP).exists():
+        member = min((folder / MEMBERS).rglob(MANIFEST), default=folder / MEMBERS / "seed_0" / MANIFEST)
+        raise InputError(f"{folder} is a sweep; name one of its members, such as {member.parent}")
+    with damage_named(folder):
+        return read_config(folder / CONFIG)
 
 
 @contextlib.contextmanager
-def _damage_named(folder: Path) -> Iterator[None]:
+def damage_named(folder: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:
@@ -57,7 +81,7 @@ def _damage_named(folder: Path) -> Iterator[None]:
         raise InputError(f"the run in {folder} is damaged: {error}") from error
 
 
-def _check_format(folder: Path) -> None:
+def check_format(folder: Path) -> None:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is not a training run: it has no {MANIFEST}")
     try:
@@ -65,10 +89,3 @@ def _check_format(folder: Path) -> None:
     except (ValueError, KeyError, TypeError):
         raise InputError(f"the run in {folder} is damaged: {MANIFEST} gives no format version") from None
     reopening.check_version(f"the run in {folder}", version, FORMAT_VERSION)
-
-
-def _last_checkpoint(folder: Path) -> Path:
-    saved = [path for path in (folder / CHECKPOINTS).glob("*") if path.name.isdecimal()]
-    if not saved:
-        raise InputError("it has no checkpoint, so its training may not have finished")
-    return max(saved, key=lambda path: int(path.name))

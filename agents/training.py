@@ -30,14 +30,19 @@ def train_in_stages(
     The next stage takes over the memory of the state.
     """
     init_key, loop_key = jax.random.split(key)
-    state, updates = learner.init(init_key), updates_for(learner, games)
-    for start, stop in itertools.pairwise(sorted({updates * stage // stages for stage in range(stages + 1)})):
-        state, metrics = run_stage(learner, state, loop_key, start, stop)
-        yield stop * learner.batch_size, state, metrics
+    state = learner.init(init_key)
+    for stage in split_updates(updates_for(learner, games), stages):
+        state, metrics = run_stage(learner, state, loop_key, stage.start, stage.stop)
+        yield stage.stop * learner.batch_size, state, metrics
 
 
 def updates_for(learner: Learner, games: int) -> int:
     return -(-games // learner.batch_size)
+
+
+def split_updates(updates: int, stages: int) -> list[range]:
+    ends = sorted({updates * stage // stages for stage in range(stages + 1)})
+    return list(itertools.starmap(range, itertools.pairwise(ends)))
 
 
 def _update(learner: Learner, key: jax.Array, state: Any, number: jax.Array) -> tuple[Any, Metrics]:
@@ -48,15 +53,26 @@ def _update(learner: Learner, key: jax.Array, state: Any, number: jax.Array) -> 
 @functools.partial(jax.jit, donate_argnames="state")
 def run_stage(learner: Learner, state: Any, key: jax.Array, start: int, stop: int) -> tuple[Any, Metrics]:
     """Makes the updates numbered from `start` up to `stop`, and summarises their metrics."""
+    return advance(learner, key, (state, blank_metrics(learner, state, key)), start, start, stop)
 
-    def advance(number: jax.Array, carry: tuple[Any, Metrics]) -> tuple[Any, Metrics]:
+
+def blank_metrics(learner: Learner, state: Any, key: jax.Array) -> Metrics:
+    return jax.tree.map(jnp.zeros_like, jax.eval_shape(learner.update, state, key)[1])
+
+
+def advance(
+    learner: Learner, key: jax.Array, carry: tuple[Any, Metrics], first: int, start: int, stop: int
+) -> tuple[Any, Metrics]:
+    """The updates from `start` up to `stop`, in a stage whose metrics are summarised since update `first`."""
+
+    def update(number: jax.Array, carry: tuple[Any, Metrics]) -> tuple[Any, Metrics]:
         def summarise(so_far: jax.Array, new: jax.Array) -> jax.Array:
             if jnp.issubdtype(new.dtype, jnp.integer):
                 return new
-            return so_far + (new - so_far) / (number - start + 1).astype(new.dtype)
+            mean = so_far + (new - so_far) / (number - first + 1).astype(new.dtype)
+            return jnp.where(number == first, new, mean)
 
         state, metrics = _update(learner, key, carry[0], number)
         return state, jax.tree.map(summarise, carry[1], metrics)
 
-    blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(learner.update, state, key)[1])
-    return lax.fori_loop(start, stop, advance, (state, blank))
+    return lax.fori_loop(start, stop, update, carry)

@@ -1,4 +1,4 @@
-"""A trained network as one safetensors file, with the config that made it."""
+"""A trained network or table as one safetensors file, with the config that made it."""
 
 import json
 from pathlib import Path
@@ -10,20 +10,22 @@ from safetensors import numpy as tensors
 
 from jaxgames.agents import checkpoints, reopening
 from jaxgames.agents.config import CardConfig, RunConfig, validate
+from jaxgames.agents.files import write_whole
 from jaxgames.agents.learner import NetworkState
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
 
 FORMAT_VERSION, SUFFIX = "1", ".safetensors"
+WHOLE = f"weights{SUFFIX}"
 SHIPPED = Path(__file__).parent / "shipped"
 
 
-def save(folder: Path, config: RunConfig, state: NetworkState) -> None:
-    """Writes the whole network and, for the card games, each of its parts too."""
+def save(folder: Path, config: RunConfig, state: Any) -> None:
+    """Writes each part of a card network and, last, the whole state."""
     about = {"format_version": FORMAT_VERSION, "config": config.model_dump_json(exclude_none=True)}
-    _write(folder / f"weights{SUFFIX}", state, about)
     for part in state.params if isinstance(config, CardConfig) else ():
         _write(folder / f"{part}{SUFFIX}", _only(part, state), about | {"part": part})
+    _write(folder / WHOLE, state, about)
 
 
 def load_policy(path: Path, game: Game) -> Policy:
@@ -41,9 +43,9 @@ def load_policy(path: Path, game: Game) -> Policy:
     return learner.policy(checkpoints.rebuild(arrays, template, str(path)))
 
 
-def _write(path: Path, state: NetworkState, about: dict[str, str]) -> None:
+def _write(path: Path, state: Any, about: dict[str, str]) -> None:
     # `save_file` would make the file readable by its owner alone.
-    path.write_bytes(tensors.save(checkpoints.by_name(jax.device_get(state)), about))
+    write_whole(path, tensors.save(checkpoints.by_name(jax.device_get(state)), about))
 
 
 def _only(part: str, state: Any) -> NetworkState:

@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -63,23 +63,63 @@ def match(
     check_count("games", games, MAX_GAMES)
     check_seat(game, seat)
     policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
-    seats = list(range(game.num_players)) if seat is None else [seat]
-    totals, batch = np.zeros(5), min(-(-games // len(seats)), _BATCH)
-    for turn, own_seat in enumerate(seats):
-        seating = np.minimum(
-            np.roll(np.arange(game.num_players, dtype=np.int32), own_seat), len(policies) - 1
-        )
-        count = len(range(turn, games, len(seats)))
-        in_a_row = game.num_players == 1 and count > _BATCH
-        for start in range(0, count, _BATCH * (_IN_A_ROW if in_a_row else 1)):
-            batch_key = jax.random.fold_in(jax.random.fold_in(key, own_seat), start)
-            if in_a_row:
-                tallies = _play_in_rows(game, policies, batch_key, min(count - start, _BATCH * _IN_A_ROW))
-            else:
-                paid, forfeited = jax.device_get(play_games(game, policies, batch_key, batch, seating))
-                tallies = _tallies(game, paid[: count - start, own_seat], forfeited[: count - start])
-            totals += [np.asarray(tally).sum(dtype=np.float64) for tally in tallies]
-    return _summarise(games, *totals.tolist())
+    schedule = Schedule(game, games, seat, len(policies))
+    return _summarise(games, *schedule.totals(functools.partial(schedule.play, policies, key)).tolist())
+
+
+class Batch(NamedTuple):
+    seat: int
+    first: int
+    """The number of its first game, among those in this seat."""
+    games: int
+    seating: np.ndarray
+
+
+@dataclasses.dataclass(frozen=True)
+class Schedule:
+    """A match as batches of one shape. `play` is pure, so a sweep can vmap it over its members."""
+
+    game: Game
+    games: int
+    seat: int | None
+    policies: int
+
+    def batches(self) -> Iterator[Batch]:
+        order = np.arange(self.game.num_players, dtype=np.int32)
+        most = _BATCH * (_IN_A_ROW if self._in_a_row else 1)
+        for turn, seat in enumerate(self._seats):
+            count = len(range(turn, self.games, len(self._seats)))
+            seating = np.minimum(np.roll(order, seat), self.policies - 1)
+            for first in range(0, count, most):
+                yield Batch(seat, first, min(count - first, most), seating)
+
+    def play(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> Any:
+        key = jax.random.fold_in(jax.random.fold_in(key, batch.seat), batch.first)
+        if self._in_a_row:
+            return _play_in_rows(self.game, policies, key, batch.games)
+        size = min(-(-self.games // len(self._seats)), _BATCH)
+        return play_games(self.game, policies, key, size, batch.seating)
+
+    def totals(self, play: Callable[[Batch], Any]) -> np.ndarray:
+        """float64[5, ...]: the wins, losses, forfeits, returns and squared returns, for any leading axes."""
+        totals: Any = 0
+        for batch in self.batches():
+            tallies = jax.device_get(play(batch))
+            if not self._in_a_row:
+                paid, forfeited = tallies
+                tallies = _tallies(
+                    self.game, paid[..., : batch.games, batch.seat], forfeited[..., : batch.games]
+                )
+            totals += np.array([tally.sum(axis=-1, dtype=np.float64) for tally in tallies])
+        return totals
+
+    @property
+    def _seats(self) -> Sequence[int]:
+        return range(self.game.num_players) if self.seat is None else [self.seat]
+
+    @property
+    def _in_a_row(self) -> bool:
+        return self.game.num_players == 1 and self.games > _BATCH
 
 
 @functools.partial(jax.jit, static_argnums=(0, 3))

@@ -1,8 +1,11 @@
 """The `jaxgames` command."""
 
+import logging
 import sys
 from collections.abc import Sequence
 
+import jax
+import platformdirs
 import typer
 
 from jaxgames.errors import InputError, unknown
@@ -27,6 +30,8 @@ for command in COMMANDS:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit status. A user's mistake is one line and status 2."""
+    if arguments is None:
+        _set_up_process()
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     names = [command.__name__ for command in COMMANDS]
     try:
@@ -41,3 +46,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     print("error:", *message.split(), file=sys.stderr)
     return 2
+
+
+def _set_up_process() -> None:
+    """These settings are global, so a program that imports `main` is spared them."""
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(logging.Formatter("warning: %(message)s"))
+    logging.getLogger("jaxgames").addHandler(warnings)
+    logging.getLogger("jaxgames").propagate = False
+    logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs the errors that it also raises.
+    if jax.config.jax_compilation_cache_dir is None and sys.argv[1:2] != ["bench"]:  # That times compiles.
+        jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("jaxgames"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

@@ -23,9 +23,13 @@ def figure(
         canvas.savefig(path, dpi=110)
 
 
-def draw_band(axes: Any, x: ArrayLike, mean: ArrayLike, low: ArrayLike, high: ArrayLike, label: str) -> None:
+def draw_band(
+    axes: Any, x: ArrayLike, mean: ArrayLike, low: ArrayLike, high: ArrayLike, label: str, **style: Any
+) -> None:
     """A curve inside its interval."""
-    (line,) = axes.plot(x, mean, label=label, linewidth=1.3, marker=".", markersize=2)
+    (line,) = axes.plot(
+        x, mean, label=label.replace("$", r"\$"), linewidth=1.3, marker=".", markersize=2, **style
+    )
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     axes.grid(True, alpha=0.3)
 

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import itertools
+import re
 import shutil
 import signal
 import sys
@@ -13,6 +14,8 @@ from typing import Any
 from jaxgames.errors import InputError
 
 _CLAIM = ".unfinished"
+_FORMULA = re.compile(r"[=@]|[+-](?![\d.]+(e[+-]?\d+)?$)")
+"""Text that a spreadsheet would run."""
 
 
 @contextlib.contextmanager
@@ -67,9 +70,17 @@ def lasting_folder(folder: Path, sign: str) -> Path:
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Floats keep six significant digits."""
+    """Floats keep six significant digits, and a cell that a row lacks is empty."""
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer = csv.DictWriter(
+            file, list(dict.fromkeys(name for row in rows for name in row)), lineterminator="\n"
+        )
         writer.writeheader()
         for row in rows:
-            writer.writerow({name: f"{x:.6g}" if isinstance(x, float) else x for name, x in row.items()})
+            writer.writerow({name: _cell(value) for name, value in row.items()})
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str) and _FORMULA.match(value):
+        return f"'{value}"
+    return f"{value:.6g}" if isinstance(value, float) else value

@@ -21,7 +21,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
 
 
 @contextlib.contextmanager
-def progress_bar(title: str, total: int) -> Iterator[Callable[..., None]]:
+def progress_bar(title: str, total: int, visible: bool = True) -> Iterator[Callable[..., None]]:
     """Gives `show(done, note="")`. Where there is no terminal, only the finished bar is printed."""
     columns = (
         progress.TextColumn("{task.description}", markup=False),
@@ -30,6 +30,8 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[..., None]]:
         progress.TimeRemainingColumn(elapsed_when_finished=True),
         progress.TextColumn("{task.fields[note]}", markup=False),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+    with progress.Progress(
+        *columns, console=Console(stderr=True), redirect_stdout=False, disable=not visible
+    ) as bar:
         task = bar.add_task(title, total=total, note="")
         yield lambda done, note="": bar.update(task, completed=done, note=note)

@@ -1,30 +1,30 @@
 """`jaxgames train`"""
 
-import math
+import contextlib
+import dataclasses
+import errno
+import shlex
+import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import jax
 import typer
 
-import jaxgames
-from jaxgames import blackjack
-from jaxgames.agents import rules_file, runs, weights
-from jaxgames.agents.config import RunConfig
-from jaxgames.agents.config_files import find_config, read_config, shipped_configs
-from jaxgames.agents.learner import Learner, NetworkState
-from jaxgames.agents.players import load
-from jaxgames.agents.training import train_in_stages
-from jaxgames.blackjack.game import Blackjack
-from jaxgames.core import Game, Policy
-from jaxgames.scripts import figures
-from jaxgames.scripts.blackjack_chart import chart_of, draw_charts
-from jaxgames.scripts.output import fresh_folder, write_csv
+from jaxgames.agents.config_files import find_config, shipped_configs
+from jaxgames.agents.experiments import folder as folders
+from jaxgames.agents.experiments import hosts, logs
+from jaxgames.agents.experiments.grid import Grid, read_grid
+from jaxgames.agents.experiments.loop import Controls, StoppedError
+from jaxgames.agents.experiments.parts import finish_lone_run, finish_part
+from jaxgames.agents.experiments.planning import Part, Planner, size_text
+from jaxgames.errors import InputError
+from jaxgames.scripts import run_results, sweep_results
 from jaxgames.scripts.terminal import progress_bar
 
-Row = dict[str, Any]
+_HOSTS = "Several hosts"
 
 
 def train(
@@ -38,87 +38,153 @@ def train(
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
     ] = None,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Train N seeds, counting up from the config's.")
+    ] = None,
+    sweeps: Annotated[
+        list[str] | None, typer.Option("--sweep", metavar="KEY=A,B", help="Train with each of these values.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint, if any.")] = False,
+    checkpoint_every: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="SECONDS", help="The time between checkpoints.", show_default="by cost"),
+    ] = None,
+    memory: Annotated[
+        float | None,
+        typer.Option(
+            min=1e-6, metavar="GB", help="The most to use on each device.", show_default="by what is free"
+        ),
+    ] = None,
+    tensorboard: Annotated[bool, typer.Option("--tensorboard", help="Also log for TensorBoard.")] = False,
+    distributed: Annotated[
+        bool, typer.Option("--distributed", help="Join this job's other processes.", rich_help_panel=_HOSTS)
+    ] = False,
+    process: Annotated[
+        str | None,
+        typer.Option(
+            metavar="I/N",
+            help="Without a scheduler: be process I, from 0, of N that meet at JAX_COORDINATOR_ADDRESS.",
+            rich_help_panel=_HOSTS,
+        ),
+    ] = None,
 ) -> None:
-    """Train a player, and save it with its config, metrics and learning curve."""
+    """Train a player or a whole sweep, and save it with its config, metrics and learning curve."""
     path = find_config(name)
-    config = read_config(path, overrides or [])
-    learner = config.make_learner(load)
-    jax.eval_shape(learner.init, jax.random.key(0))  # A wrong size is refused before anything is written.
-    with fresh_folder(out, default=Path("runs", path.stem)) as folder:
-        runs.start(folder, config)
-        rows = []
-        with progress_bar(path.stem, config.games) as show:
-            for row, state in _stages(config, learner):  # noqa: B007
-                rows.append(row)
-                write_csv(folder / runs.METRICS, rows)
-                show(row["games"], f"return {row.get('exact_return', row['mean_return']):+.4f}")
-        runs.save_state(folder, row["games"], state)
-        _draw_learning_curve(folder / runs.LEARNING_CURVE, config, rows)
-        if isinstance(learner.game, Blackjack):
-            _write_strategy(folder, learner.game, learner.policy(state))
-        if isinstance(state, NetworkState):
-            weights.save(folder, config, state)
-    gap = f", to within {row['gap']:.6f} of the optimal return" if "gap" in row else ""
-    print(f"Trained on {row['games']:,} games{gap}. Saved in {folder}")
-    if not math.isfinite(row.get("prediction_error", 0)):
-        print("warning: the network diverged, and plays at random; lower the rates", file=sys.stderr)
-    if row.get("unstored"):
+    grid = read_grid(path, overrides or [], seeds, sweeps or [])
+    if tensorboard:
+        logs.check_tensorboard()
+    if distributed or process:
+        _join(process, grid)
+    words = ["jaxgames", "train", name]
+    given: dict[str, Sequence[Any]] = {
+        "--set": overrides or [],
+        "--seeds": [seeds],
+        "--sweep": sweeps or [],
+        "--checkpoint-every": [checkpoint_every],
+        "--memory": [memory],
+        "--process": [process],
+    }
+    for flag, values in given.items():
+        words += [word for value in values if value is not None for word in (flag, str(value))]
+    words += ["--tensorboard"] * tensorboard + ["--distributed"] * distributed
+
+    with _signals_noted() as signals, contextlib.ExitStack() as stack:
+        planner, claims = Planner(grid), []
+
+        def claim() -> tuple[str, bool]:
+            claims.append(folders.claim(out, Path("runs", path.stem), grid, resume))
+            stack.callback(claims[0].release)
+            return str(claims[0].folder), claims[0].is_finished
+
+        where, is_finished = hosts.on_leader(claim)
+        folder, limit = Path(where), memory and memory * 1e9
+        if not is_finished:
+            saved = folders.saved_parts(folder)
+            parts = planner.follow(saved, limit) if saved else planner.plan(limit)
+            controls = Controls(checkpoint_every, tensorboard, wants_stop=lambda: bool(signals))
+            with _resume_offered(folder, shlex.join([*words, "--out", where, "--resume"]), signals):
+                hosts.on_leader(lambda: claims[0].begin([part.members for part in parts]))
+                _run(path.stem, folder, grid, parts, controls)
+                hosts.on_leader(lambda: claims[0].finish())
+    if hosts.is_leader():
+        if is_finished:
+            print(f"{folder} had already finished.", file=sys.stderr)
+        sweep_results.show(folder, grid) if grid.is_sweep else run_results.show(folder)
+
+
+def _run(title: str, folder: Path, grid: Grid, parts: Sequence[Part], controls: Controls) -> None:
+    if grid.is_sweep and hosts.is_leader():
         print(
-            f"warning: the table filled up at {row['positions']:,} positions, and {row['unstored']:,} moves "
-            "taught nothing; raise capacity",
+            f"Members: {len(grid.members):,}. Programs: {len({part.program for part in parts})}. "
+            f"Parts: {len(parts)}. Devices: {max(part.program.placement.devices for part in parts)}, with up "
+            f"to {size_text(max(part.program.bytes_a_device for part in parts))} on each.",
             file=sys.stderr,
         )
+    work = [len(part.members) * part.program.config.games for part in parts]
+    with progress_bar(title, sum(work), visible=hosts.is_leader()) as bar:
+        for number, part in enumerate(parts):
+
+            def show(
+                games: int, history: Any, done: int = sum(work[:number]), size: int = len(part.members)
+            ) -> None:
+                last = history and history[-1].get("exact_return", history[-1]["mean_return"])
+                bar(done + size * games, f"return {last.mean():+.4f}" if history else "")
+
+            shown = dataclasses.replace(controls, show=show)
+            if grid.is_sweep:
+                finish_part(folder, grid, part, shown)
+            else:
+                run_results.write(folder, grid.members[0].config, finish_lone_run(folder, grid, part, shown))
+    if grid.is_sweep:
+        hosts.on_leader(lambda: sweep_results.write(folder, grid))
 
 
-def _stages(config: RunConfig, learner: Learner) -> Iterator[tuple[Row, Any]]:
-    """After each stage: the learner's metrics with the result of a test match, and its state."""
-    key = jax.random.key(config.seed)
-    test_keys = jax.random.split(jax.random.fold_in(key, 2**31), config.evaluations)
-    opponent = load(config.opponent, learner.game)
-    stages = train_in_stages(learner, key, config.games, config.evaluations)
-    for (games, state, metrics), test_key in zip(stages, test_keys, strict=False):
-        player = learner.policy(state)
-        test = jaxgames.match(
-            learner.game, player, opponent, test_key, config.evaluation_games, config.fixed_seat
-        )
-        row = {name: getattr(test, name) for name in ("win", "draw", "loss", "mean_return")}
-        row["return_low"], row["return_high"] = test.return_interval
-        row |= _exact_metrics(learner.game, player)
-        yield {"games": games, **row, **{name: value.item() for name, value in metrics.items()}}, state
+def _join(process: str | None, grid: Grid) -> None:
+    if not grid.is_sweep:
+        raise InputError("a lone run uses one device; add --seeds or --sweep to use several hosts")
+    number, _, count = (process or "").partition("/")
+    if process and not (number.isdecimal() and count.isdecimal() and int(number) < int(count)):
+        raise InputError(f"--process must be like 0/2 or 1/2, not {process!r}")
+    place: dict[str, Any] = {"process_id": int(number), "num_processes": int(count)} if process else {}
+    try:
+        jax.distributed.initialize(**place)
+    except ValueError:
+        raise InputError(
+            "found no other processes; start them with Slurm or Open MPI, or give each --process I/N and set "
+            "JAX_COORDINATOR_ADDRESS to the HOST:PORT of process 0"
+        ) from None
 
 
-def _exact_metrics(game: Game, player: Policy) -> Row:
-    if not isinstance(game, Blackjack) or game.decks is not None:
-        return {}
-    grade = blackjack.grade(game, player)
-    return {"exact_return": grade.mean_return, "gap": grade.gap}
+@contextlib.contextmanager
+def _signals_noted() -> Iterator[list[int]]:
+    """Collects Ctrl-C and SIGTERM, for the loop to heed where it can save. A second Ctrl-C does not wait."""
+    noted: list[int] = []
+
+    def note(number: int, frame: Any) -> None:
+        if number == signal.SIGINT and number in noted:
+            raise KeyboardInterrupt
+        noted.append(number)
+
+    usual = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield noted
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
 
 
-def _write_strategy(folder: Path, game: Blackjack, player: Policy) -> None:
-    optimal = "optimal" if game.decks is None else "optimal for an infinite deck"
-    draw_charts(
-        folder / "chart.png",
-        {"learnt": chart_of(game, player), optimal: chart_of(game, blackjack.solve(game))},
-    )
-    if getattr(player, "features", None) == rules_file.FEATURES and not game.is_casino:
-        rules_file.write_rules(folder / "Rules.txt", player, game)
-
-
-def _draw_learning_curve(path: Path, config: RunConfig, rows: list[Row]) -> None:
-    column = {name: [row[name] for row in rows] for name in rows[0]}
-    games, line = column["games"], {"linewidth": 1.3, "marker": ".", "markersize": 2}
-    with figures.figure(path, columns=1 + ("gap" in column), size=(6, 3.8)) as (panels,):
-        test = column["mean_return"], column["return_low"], column["return_high"]
-        figures.draw_band(panels[0], games, *test, label="test games, with 95% interval")
-        if "training_return" in column:
-            panels[0].plot(games, column["training_return"], label="training games", **line)
-        panels[0].set(title=f"{config.learner} at {config.game}", ylabel="mean return")
-        panels[0].legend()
-        if "gap" in column:
-            panels[1].plot(games, column["gap"], **line)
-            panels[1].set_yscale("symlog", linthresh=1e-5)
-            panels[1].set(title="exact gap to optimal play", ylabel="return given up", ylim=(0, 1))
-            panels[1].grid(True, alpha=0.3)
-        for axes in panels:
-            axes.set_xlabel("games trained")
-            figures.count_ticks(axes.xaxis)
+@contextlib.contextmanager
+def _resume_offered(folder: Path, command: str, signals: Sequence[int]) -> Iterator[None]:
+    try:
+        yield
+    except (StoppedError, KeyboardInterrupt) as stop:
+        saved = " and saved" * isinstance(stop, StoppedError)
+        print(f"Stopped{saved}. To go on, run:\n{command}", file=sys.stderr)
+        raise typer.Exit(128 + (signals[0] if signals else signal.SIGTERM)) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(
+            f"could not write in {folder}: {error.strerror}. Any earlier checkpoint is kept. Make room, "
+            f"then run: {command}"
+        ) from None

@@ -64,14 +64,19 @@ def grade(game: Blackjack, policy: Policy) -> Grade:
     )
 
 
-def _mistakes(game: Blackjack, result: Evaluation) -> tuple[Mistake, ...]:
+def choice_costs(game: Blackjack, result: Evaluation) -> np.ndarray:
     """A choice costs how often it is made, times what it gives up were the rest of the round optimal."""
-    situations, values = model_of(game).situations, optimal_values(game)
+    values = optimal_values(game)
     costs = result.choices * (values.max(axis=-1, keepdims=True) - values)
     costs[..., -1] += result.thrown_away
+    return np.where(costs > 1e-15, costs, 0)
+
+
+def _mistakes(game: Blackjack, result: Evaluation) -> tuple[Mistake, ...]:
+    situations, values, costs = model_of(game).situations, optimal_values(game), choice_costs(game, result)
     names = (*ACTION_NAMES[: game.num_actions], "forfeit")
     by_cell: dict[tuple[str, int, str, str], float] = collections.defaultdict(float)
-    for row, up, action in np.argwhere(costs > 1e-15).tolist():
+    for row, up, action in np.argwhere(costs).tolist():
         cell = _describe(situations[row]), up + 1, names[action], names[values[row, up].argmax()]
         by_cell[cell] += float(costs[row, up, action])
     mistakes = (Mistake(*cell, cost) for cell, cost in by_cell.items())

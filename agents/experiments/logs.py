@@ -1,0 +1,76 @@
+"""Each member's `metrics.csv` and, if wanted, its events for TensorBoard."""
+
+import csv
+import importlib.util
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jaxgames.agents import runs
+from jaxgames.agents.experiments.testing import Columns
+from jaxgames.errors import InputError
+
+EVENTS = "events.out.tfevents.jaxgames"
+
+
+class Logs:
+    """`folders` are those of the first rows of the columns. Any further rows are padding."""
+
+    def __init__(self, folders: Sequence[Path], tensorboard: bool) -> None:
+        self._folders = folders
+        self._tensorboard = tensorboard or any((folder / EVENTS).exists() for folder in folders)
+
+    def restart(self, history: Sequence[Columns]) -> None:
+        """Makes the files hold just these stages, whatever was logged after their checkpoint."""
+        self._write(history, "w")
+
+    def add(self, stage: Columns) -> None:
+        self._write([stage], "a")
+
+    def _write(self, stages: Sequence[Columns], mode: str) -> None:
+        for member, folder in enumerate(self._folders):
+            rows = [{name: column[member].item() for name, column in stage.items()} for stage in stages]
+            with (folder / runs.METRICS).open(mode, newline="", encoding="utf-8") as file:
+                writer = csv.writer(file, lineterminator="\n")
+                if rows and not file.tell():
+                    writer.writerow(rows[0])
+                writer.writerows(
+                    [f"{x:.6g}" if isinstance(x, float) else x for x in row.values()] for row in rows
+                )
+            if self._tensorboard:
+                _write_events(folder / EVENTS, rows, mode)
+
+
+def check_tensorboard() -> None:
+    if not importlib.util.find_spec("tensorboard"):
+        raise InputError(
+            "TensorBoard is not installed; in the jaxgames folder, run: pip install '.[tensorboard]'"
+        )
+
+
+def _write_events(path: Path, rows: Sequence[Mapping[str, float]], mode: str) -> None:
+    """TensorBoard's own writers keep a thread and an open file for each run, which a large sweep cannot."""
+    check_tensorboard()
+    from tensorboard.compat.proto import event_pb2, summary_pb2
+    from tensorboard.summary.writer.record_writer import RecordWriter
+
+    with path.open(mode + "b") as file:
+        for row in rows:
+            values = [{"tag": name, "simple_value": x} for name, x in row.items() if name != "games"]
+            event = event_pb2.Event(
+                wall_time=time.time(), step=row["games"], summary=summary_pb2.Summary(value=values)
+            )
+            RecordWriter(file).write(event.SerializeToString())
+
+
+def read_metrics(folder: Path) -> dict[str, np.ndarray]:
+    """Each column of a run's `metrics.csv`."""
+    with (folder / runs.METRICS).open(newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    return dict(zip(header, np.array(rows, float).T, strict=True))
+
+
+def has_diverged(metrics: Mapping[str, np.ndarray]) -> bool:
+    return not np.isfinite(metrics.get("prediction_error", 0)).all()

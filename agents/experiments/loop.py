@@ -1,0 +1,97 @@
+"""Trains one part from its last checkpoint to the end: tests after each stage, logs, and saves."""
+
+import dataclasses
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxgames.agents.experiments import hosts, snapshots
+from jaxgames.agents.experiments.grid import Member
+from jaxgames.agents.experiments.logs import Logs
+from jaxgames.agents.experiments.placement import fetch
+from jaxgames.agents.experiments.program import Program, tree_bytes
+from jaxgames.agents.experiments.testing import Columns
+
+_SECONDS_A_CALL = 1.0  # How soon a signal is heeded.
+_WORK_PER_SAVE = 50  # Saving then takes a fiftieth of the time.
+
+
+class StoppedError(Exception):
+    """The run was asked to stop, and has been saved."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Controls:
+    """Nothing here changes a run's results."""
+
+    checkpoint_seconds: float | None = None
+    """None keeps the time between checkpoints in step with their cost."""
+    tensorboard: bool = False
+    wants_stop: Callable[[], bool] = lambda: False
+    show: Callable[[int, Sequence[Columns]], None] = lambda games, history: None
+
+
+class Loop:
+    def __init__(
+        self, program: Program, members: Sequence[Member], folder: Path, checkpoints: Path, controls: Controls
+    ) -> None:
+        self._program, self._checkpoints, self._controls = program, checkpoints, controls
+        self._rows = program.own_members(len(members))
+        self.own_members = [members[row] for row in program.placement.own_rows.tolist() if row < len(members)]
+        self._logs = Logs([folder / member.folder for member in self.own_members], controls.tensorboard)
+        self._traits = program.traits(members)
+        snapshot = snapshots.restore(checkpoints, self._rows, program.one_carry)
+        self._carry = program.placement.put(snapshot.carry) if snapshot else program.start(self._traits)
+        self._history = snapshot.history if snapshot else []
+        self._updates = self._saved_updates = snapshot.games // program.config.batch_size if snapshot else 0
+        self._saved_at = time.monotonic()
+        self._seconds_a_save = 0.1 + len(self._rows) * tree_bytes(program.one_carry) / 2e8  # A first guess.
+
+    def finish(self) -> None:
+        """Raises `StoppedError` if any process is asked to stop."""
+        hosts.everywhere(lambda: self._logs.restart(self._history))
+        self._controls.show(self._games, self._history)
+        updates_a_call = 1
+        for number, stage in list(enumerate(self._program.stages))[len(self._history) :]:
+            while self._updates < stage.stop:
+                start, stop = self._updates, min(self._updates + updates_a_call, stage.stop)
+                began = time.monotonic()
+                self._carry = self._program.advance(self._traits, self._carry, stage, start, stop)
+                self._updates, seconds = stop, time.monotonic() - began
+                if stop == stage.stop:
+                    self._history.append(self._program.test(self._traits, self._carry, number))
+                    hosts.everywhere(lambda: self._logs.add(self._history[-1]))
+                self._controls.show(self._games, self._history)
+                seconds = self._confer(seconds)
+                updates_a_call = (
+                    int(min(_SECONDS_A_CALL * (stop - start) / seconds, 10 * updates_a_call)) or 1
+                )
+
+    def save(self) -> None:
+        if self._updates > self._saved_updates:
+            snapshot = snapshots.Snapshot(self._games, fetch(self._carry), self._history)
+            began = time.monotonic()
+            snapshots.save(self._checkpoints, self._rows, snapshot)
+            self._saved_updates, self._saved_at = self._updates, time.monotonic()
+            self._seconds_a_save = self._saved_at - began
+
+    def states(self) -> Any:
+        """In numpy. The first rows are those of `own_members`."""
+        return fetch(self._carry[0])
+
+    def _confer(self, seconds: float) -> float:
+        """Saves or stops if any process wants to. Returns the seconds of the slowest."""
+        pause = self._controls.checkpoint_seconds
+        pause = _WORK_PER_SAVE * max(self._seconds_a_save, 0.1) if pause is None else pause
+        mine = seconds + 1e-6, time.monotonic() - self._saved_at >= pause, self._controls.wants_stop()
+        seconds, is_due, must_stop = map(max, zip(*hosts.share(mine), strict=True))
+        if is_due or must_stop:
+            self.save()
+        if must_stop:
+            raise StoppedError
+        return seconds
+
+    @property
+    def _games(self) -> int:
+        return self._updates * self._program.config.batch_size

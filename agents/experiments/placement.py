@@ -1,0 +1,66 @@
+"""Members spread over devices. Each array has a row for each member, and each device an equal share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+_AXIS = "members"
+
+
+class Placement:
+    """Room for `members`. Rows that are left over repeat the last member."""
+
+    def __init__(self, members: int) -> None:
+        devices = sorted(jax.devices(), key=lambda device: device.process_index)
+        self.width = -(-members // len(devices))
+        """The rows on each device."""
+        if jax.process_count() == 1:
+            devices = devices[: -(-members // self.width)]
+        self.devices = len(devices)
+        own = [place for place, device in enumerate(devices) if device.process_index == jax.process_index()]
+        self.own_rows = np.arange(own[0] * self.width, (own[-1] + 1) * self.width)
+        """Those on this process's devices."""
+        self._mesh = Mesh(np.array(devices), _AXIS)
+        self._by_row = NamedSharding(self._mesh, PartitionSpec(_AXIS))
+
+    def spread(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        """`function(shared, own)` over the rows of `own`. No device ever waits for another."""
+
+        def on_one_device(shared: Any, rows: Any) -> Any:
+            if self.width > 1:
+                return jax.vmap(function, (None, 0))(shared, rows)
+            result = function(shared, jax.tree.map(lambda x: x[0], rows))  # Faster than a `vmap` of one.
+            return jax.tree.map(lambda x: x[None], result)
+
+        if self.devices == 1:
+            return on_one_device
+        whole, by_row = PartitionSpec(), self._by_row.spec
+        return jax.shard_map(
+            on_one_device, mesh=self._mesh, in_specs=(whole, by_row), out_specs=by_row, check_vma=False
+        )
+
+    def shapes(self, one_row: Any) -> Any:
+        rows = self.width * self.devices
+        return jax.tree.map(
+            lambda x: jax.ShapeDtypeStruct((rows, *x.shape), x.dtype, sharding=self._by_row), one_row
+        )
+
+    def put(self, own_rows: Any) -> Any:
+        return jax.tree.map(lambda x: jax.make_array_from_process_local_data(self._by_row, x), own_rows)
+
+    def put_shared(self, tree: Any) -> Any:
+        sharding = NamedSharding(self._mesh, PartitionSpec())
+        return jax.tree.map(lambda x: jax.make_array_from_process_local_data(sharding, np.asarray(x)), tree)
+
+
+def fetch(tree: Any) -> Any:
+    """A copy in numpy of this process's rows."""
+
+    def own_rows(array: jax.Array) -> np.ndarray:
+        shards = sorted(array.addressable_shards, key=lambda shard: shard.index[0].start or 0)
+        return np.concatenate([shard.data for shard in shards])
+
+    return jax.tree.map(own_rows, tree)

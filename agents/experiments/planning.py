@@ -1,0 +1,113 @@
+"""Divides the members into programs, and those into parts that fit in memory, before anything runs."""
+
+import functools
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import psutil
+
+from jaxgames.agents.experiments import hosts
+from jaxgames.agents.experiments.grid import Grid
+from jaxgames.agents.experiments.program import Program, is_rate, tree_bytes
+from jaxgames.agents.learner import Learner
+from jaxgames.agents.players import load
+from jaxgames.errors import InputError
+
+_SHARE_OF_FREE_MEMORY = 0.75
+
+
+class Part(NamedTuple):
+    program: Program
+    members: Sequence[int]
+    """By their places in the grid."""
+
+
+class Planner:
+    """Making one checks every setting, and compiles nothing."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid, self._load = grid, functools.cache(load)  # Members then share their opponents' arrays.
+        self._learners = [setting.config.make_learner(self._load) for setting in grid.settings]
+        self._kinds = [self._kind(setting) for setting in range(len(grid.settings))]
+        self._state_bytes = {
+            kind: tree_bytes(jax.eval_shape(learner.init, jax.random.key(0)))
+            for kind, learner in dict(zip(self._kinds, self._learners, strict=True)).items()
+        }
+
+    def plan(self, limit: float | None) -> list[Part]:
+        """As few parts as fit in `limit` bytes on each device."""
+        budget = min(hosts.share(limit or _SHARE_OF_FREE_MEMORY * _free_bytes()))
+        parts = []
+        for kind in self._state_bytes:
+            members = [
+                n for n, member in enumerate(self._grid.members) if self._kinds[member.setting] == kind
+            ]
+            program, size = self._largest_program(kind, len(members), budget)
+            parts += [Part(program, members[first : first + size]) for first in range(0, len(members), size)]
+        return parts
+
+    def follow(self, saved: Sequence[Sequence[int]], limit: float | None) -> list[Part]:
+        """The parts that a sweep began with. Other sizes would not fit its checkpoints."""
+        budget = min(hosts.share(limit or _free_bytes()))
+        programs: dict[Hashable, Program] = {}
+        parts = []
+        for members in saved:
+            kind = self._kinds[self._grid.members[members[0]].setting]
+            if kind not in programs:
+                programs[kind] = self._program(kind, len(members))
+                if (needed := programs[kind].bytes_a_device) > budget:
+                    raise InputError(
+                        f"this run was begun in parts that need {size_text(needed)} on each device, and "
+                        f"{size_text(budget)} is free; resume it with more memory or devices"
+                    )
+            parts.append(Part(programs[kind], members))
+        return parts
+
+    def _largest_program(self, kind: Hashable, members: int, budget: float) -> tuple[Program, int]:
+        """A first guess from the state's size is mostly right, and then there is only one compile."""
+        width = max(int(budget // (4 * self._state_bytes[kind])), 1)
+        while True:
+            parts = -(-members // (width * jax.device_count()))
+            size = -(-members // parts)
+            program = self._program(kind, size)
+            needed, width = program.bytes_a_device, program.placement.width
+            if needed <= budget:
+                return program, size
+            if width == 1:
+                config = program.config
+                sizes = [key for key in ("capacity", "units") if hasattr(config, key)]
+                raise InputError(
+                    f"one run needs {size_text(needed)} of memory, and {size_text(budget)} is allowed; about "
+                    f"{budget / needed:.2g} times its {', '.join([*sizes, 'batch_size'])} and "
+                    "evaluation_games would fit, or raise --memory"
+                )
+            width = max(int(width * budget / needed), 1)
+
+    def _program(self, kind: Hashable, members: int) -> Program:
+        learners = {n: learner for n, learner in enumerate(self._learners) if self._kinds[n] == kind}
+        first = min(learners)
+        config = self._grid.settings[first].config
+        return Program(config, learners, self._load(config.opponent, learners[first].game), members)
+
+    def _kind(self, setting: int) -> Any:
+        """Equal for settings that differ only in rates, which `vmap` can sweep."""
+        learner: Learner = self._learners[setting]
+        config = self._grid.settings[setting].config
+        self._load(config.opponent, learner.game)
+        leaves, structure = jax.tree.flatten(learner)
+        arrays = tuple(type(leaf) if is_rate(leaf) else id(leaf) for leaf in leaves)
+        schedule = config.games, config.evaluations, config.evaluation_games, config.opponent, config.seat
+        return structure, arrays, schedule
+
+
+def _free_bytes() -> float:
+    """On each device."""
+    statistics: Any = jax.local_devices()[0].memory_stats()
+    if statistics:
+        return statistics["bytes_limit"] - statistics["bytes_in_use"]
+    return psutil.virtual_memory().available / jax.local_device_count()
+
+
+def size_text(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.3g} MB"

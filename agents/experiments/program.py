@@ -1,0 +1,152 @@
+"""The compiled steps of members that differ only in their seeds and rates."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxgames.agents import training
+from jaxgames.agents.config import RunConfig
+from jaxgames.agents.experiments.grid import Member
+from jaxgames.agents.experiments.placement import Placement, fetch
+from jaxgames.agents.experiments.testing import Columns, exact_columns, has_exact_grade, match_columns
+from jaxgames.agents.learner import Learner, Metrics
+from jaxgames.blackjack.model import model_of
+from jaxgames.blackjack.situations import action_chances, states_of
+from jaxgames.core import Policy
+from jaxgames.matches import Batch, Schedule
+
+Carry = tuple[Any, Metrics]
+"""The learner's state, and its metrics over the stage so far."""
+
+
+class Traits(NamedTuple):
+    """What sets a member apart."""
+
+    seed: Any
+    rates: dict[int, Any]
+    """By their places among the learner's leaves."""
+
+
+class Program:
+    """Trains and tests up to `members` at once. `learners` are by setting, and alike but for their rates."""
+
+    def __init__(
+        self, config: RunConfig, learners: Mapping[int, Learner], opponent: Policy, members: int
+    ) -> None:
+        self.config, self.placement = config, Placement(members)
+        self._leaves = {setting: jax.tree.leaves(learner) for setting, learner in learners.items()}
+        self._swept = [
+            place
+            for place, values in enumerate(zip(*self._leaves.values(), strict=True))
+            if is_rate(values[0]) and len(set(values)) > 1
+        ]
+        setting, learner = next(iter(learners.items()))
+        self.game: Any = learner.game
+        self.stages = training.split_updates(training.updates_for(learner, config.games), config.evaluations)
+        policies = min(self.game.num_players, 2)
+        self._schedule = Schedule(self.game, config.evaluation_games, config.fixed_seat, policies)
+        self._players = self.placement.put_shared(jax.tree.map(_typed, (learner, opponent)))
+
+        traits = self._traits(setting, config.seed)
+        self.one_carry: Carry = jax.eval_shape(_start, learner, traits.seed, None)
+        self._needs: list[int] = []
+        compile_ = functools.partial(self._compile, traits)
+        self._start = compile_(_start, None, ())
+        self._advance = compile_(_advance, self.one_carry, (0, 0, 0), donate=True)
+        self._play = compile_(self._play_batch, self.one_carry, (0, next(self._schedule.batches())))
+        self._chances = compile_(_chances, self.one_carry, ()) if has_exact_grade(self.game) else None
+
+    @property
+    def bytes_a_device(self) -> int:
+        """The most that a step holds at once, as XLA plans it, and room for the copies that saving makes."""
+        return max(self._needs) + 2 * self.placement.width * tree_bytes(self.one_carry)
+
+    def own_members(self, members: int) -> np.ndarray:
+        """The member in each of this process's rows."""
+        return np.minimum(self.placement.own_rows, members - 1)
+
+    def traits(self, members: Sequence[Member]) -> Traits:
+        own = [members[number] for number in self.own_members(len(members))]
+        rows = [self._traits(member.setting, member.config.seed) for member in own]
+        return self.placement.put(jax.tree.map(lambda *values: np.stack(values), *rows))
+
+    def start(self, traits: Traits) -> Carry:
+        return self._start(self._players, traits, None)
+
+    def advance(self, traits: Traits, carry: Carry, stage: range, start: int, stop: int) -> Carry:
+        """Takes over the memory of `carry`."""
+        return jax.block_until_ready(self._advance(self._players, traits, carry, stage.start, start, stop))
+
+    def test(self, traits: Traits, carry: Carry, stage: int) -> Columns:
+        """A row of `metrics.csv` for each of this process's rows."""
+        totals = self._schedule.totals(
+            lambda batch: fetch(self._play(self._players, traits, carry, stage, batch))
+        )
+        games = np.full(totals.shape[1], self.stages[stage].stop * self.config.batch_size)
+        columns = {"games": games, **match_columns(totals, self.config.evaluation_games)}
+        if self._chances:
+            columns |= exact_columns(self.game, fetch(self._chances(self._players, traits, carry)))
+        return columns | fetch(carry[1])
+
+    def _traits(self, setting: int, seed: int) -> Traits:
+        return Traits(np.uint32(seed), {place: _typed(self._leaves[setting][place]) for place in self._swept})
+
+    def _play_batch(self, learner: Learner, seed: Any, carry: Carry, opponent: Policy, *when: Any) -> Any:
+        stage, batch = when
+        keys = jax.random.split(jax.random.fold_in(jax.random.key(seed), 2**31), self.config.evaluations)
+        policies = [learner.policy(carry[0]), opponent][: self._schedule.policies]
+        return self._schedule.play(policies, keys[stage], Batch(*batch))
+
+    def _compile(
+        self, traits: Traits, step: Callable[..., Any], carry: Any, examples: Any, donate: bool = False
+    ) -> Callable[..., Any]:
+        """`step(learner, seed, carry, opponent, *arguments)`, for all the members."""
+
+        def one_member(shared: Any, own: tuple[Traits, Any]) -> Any:
+            ((learner, opponent), arguments), (traits, carry) = shared, own
+            leaves, structure = jax.tree.flatten(learner)
+            learner = jax.tree.unflatten(structure, [traits.rates.get(n, x) for n, x in enumerate(leaves)])
+            return step(learner, traits.seed, carry, opponent, *arguments)
+
+        def all_members(players: Any, traits: Traits, carry: Any, *arguments: Any) -> Any:
+            return self.placement.spread(one_member)((players, arguments), (traits, carry))
+
+        all_members.__name__ = step.__name__.strip("_") + "_members"
+        lowered = jax.jit(all_members, donate_argnames="carry" if donate else ()).lower(
+            self._players, *self.placement.shapes((traits, carry)), *examples
+        )
+        compiled = lowered.compile()
+        sizes: Any = compiled.memory_analysis()
+        results = sizes.output_size_in_bytes - sizes.alias_size_in_bytes
+        self._needs.append(sizes.argument_size_in_bytes + sizes.temp_size_in_bytes + results)
+        return compiled
+
+
+def _start(learner: Learner, seed: Any, *_: Any) -> Carry:
+    init_key, loop_key = jax.random.split(jax.random.key(seed))
+    state = learner.init(init_key)
+    return state, training.blank_metrics(learner, state, loop_key)
+
+
+def _advance(learner: Learner, seed: Any, carry: Carry, _: Policy, *numbers: int) -> Carry:
+    return training.advance(learner, jax.random.split(jax.random.key(seed))[1], carry, *numbers)
+
+
+def _chances(learner: Any, seed: Any, carry: Carry, _: Policy) -> jax.Array:
+    game = learner.game
+    return action_chances(game, learner.policy(carry[0]), states_of(game, model_of(game).situations))
+
+
+def is_rate(leaf: Any) -> bool:
+    return isinstance(leaf, int | float)
+
+
+def _typed(leaf: Any) -> Any:
+    return (np.float32 if isinstance(leaf, float) else np.int32)(leaf) if is_rate(leaf) else leaf
+
+
+def tree_bytes(tree: Any) -> int:
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
