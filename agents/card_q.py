@@ -1,6 +1,7 @@
 """Q-learning of the card games by self-play, with transfer by common state (Livingston, 2005)."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import chex
@@ -66,7 +67,7 @@ class CardQ(struct.PyTreeNode):
         decay_games: α falls in a straight line to 0 over this many games. None keeps it fixed.
         batch_size: the games that one `update` plays side by side.
         alternate: every second batch is of the other card game.
-        start: parts of a trained player's `params` to begin with, by name. The rest begin afresh.
+        start: parts of a trained player's `params` to begin with, by name. Other games' parts begin at 0.
     """
 
     game: TrickGame = struct.field(pytree_node=False)
@@ -86,9 +87,11 @@ class CardQ(struct.PyTreeNode):
         for game in self._both_games:
             encode = functools.partial(ENCODINGS[self.encoding], game)
             shapes = jax.eval_shape(encode, jax.eval_shape(game.init, key), jnp.zeros(1, jnp.int32))
-            params |= CardNetwork(self.units).init(key, game.name, jax.tree.map(jnp.zeros_like, shapes))[
-                "params"
-            ]
+            blank = jax.tree.map(jnp.zeros_like, shapes)
+            params |= CardNetwork(self.units).init(key, game.name, blank)["params"]
+            if self.start or not (self.alternate or game == self.game):
+                # Random weights would be noise to a common part that has learnt without them.
+                params[game.name] = jax.tree.map(jnp.zeros_like, params[game.name])
         for name, part in (self.start or {}).items():
             if name not in params:
                 raise unknown("part of the network", name, params)
@@ -183,7 +186,10 @@ class CardQ(struct.PyTreeNode):
 
     def _check_settings(self) -> None:
         if not isinstance(self.game, TrickGame):
-            raise InputError(f"card_q cannot play {self.game.name}; valid choices: euchre, sergeant_major")
+            name = getattr(self.game, "name", repr(self.game))
+            raise InputError(f"card_q cannot play {name}; give it jaxgames.make of euchre or sergeant_major")
+        if not isinstance(self.start, Mapping | None):
+            raise InputError('start must hold parts of a network by name, as in {"common": params["common"]}')
         if self.encoding not in ENCODINGS:
             raise unknown("encoding", self.encoding, ENCODINGS)
         check_count("units", self.units, MAX_UNITS)

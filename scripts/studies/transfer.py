@@ -40,20 +40,21 @@ LEARNING = """
 {table}
 
 The thesis's `basic` is not defined, and ours is stronger: see the untrained rate against it among the
-claims.
+claims. The thesis also leaves the reward open, which may be why its network learns at another pace.
 """
 
 TRANSFER = """
 ![Figures 4.5 to 4.8](transfer.png)
 
-The thesis defines the efficiency from game A to game B as W(A→A) / W(A→B), a ratio of win rates. With its
-rates, all from 33% to 37%, that is about 1, and cannot be its 0.45 and 0.40. A ratio of gains can, so that
-is the figure that we judge: the gain at B over the gain at A, for a network trained on A.
+The thesis defines the efficiency from game A to game B as W(A→A) / W(A→B), where W(X→Y) is the share of
+wins at X after learning Y. With its rates, all from 33% to 37%, that is about 1, and cannot be its 0.45 and
+0.40. A ratio of gains can, so that is the figure that we judge: the gain at B over the gain at A, for a
+network trained on A.
 
 That ratio also reflects the games. A game of Sergeant-Major has 80 tricks and one of Euchre at most 45, so
 equal skill gains more at the first. The *same-game ratio* is free of this: it divides the gain at B of a
 network trained on A by that of one trained on B. Each figure averages over all of a run's tests against two
-`random`.
+`random`. The last column is against two `basic`, where a gain is counted from the untrained rate.
 
 {table}
 """
@@ -61,7 +62,7 @@ network trained on A by that of one trained on B. Each figure averages over all 
 PROPOSALS = """
 Section 2.5.1 proposes these and reports neither. Fine-tuning starts from the common part of a network that
 has had its {games:,} games of the other game. Alternating changes game after every batch, for {games:,}
-games in all.
+games in all. Each figure in the table compares single tests.
 
 ![Fine-tuning and alternating](proposals.png)
 
@@ -71,7 +72,7 @@ games in all.
 RELATIVE = """
 Section 4.5.2 suggests an encoding under which the games look alike. Ours names no suit or rank, and
 describes a card by trumps, the hand and the cards not yet seen. All else is as above, but for runs of
-{games:,} games.
+{games:,} games, whose final figure is from the last {last} of their tests.
 
 ![The two encodings](relative.png)
 
@@ -79,9 +80,9 @@ describes a card by trumps, the hand and the cards not yet seen. All else is as 
 
 {efficiencies}
 
-We aimed at a ratio of gains of {aim}, which is {reached}. Even perfect transfer from Sergeant-Major, to a
-player as good as one trained on Euchre, would give a ratio of {ceiling:.2f}. The same-game ratio shows how
-much of the skill carries over.
+We aimed at a ratio of gains of {aim}, which is {reached}.
+Even perfect transfer from Sergeant-Major, to a player as good as one trained on Euchre, would give a ratio
+of {ceiling:.2f}. The same-game ratios show how much of the skill carries over, against each opponent.
 """
 
 METHOD = """
@@ -94,7 +95,8 @@ METHOD = """
 - Our choices: the units are ReLUs, and the output weights start at 0, so an untrained network plays at
   random. A trick pays ⅔ to its winner and −⅓ to the others. A seat's next state is its next turn, into the
   next hand if need be. {batch} games are played side by side, and after each trick the network takes the
-  mean of their corrections.
+  mean of their corrections. α is fixed, though the thesis's α₀ may mean one that falls. The inputs that
+  only Sergeant-Major has get weights of 0 until it is trained, so what transfers is the common part alone.
 - The thesis's rounded figures are allowed a margin, given in brackets with each claim.
 - Data: [tests.csv](tests.csv) has every test, and [runs](runs) what each run returned.
 """
@@ -110,6 +112,7 @@ def run(folder: Path, quick: bool) -> Report:
     native_gains = {game: _mean_wins(results, f"{game}_relative", game).mean() - PAR for game in GAMES}
     relative = RELATIVE.format(
         games=size.relative_games,
+        last=last_tests(size.relative_games // size.epoch + 1),
         scores=_scores(results, {label: f"{game}_relative" for label, game in by_game.items()}),
         efficiencies=_efficiencies(results, "_relative"),
         aim=AIM,
@@ -184,9 +187,9 @@ def claims(results: Results) -> list[Claim]:
     ]
 
 
-def _mean_wins(results: Results, experiment: str, game: str) -> np.ndarray:
+def _mean_wins(results: Results, experiment: str, game: str, opponent: str = "random") -> np.ndarray:
     """float[seeds], over the tests of the trained network."""
-    return results.curves(experiment, game)[:, 1:].mean(axis=1)
+    return results.curves(experiment, game, opponent)[:, 1:].mean(axis=1)
 
 
 def _ratio_of_gains(results: Results, game: str, suffix: str) -> np.ndarray:
@@ -198,14 +201,16 @@ def _ratio_of_gains(results: Results, game: str, suffix: str) -> np.ndarray:
 def _efficiencies(results: Results, suffix: str) -> str:
     def row(game: str) -> list[str]:
         other = OTHER[game]
-        at_home, away = (_mean_wins(results, game + suffix, played) for played in (game, other))
-        native = _mean_wins(results, other + suffix, other)
-        ratios = _ratio_of_gains(results, game, suffix), at_home / away, (away - PAR) / (native - PAR)
+        as_printed = _mean_wins(results, game + suffix, game) / _mean_wins(results, other + suffix, game)
+        ratios = [_ratio_of_gains(results, game, suffix), as_printed]
+        for opponent in OPPONENTS:
+            untrained = PAR if opponent == "random" else results.curves(other, other, opponent)[:, 0].mean()
+            away, native = (_mean_wins(results, name + suffix, other, opponent) for name in (game, other))
+            ratios.append((away - untrained) / (native - untrained))
         return [f"{TITLES[game]} to {TITLES[other]}", *(f"{Estimate.over(ratio):.2f}" for ratio in ratios)]
 
-    return table(
-        ["Efficiency", "Ratio of gains", "The formula as printed", "Same-game ratio"], map(row, GAMES)
-    )
+    header = ["Efficiency", "Ratio of gains", "The formula as printed", "Same-game ratio", "Against basic"]
+    return table(header, map(row, GAMES))
 
 
 def _scores(results: Results, experiments: dict[str, str], games: tuple[str, ...] = GAMES) -> str:

@@ -23,7 +23,7 @@ def draw_all(folder: Path, results: Results) -> None:
                 axes, np.arange(runs.shape[1]) * results.size.epoch, band[0], band[1], band[2], label
             )
         axes.set(title=title, xlabel="games trained", ylabel=figure)
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=1 if len(lines) > 2 else 2)
         figures.count_ticks(axes.xaxis)
 
     def by_opponent(experiment: str, game: str) -> dict[str, np.ndarray]:

@@ -55,6 +55,15 @@ def test_learning_one_game_teaches_the_other_and_leaves_its_part_alone():
     )
 
 
+def test_a_game_that_is_not_trained_adds_no_noise_to_the_common_part():
+    def has_weights(learner):
+        return jax.jit(learner.init)(KEY).params["sergeant_major"]["hidden"]["card"].any()
+
+    assert not has_weights(CardQ(EUCHRE))
+    assert has_weights(CardQ(EUCHRE, alternate=True))
+    assert has_weights(CardQ(SERGEANT))
+
+
 @pytest.mark.slow
 def test_a_sweep_alternates_under_the_full_rules():
     learner = CardQ(FULL_EUCHRE, "relative", batch_size=8, alternate=True)
@@ -92,7 +101,8 @@ def test_a_config_starts_from_the_parts_that_it_names():
     saved, fresh = load(RUN, EUCHRE).params, start()
     chex.assert_trees_all_equal(start(f"start_from={RUN}"), saved)
     chex.assert_trees_all_equal(
-        start(f"start_from={RUN}/common.safetensors"), fresh | {"common": saved["common"]}
+        start(f"start_from={RUN}/common.safetensors"),
+        jax.tree.map(np.zeros_like, fresh) | {"common": saved["common"]},
     )
     for settings, message in (
         ([f"start_from={RUN}", "units=9"], "do not fit"),
