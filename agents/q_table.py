@@ -1,9 +1,12 @@
 """Action values by position, and how a batch of updates lands in them."""
 
+import functools
+
 import chex
 import jax
 import jax.numpy as jnp
 from flax import struct
+from jax import lax
 
 from jaxgames.agents.hash_table import HashTable
 from jaxgames.agents.update_rules import move_towards
@@ -50,9 +53,26 @@ class QTable(struct.PyTreeNode):
         groups, span = cells, (self.values.shape[0] + 1) * (self.values.shape[1] + 1)
         if span > _CELLS_A_SORT_COSTS * len(cells):
             groups, span = jnp.searchsorted(jnp.sort(cells), cells), len(cells)
-        counts = jnp.zeros(span, jnp.uint32).at[groups].add(1)[groups]
-        means = jnp.zeros(span, jnp.float32).at[groups].add(targets)[groups] / counts.astype(jnp.float32)
+        counts = _group_sums(span, groups, jnp.ones(len(cells), jnp.uint32))
+        in_turn, in_any_order = (functools.partial(sums, span) for sums in (_group_sums, _fixed_point_sums))
+        sums = lax.platform_dependent(groups, targets, cpu=in_turn, default=in_any_order)
+        means = sums / counts.astype(jnp.float32)
         visits = self.visits.at[rows, actions].add(1, mode="drop")
         rates = rate * visits[rows, actions].astype(jnp.float32) ** -rate_power
         moved = computed_once(move_towards(self.values[rows, actions], means, rates, counts))
         return self.replace(values=self.values.at[rows, actions].set(moved, mode="drop"), visits=visits)
+
+
+def _group_sums(span: int, groups: jax.Array, values: jax.Array) -> jax.Array:
+    """For each value, the sum of its group. The groups are numbered below `span`."""
+    return jnp.zeros((span, *values.shape[1:]), values.dtype).at[groups].add(values)[groups]
+
+
+def _fixed_point_sums(span: int, groups: jax.Array, values: jax.Array) -> jax.Array:
+    """The same in integers. A GPU adds in no fixed order, so sums of floats would differ from run to run."""
+    largest = jnp.full(span, 2.0**-90, jnp.float32).at[groups].max(jnp.abs(values))[groups]
+    unit = (largest.view(jnp.int32) & 0x7F800000).view(jnp.float32) * 2.0**-28  # A power of two.
+    whole = jnp.round(values / unit).astype(jnp.int32)
+    digits = jnp.stack([whole >> 20, whole >> 10 & 1023, whole & 1023], axis=1)  # 2²⁰ of them fit a word.
+    high, middle, low = _group_sums(span, groups, digits).astype(jnp.float32).T
+    return ((high * 1024 + middle) * 1024 + low) * unit

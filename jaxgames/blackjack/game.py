@@ -36,6 +36,7 @@ from jaxgames.status import FORFEITED, TERMINATED
 
 # Each use of a key takes its own words from it, so that even a reused key deals unrelated cards.
 _DEAL, _REDRAW, _PLAYER, _DEALER = 0, 4, 5, 7
+_MOST_DEALER_HITS = 11  # Two aces take five more, to a soft 17, and then a 5 and five aces.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -215,8 +216,15 @@ class Blackjack(Game[BlackjackState]):
             card, shoe = shoe.draw(bits.nth_word(seed, number))
             return number + 1, jnp.where(must_hit(hand), with_card(hand, card), hand), shoe
 
+        def while_needed(carry: Carry) -> jax.Array:
+            return lax.while_loop(lambda carry: anywhere(must_hit(carry[1])), hit, carry)[1]
+
+        def unrolled(carry: Carry) -> jax.Array:
+            """One kernel. In a loop, a GPU would wait for its host after each card."""
+            return lax.fori_loop(0, _MOST_DEALER_HITS, lambda _, carry: hit(carry), carry, unroll=True)[1]
+
         start = jnp.uint32(_DEALER), hand_of(state.up_card, state.hole_card), state.shoe
-        return lax.while_loop(lambda carry: anywhere(must_hit(carry[1])), hit, start)[1] & TOTAL
+        return lax.platform_dependent(start, cpu=while_needed, default=unrolled) & TOTAL
 
     def _payout(
         self, results: jax.Array, natural: jax.Array, dealer_total: jax.Array, dealer_natural: jax.Array

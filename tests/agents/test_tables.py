@@ -72,3 +72,15 @@ def test_a_rate_of_one_over_n_gives_the_mean():
     for target in (1, 5, 12):
         table = learn([1], [1], [target], rate=1.0, power=1.0, table=table)
     assert table.values[1, 1] == pytest.approx(6)
+
+
+def test_the_sums_for_a_gpu_are_exact_to_a_float_in_any_order():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(0, 50, 5000)
+    values = np.float32(rng.normal(size=5000) * 10.0 ** (groups % 20 - 15) * (groups > 0))
+    sums = jax.jit(q_table._fixed_point_sums, static_argnums=0)
+    order = rng.permutation(5000)
+    np.testing.assert_array_equal(sums(50, groups, values)[order], sums(50, groups[order], values[order]))
+    error = sums(50, groups, values) - np.bincount(groups, values)[groups]
+    assert (abs(error) <= 1e-7 * np.bincount(groups, abs(values))[groups]).all()
+    assert sums(1, np.zeros(2**20, int), np.full(2**20, -1.9999999, np.float32))[0] == pytest.approx(-(2**21))

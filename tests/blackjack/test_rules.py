@@ -263,3 +263,12 @@ def test_wrong_keywords_are_named(keywords, message):
 def test_a_step_needs_a_key():
     with pytest.raises(TypeError, match="needs a key"):
         SIMPLE.step(SIMPLE.init(KEY), STAND)
+
+
+@pytest.mark.parametrize("platform", ["cpu", "default"])
+def test_the_dealer_can_play_the_longest_hand(platform, monkeypatch):
+    monkeypatch.setattr(jax.lax, "platform_dependent", lambda carry, **ways: ways[platform](carry))
+    game = jaxgames.make("blackjack", hit_soft_17=True)
+    cards = np.uint32([10, 6, 1, 1, *[1] * 5, 5, *[1] * 5, 10])
+    state = game.dealt(*cards[:4], shoe=StackedShoe(jnp.asarray(cards), jnp.int32(4)))
+    assert jax.jit(lambda state: game.step(state, STAND, KEY))(state).rewards[0] == -1  # 16 against 17
