@@ -1,7 +1,10 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from jaxgames.scripts.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +14,17 @@ def reference_data():
     if not folder:
         pytest.skip("JAXGAMES_REFERENCE_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        found = main(line.split())
+        out, err = capfd.readouterr()
+        assert found == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run

@@ -8,7 +8,6 @@ from typing import Any
 
 import jax
 
-_ROUNDS = 7
 _SECONDS_A_ROUND = 0.15
 
 
@@ -49,11 +48,13 @@ def compiled(function: Callable[..., Any], *arguments: Any, steps: Callable[[Any
     return Program(run, seconds)
 
 
-def compare(game: str, work: str, batch: int, ours: Program, peer: str, theirs: Program | None) -> Comparison:
+def compare(
+    game: str, work: str, batch: int, ours: Program, peer: str, theirs: Program | None, rounds: int = 7
+) -> Comparison:
     if theirs is None:
-        (speed,) = _speeds([ours])
+        (speed,) = _speeds([ours], rounds)
         return Comparison(game, work, batch, speed, ours.compile_seconds, peer, None, None, None)
-    speed, peer_speed = _speeds([ours, theirs])
+    speed, peer_speed = _speeds([ours, theirs], rounds)
     return Comparison(
         game,
         work,
@@ -67,10 +68,10 @@ def compare(game: str, work: str, batch: int, ours: Program, peer: str, theirs: 
     )
 
 
-def _speeds(programs: Sequence[Program]) -> list[float]:
+def _speeds(programs: Sequence[Program], rounds: int) -> list[float]:
     """Median steps a second. The programs take turns, so that a busy spell slows them alike."""
-    rounds = [[_speed(program) for program in programs] for _ in range(_ROUNDS)]
-    return [statistics.median(speeds) for speeds in zip(*rounds, strict=True)]
+    timed = [[_speed(program) for program in programs] for _ in range(rounds)]
+    return [statistics.median(speeds) for speeds in zip(*timed, strict=True)]
 
 
 def _speed(program: Program) -> float:

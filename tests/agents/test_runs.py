@@ -26,7 +26,9 @@ def test_a_run_of_format_1_still_beats_the_player_that_it_trained_against(run):
     assert result.win == 1
 
 
-@pytest.mark.parametrize("name", ["blackjack_casino_q_format_1", "rule_selection_format_1"])
+@pytest.mark.parametrize(
+    "name", ["blackjack_casino_q_format_1", "rule_selection_format_1", "sweep_member_format_1"]
+)
 def test_a_blackjack_run_of_format_1_keeps_its_grade(name):
     game = trained_game(SAVED_RUNS / name)
     *_, last = csv.DictReader((SAVED_RUNS / name / "metrics.csv").read_text().splitlines())

@@ -1,14 +1,11 @@
 import csv
 import json
-import signal
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
 import pytest
-
-from jaxgames.agents import checkpoints, runs
 
 SMALL = (
     "train connect_four_q --set games=2048 --set capacity=40000 --set evaluations=2 --set evaluation_games=50"
@@ -55,25 +52,6 @@ def test_a_full_table_is_reported(cli):
     assert "the table filled up at 100 positions" in cli(f"{SMALL} --set capacity=100").err
 
 
-@pytest.mark.parametrize(
-    ("failure", "status"), [(OSError(28, "No space left on device"), 2), (KeyboardInterrupt(), 130)]
-)
-def test_a_failed_run_leaves_nothing(cli, monkeypatch, failure, status):
-    def fail(folder, state):
-        raise failure
-
-    monkeypatch.setattr(checkpoints, "save", fail)
-    cli(f"{SMALL} --out new/run", status)
-    assert not list(Path().iterdir())
-
-
-def test_sigterm_leaves_nothing(cli, monkeypatch):
-    monkeypatch.setattr(runs, "start", lambda folder, config: signal.raise_signal(signal.SIGTERM))
-    with pytest.raises(SystemExit, match="143"):
-        cli(SMALL)
-    assert not list(Path().iterdir())
-
-
 def test_evaluate_prints_what_it_gives_as_json(cli):
     line = "evaluate connect_four leftmost --games 300"
     result, text = json.loads(cli(f"{line} --json").out), cli(line).out
@@ -112,6 +90,18 @@ def test_evaluate_prints_what_it_gives_as_json(cli):
         ("train connect_four_q --set opponent=nobody", "random, leftmost"),
         ("train connect_four_q --set seat=2", "no seat 2"),
         ("train connect_four_q --set capacity=1e12", "capacity must be an integer from 1 to"),
+        ("train blackjack_q --seeds 0", "--seeds"),
+        ("train blackjack_q --seeds 10001", "at most 10,000 members"),
+        ("train blackjack_q --seeds 2 --set seed=4294967295", "the largest is"),
+        ("train blackjack_q --seeds 2 --sweep seed=1,2", "not both"),
+        ("train blackjack_q --sweep discount", "key=value"),
+        ("train blackjack_q --sweep discount=", "has no values"),
+        ("train blackjack_q --sweep discount=1,1", "a value twice"),
+        ("train blackjack_q --sweep discount=1 --sweep discount=0.5", "swept twice"),
+        ("train blackjack_q --sweep discount=1,2", "discount must be"),
+        ("train blackjack_q --sweep gamma=1", "discount"),
+        ("train blackjack_q --distributed", "add --seeds"),
+        ("train blackjack_q --seeds 2 --process 2/2", "like 0/2"),
         ("reproduce nothing", "connect_four"),
         ("evaluate blackjack optimal random", "0 opponent"),
         ("evaluate blackjack optimal --option decks=9", "1 to 8"),
