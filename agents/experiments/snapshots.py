@@ -37,10 +37,14 @@ def save(folder: Path, members: np.ndarray, snapshot: Snapshot) -> None:
 
     def write() -> None:
         piece = _piece(partial, jax.process_index())
-        # A lone run's state is stored as its learner has it, without an axis of members.
-        arrays = jax.tree.map(lambda x: x[0, ...], state) if len(members) == 1 else state
-        checkpoints.write_arrays(piece / checkpoints.STATE, checkpoints.by_name(arrays))
         progress: dict[str, Any] = {f"metrics.{name}": column for name, column in metrics.items()}
+        if hosts.is_leader():
+            # A lone run's state is stored as its learner has it, without an axis of members.
+            arrays = jax.tree.map(lambda x: x[0, ...], state) if len(members) == 1 else state
+            checkpoints.write_arrays(piece / checkpoints.STATE, checkpoints.by_name(arrays))
+        else:  # In any other process, orbax silently skips numpy arrays.
+            piece.mkdir()
+            progress |= {f"state.{name}": array for name, array in checkpoints.by_name(state).items()}
         for name in history[0] if history else ():
             progress[f"history.{name}"] = np.stack([stage[name] for stage in history], axis=1)
         np.savez(piece / _PROGRESS, members=members, **progress)
@@ -93,7 +97,9 @@ def _read_rows(checkpoint: Path, members: np.ndarray, shapes: dict[str, Any]) ->
             arrays = dict(file)
         held = arrays.pop("members")
         if (here := np.isin(wanted, held)).any():
-            for leaf, array in checkpoints.read_arrays(piece / checkpoints.STATE).items():
+            for leaf, array in (
+                {} if process else checkpoints.read_arrays(piece / checkpoints.STATE)
+            ).items():
                 arrays[f"state.{leaf}"] = array.reshape(len(held), *shapes[leaf].shape)
             rows, wanted = np.searchsorted(held, wanted[here]), wanted[~here]
             found.append({key: array[rows] for key, array in arrays.items()})

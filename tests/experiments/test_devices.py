@@ -1,5 +1,6 @@
 """Real processes, on virtual CPU devices."""
 
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -43,15 +44,18 @@ def test_128_members_compile_once_and_agree_everywhere(cli):
 
 @pytest.mark.slow
 def test_a_signal_to_one_process_stops_both_and_other_devices_go_on(cli):
-    line = f"{SMALL} --set games=4000000 --set evaluations=20 {GRID}"
+    line = f"{SMALL} --set games=1000000 --set evaluations=20 {GRID}"
     finish(start(f"{line} --out alone"))
     processes = two_processes(f"{line} --checkpoint-every 0 --out run")
     wait_for("run/checkpoints/*/*[0-9]/process_1", processes[1])
     processes[1].send_signal(signal.SIGTERM)
     for process in processes:
         assert "Stopped and saved" in finish(process, 143)[1]
+    shutil.copytree("run", "copy")
     finish(start(f"{line} --out run --resume", JAX_NUM_CPU_DEVICES="4"))
+    list(map(finish, two_processes(f"{line} --out copy --resume")))
     assert_same("alone", "run")
+    assert_same("alone", "copy")
 
 
 @pytest.mark.slow

@@ -12,7 +12,6 @@ from jaxgames.agents import checkpoints
 from tests.experiments.tools import GRID, SMALL, assert_same, contents, finish, rows, start, wait_for
 
 OFTEN = "--checkpoint-every 0"
-LONG = f"{SMALL} --set games=2000000 --set evaluations=20"
 
 
 @pytest.mark.parametrize(("line", "stop"), [(SMALL, signal.SIGINT), (f"{SMALL} {GRID}", signal.SIGTERM)])
@@ -113,8 +112,9 @@ def test_unfinished_work_of_format_1_goes_on(cli, at_row, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("line", [LONG, f"{LONG} --set games=400000 {GRID}"], ids=["lone", "sweep"])
-def test_twenty_kills_at_random_moments_all_resume_to_the_same_bits(cli, line):
+@pytest.mark.parametrize("grid", ["", GRID], ids=["lone", "sweep"])
+def test_twenty_kills_at_random_moments_all_resume_to_the_same_bits(cli, grid):
+    line = f"{SMALL} --set games=100000 --set evaluations=10 {grid}"
     process = start(f"{line} {OFTEN} --out alone")
     wait_for("alone/.unfinished", process)
     began = time.monotonic()
@@ -128,7 +128,7 @@ def test_twenty_kills_at_random_moments_all_resume_to_the_same_bits(cli, line):
         process.kill()
         process.communicate()
         killed += Path("run/.unfinished").exists()
-        finish(start(f"{line} --out run --resume"))
+        cli(f"{line} --out run --resume")
         assert_same("alone", "run")
 
 
