@@ -5,6 +5,7 @@ import hashlib
 import json
 import logging
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,14 @@ from jaxgames.agents.files import flush, write_whole
 from jaxgames.errors import InputError
 
 STATE, _CHECKSUMS = "state", "checksums.json"
+_SPARE_BYTES = 500_000
 _log = logging.getLogger(__name__)
 
 
 def write_arrays(folder: Path, arrays: dict[str, Any]) -> None:
+    # When a write fails, orbax's other threads print pages of errors.
+    if shutil.disk_usage(folder.parent).free < sum(array.nbytes for array in arrays.values()) + _SPARE_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     try:
         with _checkpointer() as checkpointer:
             checkpointer.save(folder.resolve(), arrays)

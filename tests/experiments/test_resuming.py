@@ -5,6 +5,7 @@ import shutil
 import signal
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -70,13 +71,19 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_is_used(cli, at_row, c
     assert_same("alone", "run")
 
 
-def test_a_full_disk_is_one_line_and_keeps_the_last_checkpoint(cli, at_row, monkeypatch):
-    def no_room(path):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def no_room(path):
+    raise OSError(errno.ENOSPC, "No space left on device")
 
+
+@pytest.mark.parametrize(
+    "filling",
+    [(checkpoints, "flush", no_room), (shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))],
+    ids=["during", "before"],
+)
+def test_a_full_disk_is_one_line_and_keeps_the_last_checkpoint(cli, at_row, monkeypatch, filling):
     cli(f"{SMALL} --out alone")
     with monkeypatch.context() as patch:
-        at_row(3, lambda: patch.setattr(checkpoints, "flush", no_room))
+        at_row(3, lambda: patch.setattr(*filling))
         error = cli(f"{SMALL} {OFTEN} --out run", status=2).err.splitlines()[-1]
     assert "No space left on device" in error
     assert len(rows("run/metrics.csv")) == 3
