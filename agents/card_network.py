@@ -18,6 +18,7 @@ from jaxgames.cards.state import PLAYING, CardState
 from jaxgames.errors import InputError
 
 COMMON = "common"
+_PRECISION = "highest"  # A GPU's default rounds to ten bits.
 
 
 class _FirstLayer(nn.Module):
@@ -27,14 +28,16 @@ class _FirstLayer(nn.Module):
 
     @nn.compact
     def __call__(self, inputs: Inputs) -> jax.Array:
-        position = nn.Dense(self.units, use_bias=False, name="position")(inputs.position)
+        position = nn.Dense(self.units, use_bias=False, precision=_PRECISION, name="position")(
+            inputs.position
+        )
         cards = inputs.cards
         size = cards.size if isinstance(cards, OneOf) else cards.shape[-1]
         weights = self.param("card", nn.initializers.lecun_normal(), (size, self.units), jnp.float32)
         if isinstance(cards, OneOf):
             rows = jnp.pad(weights, ((0, 1), (0, 0))).at[cards.index]
             return position[None] + rows.get(mode="promise_in_bounds", wrap_negative_indices=False)
-        return position[None] + cards @ weights
+        return position[None] + jnp.dot(cards, weights, precision=_PRECISION)
 
 
 class _CommonPart(nn.Module):
@@ -47,7 +50,7 @@ class _CommonPart(nn.Module):
             for name in ("bias", "weights")
         )
         hidden = nn.relu(_FirstLayer(self.units, name="hidden")(inputs) + from_own_inputs + bias[None])
-        return hidden @ weights
+        return jnp.dot(hidden, weights, precision=_PRECISION)
 
 
 class _OwnPart(nn.Module):

@@ -94,8 +94,8 @@ class TabularConfig(RunConfig):
 
     @pydantic.model_validator(mode="after")
     def _resolve(self) -> Self:
-        if self.final_exploration is None:
-            self.final_exploration = self.exploration
+        if self.final_exploration == self.exploration:  # Left out of a saved config, it follows any change.
+            self.final_exploration = None
         return self
 
     def make_learner(self, load_player: Callable[[str, Game], Policy]) -> TabularQ:

@@ -19,7 +19,7 @@ from jaxgames.errors import InputError
 FORMAT_VERSION = 1
 MANIFEST, CONFIG, CHECKPOINTS, UNFINISHED = "run.json", "config.toml", "checkpoints", ".unfinished"
 METRICS, LEARNING_CURVE = "metrics.csv", "learning_curve.png"
-SWEEP, MEMBERS = "sweep.json", "members"
+SWEEP, MEMBERS, SUMMARY = "sweep.json", "members", "summary.csv"
 _log = logging.getLogger(__name__)
 
 
@@ -35,13 +35,15 @@ def write_manifest(folder: Path) -> None:
 
 
 def load_policy(folder: Path, game: Game) -> Policy:
-    learner = reopening.bare_learner(saved_config(folder))
-    learner = reopening.moved_to(learner, game, f"the run in {folder}")
+    config = saved_config(folder)
+    learner = reopening.moved_to(reopening.bare_learner(config), game, f"the run in {folder}")
     saved = checkpoints.newest_first(folder / CHECKPOINTS)
     if not saved and (folder / weights.WHOLE).is_file():  # A member of a sweep.
         return weights.load_policy(folder / weights.WHOLE, game)
     if not saved:
-        raise InputError(f"the run in {folder} has no checkpoint, so its training may not have finished")
+        raise InputError(
+            f"the run in {folder} has no checkpoint or weights; its training may not have finished"
+        )
     with damage_named(folder):
         if len(saved) == 1 and (fault := checkpoints.damage(saved[0])):
             raise InputError(f"checkpoint {saved[0].name} {fault}")
@@ -51,7 +53,7 @@ def load_policy(folder: Path, game: Game) -> Policy:
         template = jax.eval_shape(learner.init, jax.random.key(0))
         arrays = checkpoints.read_arrays(last / checkpoints.STATE)
         state = checkpoints.rebuild(arrays, template, f"checkpoint {last.name}")
-    if last != saved[0] or (folder / UNFINISHED).exists():
+    if int(last.name) < config.games:
         _log.warning("the player of %s has had only %s games of its training", folder, f"{int(last.name):,}")
     return learner.policy(state)
 

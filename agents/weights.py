@@ -45,7 +45,13 @@ def load_policy(path: Path, game: Game) -> Policy:
 
 def _write(path: Path, state: Any, about: dict[str, str]) -> None:
     # `save_file` would make the file readable by its owner alone.
-    write_whole(path, tensors.save(checkpoints.by_name(jax.device_get(state)), about))
+    content = tensors.save(checkpoints.by_name(jax.device_get(state)), about)
+    # safetensors shuffles the metadata, and equal weights should make equal files.
+    size = int.from_bytes(content[:8], "little")
+    header = json.dumps(
+        json.loads(content[8 : 8 + size]), sort_keys=True, separators=(",", ":"), ensure_ascii=False
+    )
+    write_whole(path, content[:8] + header.encode().ljust(size) + content[8 + size :])
 
 
 def _only(part: str, state: Any) -> NetworkState:

@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxgames.agents.experiments.grid import Grid
 from jaxgames.agents.experiments.logs import has_diverged, read_metrics
+from jaxgames.agents.runs import SUMMARY
 from jaxgames.intervals import interquartile_mean
 from jaxgames.scripts import figures
 from jaxgames.scripts.output import write_csv
@@ -30,7 +31,7 @@ def write(folder: Path, grid: Grid) -> None:
     ]
     write_csv(folder / "curves.csv", [row for stages in rows for row in stages])
     write_csv(
-        folder / "summary.csv",
+        folder / SUMMARY,
         [
             stages[-1] | {"seeds": len(runs), "diverged": sum(map(has_diverged, runs))}
             for stages, runs in zip(rows, by_setting, strict=True)

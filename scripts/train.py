@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import errno
+import hashlib
 import shlex
 import signal
 import sys
@@ -89,7 +90,12 @@ def train(
     words += ["--tensorboard"] * tensorboard + ["--distributed"] * distributed
 
     with _signals_noted() as signals, contextlib.ExitStack() as stack:
-        planner, claims = Planner(grid), []
+
+        def check_stop() -> None:
+            if any(hosts.share(bool(signals))):
+                raise KeyboardInterrupt
+
+        planner, claims = Planner(grid, check_stop), []
 
         def claim() -> tuple[str, bool]:
             claims.append(folders.claim(out, Path("runs", path.stem), grid, resume))
@@ -99,10 +105,10 @@ def train(
         where, is_finished = hosts.on_leader(claim)
         folder, limit = Path(where), memory and memory * 1e9
         if not is_finished:
-            saved = folders.saved_parts(folder)
-            parts = planner.follow(saved, limit) if saved else planner.plan(limit)
             controls = Controls(checkpoint_every, tensorboard, wants_stop=lambda: bool(signals))
             with _resume_offered(folder, shlex.join([*words, "--out", where, "--resume"]), signals):
+                saved = folders.saved_parts(folder)
+                parts = planner.follow(saved, limit) if saved else planner.plan(limit)
                 hosts.on_leader(lambda: claims[0].begin([part.members for part in parts]))
                 _run(path.stem, folder, grid, parts, controls)
                 hosts.on_leader(lambda: claims[0].finish())
@@ -153,6 +159,11 @@ def _join(process: str | None, grid: Grid) -> None:
             "found no other processes; start them with Slurm or Open MPI, or give each --process I/N and set "
             "JAX_COORDINATOR_ADDRESS to the HOST:PORT of process 0"
         ) from None
+    asked = hashlib.sha256(repr((grid.settings, grid.seeds)).encode()).hexdigest()
+    if len(set(hosts.share(asked))) > 1:
+        raise InputError(
+            "the processes were given different configs, seeds or sweeps; give them all the same"
+        )
 
 
 @contextlib.contextmanager

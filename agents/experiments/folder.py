@@ -3,13 +3,14 @@
 import contextlib
 import itertools
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import filelock
 
-from jaxgames.agents import checkpoints, runs
+from jaxgames.agents import checkpoints, runs, weights
 from jaxgames.agents.config import RunConfig, validate
 from jaxgames.agents.experiments.grid import Grid
 from jaxgames.agents.files import PARTIAL, write_whole
@@ -94,26 +95,33 @@ class Claim:
         runs.check_format(folder)
         if difference := _difference(folder, self._grid):
             raise InputError(f"cannot resume {folder}, which was begun {difference}")
-        if unfinished or self._grid.is_sweep:
-            return not unfinished
-        saved = checkpoints.newest_first(folder / runs.CHECKPOINTS)
-        return not (saved and checkpoints.damage(saved[0]))
+        return not unfinished and self._has_results()
+
+    def _has_results(self) -> bool:
+        """A copy of an unfinished run may have lost its hidden marker."""
+        folder, members = self.folder, self._grid.members
+        if self._grid.is_sweep:
+            needed = [Path(runs.SUMMARY), *(member.folder / weights.WHOLE for member in members)]
+            return all((folder / path).exists() for path in needed)
+        if not (saved := checkpoints.newest_first(folder / runs.CHECKPOINTS)):
+            return (folder / weights.WHOLE).exists()  # A member of a sweep.
+        return int(saved[0].name) >= members[0].config.games and not checkpoints.damage(saved[0])
 
 
 def claim(chosen: Path | None, default: Path, grid: Grid, resume: bool) -> Claim:
-    """With none chosen, the first free `default-N` or, to resume, the last that is in use."""
+    """With none chosen, the first free `default-N` or, to resume, the one begun last."""
     if chosen is not None:
         return Claim(chosen, grid, resume)
     numbered = (default.with_name(f"{default.name}-{number}") for number in itertools.count(1))
     if resume:
-        prefix = f"{default.name}-"
-        endings = [
-            path.name.removeprefix(prefix)
-            for path in default.parent.glob("*")
-            if path.name.startswith(prefix)
+        pattern = re.escape(default.name) + r"-\d+"
+        begun = [
+            path
+            for path in default.parent.glob(f"*/{runs.MANIFEST}")
+            if re.fullmatch(pattern, path.parent.name)
         ]
-        last = max((int(ending) for ending in endings if ending.isdecimal()), default=1)
-        return Claim(default.with_name(f"{prefix}{last}"), grid, resume)
+        last = max(begun, key=lambda path: path.stat().st_mtime).parent if begun else next(numbered)
+        return Claim(last, grid, resume)
     while True:
         with contextlib.suppress(InputError):
             return Claim(next(numbered), grid, resume)
@@ -138,16 +146,19 @@ def _record(folder: Path) -> dict[str, Any]:
 
 def _difference(folder: Path, grid: Grid) -> str:
     """How the saved settings differ from those now asked for, if they do."""
-    if (folder / runs.SWEEP).exists() != grid.is_sweep:
+    if not (folder / runs.SWEEP).exists():
+        saved = runs.saved_config(folder)
         return (
-            "as a lone run, not a sweep" if grid.is_sweep else "as a sweep; give the same --seeds and --sweep"
+            "as a lone run, not a sweep"
+            if grid.is_sweep
+            else _config_difference(saved, grid.settings[0].config)
         )
-    if not grid.is_sweep:
-        return _config_difference(runs.saved_config(folder), grid.settings[0].config)
     record = _record(folder)
+    then, now = (_sweep_text([values for values, _ in side]) for side in (record["settings"], grid.settings))
+    if not grid.is_sweep:
+        return f"as a sweep, with the seeds {_seeds_text(record['seeds'])} and {then}"
     if record["seeds"] != list(grid.seeds):
         return f"with the seeds {_seeds_text(record['seeds'])}, not {_seeds_text(grid.seeds)}"
-    then, now = (_sweep_text([values for values, _ in side]) for side in (record["settings"], grid.settings))
     if then != now:
         return f"with {then}, not {now}"
     pairs = zip(record["settings"], grid.settings, strict=True)

@@ -23,7 +23,10 @@ def share(value: Any) -> list[Any]:
     if jax.process_count() == 1:
         return [value]
     message = np.frombuffer(json.dumps(value).ljust(_MESSAGE_BYTES).encode(), np.uint8)
-    return [json.loads(row.tobytes()) for row in multihost_utils.process_allgather(message)]
+    try:
+        return [json.loads(row.tobytes()) for row in multihost_utils.process_allgather(message)]
+    except (jax.errors.JaxRuntimeError, ValueError) as error:
+        raise InputError("lost touch with another process; start them all again with --resume") from error
 
 
 def everywhere(work: Callable[[], Any]) -> list[Any]:

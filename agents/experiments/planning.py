@@ -1,7 +1,7 @@
 """Divides the members into programs, and those into parts that fit in memory, before anything runs."""
 
 import functools
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -24,9 +24,10 @@ class Part(NamedTuple):
 
 
 class Planner:
-    """Making one checks every setting, and compiles nothing."""
+    """Making one checks every setting, and compiles nothing. `check_stop` is called before each program."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, check_stop: Callable[[], None] = lambda: None) -> None:
+        self._check_stop = check_stop
         self._grid, self._load = grid, functools.cache(load)  # Members then share their opponents' arrays.
         self._learners = [setting.config.make_learner(self._load) for setting in grid.settings]
         self._kinds = [self._kind(setting) for setting in range(len(grid.settings))]
@@ -59,7 +60,7 @@ class Planner:
                 if (needed := programs[kind].bytes_a_device) > budget:
                     raise InputError(
                         f"this run was begun in parts that need {size_text(needed)} on each device, and "
-                        f"{size_text(budget)} is free; resume it with more memory or devices"
+                        f"{size_text(budget)} is allowed; resume it with more --memory or devices"
                     )
             parts.append(Part(programs[kind], members))
         return parts
@@ -85,6 +86,7 @@ class Planner:
             width = max(int(width * budget / needed), 1)
 
     def _program(self, kind: Hashable, members: int) -> Program:
+        self._check_stop()
         learners = {n: learner for n, learner in enumerate(self._learners) if self._kinds[n] == kind}
         first = min(learners)
         config = self._grid.settings[first].config

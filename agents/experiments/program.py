@@ -18,6 +18,9 @@ from jaxgames.blackjack.situations import action_chances, states_of
 from jaxgames.core import Policy
 from jaxgames.matches import Batch, Schedule
 
+# As CUDA graphs, loops and branches need not wait for the host on each turn.
+_LOOPS_ON_THE_GPU: Any = {"xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUDNN,WHILE,CONDITIONAL"}
+
 Carry = tuple[Any, Metrics]
 """The learner's state, and its metrics over the stage so far."""
 
@@ -118,7 +121,7 @@ class Program:
         lowered = jax.jit(all_members, donate_argnames="carry" if donate else ()).lower(
             self._players, *self.placement.shapes((traits, carry)), *examples
         )
-        compiled = lowered.compile()
+        compiled = lowered.compile(_LOOPS_ON_THE_GPU if jax.default_backend() == "gpu" else None)
         sizes: Any = compiled.memory_analysis()
         results = sizes.output_size_in_bytes - sizes.alias_size_in_bytes
         self._needs.append(sizes.argument_size_in_bytes + sizes.temp_size_in_bytes + results)

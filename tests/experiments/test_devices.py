@@ -10,11 +10,14 @@ import pytest
 from tests.experiments.tools import GRID, SMALL, assert_same, finish, start, wait_for
 
 
-def two_processes(line, **environment):
+def two_processes(line, second_also="", **environment):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     meeting = {"JAX_COORDINATOR_ADDRESS": address, "JAX_COORDINATOR_BIND_ADDRESS": address}
-    return [start(f"{line} --process {number}/2", **meeting, **environment) for number in range(2)]
+    return [
+        start(f"{line} --process {number}/2 {second_also * number}", **meeting, **environment)
+        for number in range(2)
+    ]
 
 
 def test_four_devices_and_two_processes_equal_one_device_when_members_are_left_over(cli):
@@ -64,3 +67,5 @@ def test_a_mistake_that_one_process_finds_ends_both(cli):
     Path("taken/notes.txt").touch()
     for process in two_processes(f"{SMALL} {GRID} --out taken"):
         assert "already exists" in finish(process, 2)[1]
+    for process in two_processes(f"{SMALL} {GRID}", second_also="--set exploration=0.01"):
+        assert "different configs" in finish(process, 2)[1]

@@ -23,8 +23,16 @@ def test_a_signal_saves_and_prints_the_command_that_resumes(cli, at_row, line, s
     assert said.startswith("Stopped and saved")
     assert any(Path("run/checkpoints").rglob("4096"))
     assert "add --resume" in cli(f"{line} --out run", status=2).err
+    Path("run/.unfinished").unlink()  # As `cp -r run/*` would.
     cli(command.removeprefix("jaxgames "))
     assert_same("alone", "run")
+
+
+def test_resume_takes_the_run_that_was_begun_last(cli, at_row):
+    cli(f"{SMALL} --out runs/blackjack_q-2")
+    at_row(1, signal.SIGTERM)
+    cli(SMALL, status=143)
+    assert "Saved in runs/blackjack_q-1" in cli(f"{SMALL} --resume").out
 
 
 def test_resume_starts_afresh_and_then_changes_nothing(cli):

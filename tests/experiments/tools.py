@@ -36,6 +36,8 @@ def assert_same(first, second):
     for one, other in zip(members(first), members(second), strict=True):
         assert (one / "metrics.csv").read_text() == (other / "metrics.csv").read_text()
         chex.assert_trees_all_equal(player(one), player(other))
+        files = [run / "weights.safetensors" for run in (one, other)]
+        assert not all(map(Path.exists, files)) or files[0].read_bytes() == files[1].read_bytes()
 
 
 def contents(folder):
