@@ -1,8 +1,12 @@
 """Players and learners."""
 
+from jaxgames.agents.alpha_beta import AlphaBetaPolicy
+from jaxgames.agents.alpha_zero import AlphaZero
 from jaxgames.agents.card_q import CardQ
+from jaxgames.agents.deal_search import DealSearchPolicy
 from jaxgames.agents.learner import Learner
 from jaxgames.agents.masking import epsilon_greedy, masked_max
+from jaxgames.agents.mcts import mctx_recurrent, mctx_root
 from jaxgames.agents.minmax_rl import MinMaxRL
 from jaxgames.agents.networks import MLP, NGNet
 from jaxgames.agents.players import available_players, load
@@ -15,7 +19,10 @@ from jaxgames.agents.value_policy import MinMaxPolicy
 
 __all__ = [
     "MLP",
+    "AlphaBetaPolicy",
+    "AlphaZero",
     "CardQ",
+    "DealSearchPolicy",
     "Learner",
     "MinMaxPolicy",
     "MinMaxRL",
@@ -26,6 +33,8 @@ __all__ = [
     "epsilon_greedy",
     "load",
     "masked_max",
+    "mctx_recurrent",
+    "mctx_root",
     "q_learning_target",
     "sarsa_target",
     "train",

@@ -8,6 +8,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 import jaxgames
+from jaxgames.agents.alpha_zero import AlphaZero
 from jaxgames.agents.card_encodings import Encoding
 from jaxgames.agents.card_network import CardPolicy
 from jaxgames.agents.card_q import CardQ
@@ -192,11 +193,29 @@ class CardConfig(RunConfig):
         return CardQ(cast(TrickGame, game), batch_size=self.batch_size, start=start, **own_settings)
 
 
+class AlphaZeroConfig(RunConfig):
+    games: Count = Field(20_000, le=MAX_GAMES)
+    batch_size: Count = AlphaZero.batch_size
+    evaluations: Count = Field(10, le=10_000)
+    evaluation_games: Count = Field(200, le=MAX_GAMES)
+    units: Count = AlphaZero.units
+    simulations: Count = AlphaZero.simulations
+    steps: Count = AlphaZero.steps
+    learning_rate: float = Field(cast(float, AlphaZero.learning_rate), gt=0)
+    decay_games: Annotated[GamesOrAll | Literal["none"], AnyCase] = "all"
+
+    def make_learner(self, load_player: Callable[[str, Game], Policy]) -> AlphaZero:
+        own_settings = self.model_dump(exclude=set(RunConfig.model_fields))
+        own_settings["decay_games"] = self._length(self.decay_games)
+        return AlphaZero(cast(BoardGame, self.make_game()), batch_size=self.batch_size, **own_settings)
+
+
 _CONFIGS: dict[str, type[RunConfig]] = {
     "tabular_q": TabularConfig,
     "rule_selection": RuleSelectionConfig,
     "minmax_rl": MinMaxConfig,
     "card_q": CardConfig,
+    "alpha_zero": AlphaZeroConfig,
 }
 
 

@@ -12,7 +12,8 @@ from jaxgames.agents.masking import best_actions
 from jaxgames.agents.value_policy import MinMaxPolicy, board_vector
 from jaxgames.batching import anywhere, select
 from jaxgames.othello import PASS, Othello, OthelloState
-from jaxgames.othello_endgame import solve_endgame
+from jaxgames.solvers import MAX_BUDGET
+from jaxgames.solvers.othello import solve
 
 NOISE = 0.1
 EXACT_FROM = 10
@@ -43,9 +44,8 @@ class DiscRatioPolicy(struct.PyTreeNode):
 
         searching = (state.occupied.size() >= 64 - EXACT_FROM) & state.moves.any()
         finished = self.game.step(state, -1)  # It costs the other games of a batch no search.
-        exact = lax.cond(
-            anywhere(searching), lambda: solve_endgame(select(searching, state, finished))[0], lambda: action
-        )
+        root, budget = select(searching, state, finished), jnp.int32(MAX_BUDGET)
+        exact = lax.cond(anywhere(searching), lambda: solve(root, budget, False).action, lambda: action)
         return jnp.where(searching, exact, action)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from jaxgames.agents import runs, weights
 from jaxgames.agents.blackjack_players import greedy_player, smart_player
 from jaxgames.agents.card_players import BasicPolicy
+from jaxgames.agents.deal_search import DealSearchPolicy
 from jaxgames.agents.othello_players import DiscRatioPolicy, square_weights_player
 from jaxgames.agents.rules_file import read_rules
 from jaxgames.agents.scripted import LeftmostPolicy, RandomPolicy
@@ -22,16 +23,24 @@ def _shipped(name: str) -> Callable[[Any], Policy]:
     return functools.partial(weights.load_policy, weights.SHIPPED / f"{name}{weights.SUFFIX}")
 
 
+def _searching(deals: int, trust: float) -> Callable[[Any], Policy]:
+    return lambda game: DealSearchPolicy(game, load("mlp", game), BasicPolicy(game), deals=deals, trust=trust)
+
+
 _PLAYERS: dict[str, dict[str, Callable[[Any], Policy]]] = {
-    "blackjack": {"greedy": greedy_player, "smart": smart_player, "optimal": solve},
+    "blackjack": {"greedy": greedy_player, "smart": smart_player, "optimal": solve, "best": solve},
     "connect_four": {"leftmost": LeftmostPolicy},
     "othello": {
         "hp1": DiscRatioPolicy,
         "hp2": square_weights_player,
         "ngnet": _shipped("ngnet"),
     },
-    "euchre": {"basic": BasicPolicy, "mlp": _shipped("euchre_mlp")},
-    "sergeant_major": {"basic": BasicPolicy, "mlp": _shipped("sergeant_major_mlp")},
+    "euchre": {"basic": BasicPolicy, "mlp": _shipped("euchre_mlp"), "best": _searching(deals=64, trust=0.2)},
+    "sergeant_major": {
+        "basic": BasicPolicy,
+        "mlp": _shipped("sergeant_major_mlp"),
+        "best": _searching(deals=32, trust=1.0),
+    },
 }
 
 

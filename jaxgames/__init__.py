@@ -6,6 +6,7 @@ from jaxgames.episodes import Trajectory, auto_reset, rollout
 from jaxgames.errors import InputError
 from jaxgames.matches import MatchResult, match
 from jaxgames.registry import available_games, make
+from jaxgames.solvers import Solution, solve, solve_actions
 from jaxgames.wthor import WthorGames, read_wthor
 
 __version__ = "0.1.0"
@@ -15,6 +16,7 @@ __all__ = [
     "InputError",
     "MatchResult",
     "Policy",
+    "Solution",
     "State",
     "Trajectory",
     "WthorGames",
@@ -25,4 +27,6 @@ __all__ = [
     "match",
     "read_wthor",
     "rollout",
+    "solve",
+    "solve_actions",
 ]

@@ -1,39 +1,79 @@
 """Runs a long loop of scalar steps, such as a tree search, at the speed of native code."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
 
 from jaxgames.batching import merging_vmaps
 
+Search = Callable[[Any, Any], Any]
+"""Takes a pytree that all games share, and one of the game or games."""
 
-def one_by_one(search: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """`search`, for one game. Under `vmap` a CPU takes the games in turn, and other devices side by side.
+_BEYOND_ONE_KERNEL = re.compile(r"= (scatter|sort|top_k|fft|conv_general|ffi_call|\w+_callback)")
 
-    Side by side, every game waits for the longest search, which is often ten times the mean.
-    """
+
+def one_by_one(search: Search) -> Search:
+    """`search`, for one game. Under `vmap` the games take turns, so that none waits for the longest."""
+    return from_batches(lambda shared, batch: lax.map(functools.partial(search, shared), batch))
+
+
+def from_batches(search: Search) -> Search:
+    """The one-game form of a search that goes through a batch. It runs on the CPU, wherever it is called."""
+
+    @functools.partial(jax.jit, inline=False)
+    def natively(shared: Any, batch: Any) -> Any:
+        # XLA's CPU back end dispatches each operation apart, unless a call has the mark of a small loop.
+        traced = jax.jit(search).trace(shared, batch)
+        results = jax.jit(search)(shared, batch)
+        if _BEYOND_ONE_KERNEL.search(str(traced.jaxpr)):
+            return results
+        return set_xla_metadata(results, xla_cpu_small_call="true", inlineable="false")
+
+    def on_host(shared: Any, batch: Any) -> Any:
+        """A GPU would launch several kernels for each scalar step."""
+
+        def call(*arguments: Any) -> Any:
+            cpu = jax.local_devices(backend="cpu")[0]
+            return jax.tree.map(np.asarray, natively(*jax.device_put(arguments, cpu)))
+
+        return jax.pure_callback(call, jax.eval_shape(natively, shared, batch), shared, batch)
 
     @merging_vmaps
-    def over_batch(_: None, batch: Any) -> Any:
-        in_turn = _as_one_kernel(functools.partial(lax.map, search))
-        return lax.platform_dependent(batch, cpu=in_turn, default=jax.vmap(search))
+    @jax.custom_batching.sequential_vmap
+    def over_batch(shared: Any, batch: Any) -> Any:
+        return lax.platform_dependent(shared, batch, cpu=natively, default=on_host)
 
-    return lambda one: jax.tree.map(
-        lambda leaf: leaf[0], over_batch(None, jax.tree.map(lambda x: x[None], one))
-    )
+    def for_one(shared: Any, one: Any) -> Any:
+        results = over_batch(shared, jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], one))
+        return jax.tree.map(lambda leaf: leaf[0], results)
+
+    return for_one
 
 
-def _as_one_kernel(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """XLA's CPU back end dispatches each operation apart, unless a call carries the mark of a small loop.
+def blank_stack(entry: Any, depth: int) -> jax.Array:
+    """Room for `depth` pytrees like this one, of 32-bit scalars and vectors. Each takes one row."""
+    return jnp.zeros((depth, sum(leaf.size for leaf in jax.tree.leaves(entry))), jnp.uint32)
 
-    The mark changes no result. The function must not scatter or sort, which such a kernel cannot do.
-    """
 
-    def marked(argument: Any) -> Any:
-        return set_xla_metadata(jax.jit(function)(argument), xla_cpu_small_call="true", inlineable="false")
+def pushed(stack: jax.Array, depth: jax.Array, entry: Any) -> jax.Array:
+    column = jnp.int32(0)
+    for leaf in jax.tree.leaves(entry):
+        words = lax.bitcast_convert_type(leaf, jnp.uint32).reshape(1, -1)
+        stack = lax.dynamic_update_slice(stack, words, (depth, column), allow_negative_indices=False)
+        column += leaf.size
+    return stack
 
-    return marked
+
+def entry_at(stack: jax.Array, depth: jax.Array, like: Any) -> Any:
+    row = lax.dynamic_index_in_dim(stack, depth, keepdims=False, allow_negative_indices=False)
+    leaves, structure = jax.tree.flatten(like)
+    parts = jnp.split(row, np.cumsum([leaf.size for leaf in leaves])[:-1])
+    read = [lax.bitcast_convert_type(x, y.dtype).reshape(y.shape) for x, y in zip(parts, leaves, strict=True)]
+    return jax.tree.unflatten(structure, read)

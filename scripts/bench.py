@@ -12,7 +12,7 @@ import typer
 
 from jaxgames.errors import unknown
 from jaxgames.scripts import options
-from jaxgames.scripts.benchmarks import blackjack, board_games, card_games, minmax, training
+from jaxgames.scripts.benchmarks import blackjack, board_games, card_games, minmax, solver, training
 from jaxgames.scripts.benchmarks.timing import Comparison
 from jaxgames.scripts.terminal import print_table, progress_bar
 
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, list[Callable[[str, int], Iterator[Comparison]]]] = {
     "othello": [board_games.comparisons, minmax.comparisons],
     "euchre": [card_games.comparisons],
     "sergeant_major": [card_games.comparisons],
+    "solver": [solver.comparisons],
     "training": [training.comparisons],
 }
 
@@ -75,12 +76,12 @@ def _row(result: Comparison) -> list[str]:
     def shown(value: float | None, style: str, unit: str, scale: float = 1) -> str:
         return "-" if value is None else f"{value / scale:{style}}{unit}"
 
+    speeds = result.steps_per_second, result.peer_steps_per_second
     return [
         result.game,
         result.work,
         result.peer,
-        shown(result.steps_per_second, ".2f", "M", 1e6),
-        shown(result.peer_steps_per_second, ".2f", "M", 1e6),
+        *(shown(speed, ".2f", "M", 1e6) if speeds[0] > 1e5 else shown(speed, ",.0f", "") for speed in speeds),
         shown(result.ratio, ".2f" if (result.ratio or 0) < 2 else ".1f", "×"),
         shown(result.compile_seconds, ".1f", " s"),
         shown(result.peer_compile_seconds, ".1f", " s"),

@@ -1,22 +1,26 @@
 """`jaxgames evaluate`"""
 
 import dataclasses
+import itertools
 import json
+from collections.abc import Sequence
 from typing import Annotated
 
 import jax
+import numpy as np
 import typer
 
 import jaxgames
-from jaxgames.agents.config import MAX_SEED
 from jaxgames.agents.players import load
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.cards.game import TrickGame
+from jaxgames.errors import InputError
 from jaxgames.intervals import Interval
 from jaxgames.matches import MAX_GAMES
+from jaxgames.ratings import RoundRobin, pairings, round_robin
 from jaxgames.scripts import options
 from jaxgames.scripts.blackjack_results import describe
-from jaxgames.scripts.terminal import print_table
+from jaxgames.scripts.terminal import print_table, progress_bar
 
 
 def evaluate(
@@ -34,13 +38,21 @@ def evaluate(
     seat: Annotated[
         int | None, typer.Option(help="The player's seat; 0 moves first.", show_default="each in turn")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=MAX_SEED, help="The same seed plays the same games.")] = 0,
+    seed: options.Seed = 0,
+    all_pairs: Annotated[
+        bool, typer.Option("--round-robin", help="Every player meets every other, for ratings.")
+    ] = False,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a match, and print the player's wins, draws and losses with 95% intervals."""
     game = options.make_game(game_name, rules, game_options, player)
+    if all_pairs:
+        if seat is not None:
+            raise InputError("a round robin takes each seat in turn, so it has no --seat")
+        _show_round_robin(game, [player, *(opponents or [])], games, seed, as_json)
+        return
     others = game.num_players - 1
     names = opponents or ["random"][:others]
     policies = [load(name, game) for name in names]
@@ -68,6 +80,38 @@ def evaluate(
     print_table(["", "result", "95% interval"], rows)
     if result.forfeits:
         print(f"\n{result.forfeits:,} games ended on an illegal action.")
+
+
+def _show_round_robin(game: jaxgames.Game, names: list[str], games: int, seed: int, as_json: bool) -> None:
+    matches, players, done = (
+        len(pairings(game, len(names))),
+        [load(name, game) for name in names],
+        itertools.count(1),
+    )
+    with progress_bar("matches", matches) as show:
+        found = round_robin(game, players, jax.random.key(seed), games, lambda: show(next(done)))
+    if as_json:
+        scores = np.where(np.isnan(found.scores), np.array(None), found.scores).tolist()
+        figures = {"scores": scores, "ratings": found.ratings.tolist(), "intervals": found.intervals.tolist()}
+        print(json.dumps({"games": games, "players": names, **figures}))
+        return
+    meaning = "score against the column" if game.num_players == 2 else "wins against two of the column"
+    print(f"{game.name}: the row's {meaning}, over {games:,} games\n")
+    print_table(*cross_table(names, found))
+
+
+def cross_table(names: Sequence[str], found: RoundRobin) -> tuple[list[str], list[list[str]]]:
+    """The header and the rows, the strongest first."""
+    order = np.argsort(-found.ratings)
+    rows = [
+        [
+            names[row],
+            *("-" if row == column else f"{found.scores[row, column]:.1%}" for column in order),
+            "{:+.0f} [{:+.0f}, {:+.0f}]".format(found.ratings[row], *found.intervals[row]),
+        ]
+        for row in order
+    ]
+    return ["", *(names[column] for column in order), "rating [95% interval]"], rows
 
 
 def _row(label: str, value: float, interval: Interval, style: str = ".2%") -> list[str]:

@@ -2,27 +2,54 @@
 
 import dataclasses
 import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from jaxgames import blackjack
 from jaxgames.agents.players import load
+from jaxgames.blackjack.game import Blackjack
+from jaxgames.board_game import BoardGame
+from jaxgames.errors import InputError
 from jaxgames.scripts import options
 from jaxgames.scripts.blackjack_results import describe, measure_by_play, played_line
+from jaxgames.scripts.board_results import show_grade
 from jaxgames.scripts.terminal import print_table
+from jaxgames.solvers.position_files import MAX_POSITIONS
 
-_SHOWN = 10
+_SHOWN, _BUDGET = 10, 10_000_000
 
 
 def grade(
     game_name: options.SolvedGame,
     player: options.Player,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="Board games: Pons's test sets, or .obf files."),
+    ] = None,
+    positions: Annotated[
+        int, typer.Option(min=1, max=MAX_POSITIONS, help="Board games: how many to make, with no FILE.")
+    ] = 1000,
+    seed: options.Seed = 0,
+    budget: options.Budget = _BUDGET,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
     games: options.ShoeRounds = options.SHOE_ROUNDS,
     as_json: options.Json = False,
 ) -> None:
-    """Print a player's exact return, its gap to optimal play, and the mistakes that cost most."""
+    """Print how far a player is from perfect play."""
     game = options.make_game(game_name, rules, game_options, player)
-    optimal = blackjack.solve(game)
+    options.require_solver(game)
+    if isinstance(game, BoardGame):
+        show_grade(game, player, load(player, game), files or [], positions, seed, budget, as_json)
+    elif files:
+        raise InputError("blackjack is graded as a whole, and takes no FILE")
+    else:
+        _grade_blackjack(game, player, games, as_json)
+
+
+def _grade_blackjack(game: Blackjack, player: str, games: int, as_json: bool) -> None:
     policy = load(player, game)
     result = blackjack.grade(game, policy)
     played = measure_by_play(game, policy, games)
@@ -31,7 +58,7 @@ def grade(
         print(json.dumps({**dataclasses.asdict(result), "mistakes": mistakes, "played": played}))
         return
     print(f"{describe(game)}: {player}, with an infinite deck\n")
-    graded = (player, result), ("optimal", blackjack.grade(game, optimal))
+    graded = (player, result), ("optimal", blackjack.grade(game, blackjack.solve(game)))
     rows = [
         [name, *(f"{x:.6f}" for x in (g.win, g.draw, g.loss)), f"{g.mean_return:+.6f}"] for name, g in graded
     ]

@@ -8,8 +8,13 @@ import typer
 
 import jaxgames
 from jaxgames.agents import available_players, runs
+from jaxgames.agents.config import MAX_SEED
 from jaxgames.agents.config_files import parse_assignments
+from jaxgames.blackjack.game import Blackjack
+from jaxgames.board_game import BoardGame
+from jaxgames.errors import InputError
 from jaxgames.matches import MAX_GAMES
+from jaxgames.solvers import MAX_BUDGET
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=", ".join(jaxgames.available_games()))]
 Player = Annotated[
@@ -21,11 +26,15 @@ GameOptions = Annotated[
     list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="Another keyword of the game.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-SolvedGame = Annotated[str, typer.Argument(metavar="GAME", help="blackjack")]
+SolvedGame = Annotated[str, typer.Argument(metavar="GAME", help="blackjack, connect_four, othello")]
+Budget = Annotated[
+    int, typer.Option(min=1, max=MAX_BUDGET, help="Board games: the most positions to search in one solve.")
+]
 ShoeRounds = Annotated[
     int,
     typer.Option(min=2, max=MAX_GAMES, help="Rounds to play with a finite shoe, which has no exact figures."),
 ]
+Seed = Annotated[int, typer.Option(min=0, max=MAX_SEED, help="The same seed plays the same games.")]
 SHOE_ROUNDS = 10_000_000
 
 
@@ -40,3 +49,8 @@ def make_game(name: str, rules: str | None, options: list[str] | None, player: s
         if trained_on.name == name:
             keywords = dataclasses.asdict(trained_on) | keywords
     return jaxgames.make(name, **keywords)
+
+
+def require_solver(game: jaxgames.Game) -> None:
+    if not isinstance(game, Blackjack | BoardGame):
+        raise InputError(f"{game.name} has no exact solver; valid choices: blackjack, connect_four, othello")

@@ -8,15 +8,25 @@ from typing import Annotated
 import typer
 
 from jaxgames import blackjack
+from jaxgames.blackjack.game import Blackjack
+from jaxgames.board_game import BoardGame
+from jaxgames.errors import InputError
 from jaxgames.scripts import options
 from jaxgames.scripts.blackjack_chart import UP_CARDS, chart_of, draw_charts, legend
 from jaxgames.scripts.blackjack_results import describe, measure_by_play, played_line
+from jaxgames.scripts.board_results import show_solution
 from jaxgames.scripts.output import fresh_folder, write_csv
 from jaxgames.scripts.terminal import print_table
+from jaxgames.solvers import BUDGET
 
 
 def solve(
     game_name: options.SolvedGame,
+    position: Annotated[
+        str | None,
+        typer.Argument(metavar="[POSITION]", help="Board games: the moves so far, or an .obf line."),
+    ] = None,
+    budget: options.Budget = BUDGET,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
     games: options.ShoeRounds = options.SHOE_ROUNDS,
@@ -28,8 +38,21 @@ def solve(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Print and draw the optimal strategy, with its exact results."""
+    """Print the exact score of each move in a board game, or Blackjack's optimal strategy."""
     game = options.make_game(game_name, rules, game_options)
+    options.require_solver(game)
+    if isinstance(game, BoardGame):
+        if position is None or out:
+            example = {"connect_four": "4453", "othello": "f5d6c3"}[game.name]
+            raise InputError(f"solving {game.name} takes a POSITION, such as {example}, and no --out")
+        show_solution(game, position, budget, as_json)
+    elif position is not None:
+        raise InputError("blackjack is solved as a whole, and takes no POSITION")
+    else:
+        _solve_blackjack(game, games, out, as_json)
+
+
+def _solve_blackjack(game: Blackjack, games: int, out: Path | None, as_json: bool) -> None:
     policy = blackjack.solve(game)
     result, chart = blackjack.grade(game, policy), chart_of(game, policy)
     if out or not as_json:

@@ -19,7 +19,9 @@ from jaxgames.core import Policy
 from jaxgames.matches import Batch, Schedule
 
 # As CUDA graphs, loops and branches need not wait for the host on each turn.
-_LOOPS_ON_THE_GPU: Any = {"xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUDNN,WHILE,CONDITIONAL"}
+_LOOPS_ON_THE_GPU: Any = {
+    "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,CUDNN,WHILE,CONDITIONAL"
+}
 
 Carry = tuple[Any, Metrics]
 """The learner's state, and its metrics over the stage so far."""

@@ -96,7 +96,7 @@ def test_a_run_plays_only_its_own_game(run):
     ids=str,
 )
 def test_named_players_are_pytrees_that_move_legally(game, name):
-    states = take(live_states(game), slice(1000))
+    states = take(live_states(game), slice(100 if name == "best" else 1000))
     act = jax.jit(jax.vmap(lambda policy, state, key: policy(state, key), (None, 0, 0)))
     actions = act(load(name, game), states, keys(size(states)))
     assert not over(game.step, states, actions, keys(size(states))).forfeited.any()

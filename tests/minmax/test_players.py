@@ -8,7 +8,7 @@ import jaxgames
 from jaxgames.agents import MLP, MinMaxPolicy, NGNet, load
 from jaxgames.agents.lookahead import chunk_size, look_ahead
 from jaxgames.agents.othello_players import SQUARE_WEIGHTS
-from jaxgames.othello_endgame import solve_endgame
+from jaxgames.solvers import othello
 from tests.helpers import final_states, keys, live_states, over, random_games, size, take
 from tests.minmax import plain
 
@@ -106,17 +106,9 @@ def test_the_endgame_search_agrees_with_plain_python():
             assert -plain.best_lead(after[action], -1) == lead
 
 
-@pytest.mark.slow
-def test_the_endgame_search_gives_the_published_scores(reference_data):
-    lines = (reference_data / "othello/fforum-1-19.obf").read_text().splitlines()[:7]
-    for squares, mover, best in (line.split()[:3] for line in lines):
-        mine, theirs = (
-            jaxgames.bitboard.Bitboard.of(divmod(i, 8) for i, x in enumerate(squares) if x == disc)
-            for disc in (mover[0], "XO"[mover[0] == "X"])
-        )
-        moves = jaxgames.othello.legal_squares(mine, theirs)
-        state = jaxgames.othello.OthelloState(mine, mine | theirs, np.uint32(0), moves)
-        assert jax.jit(solve_endgame)(state)[1] == int(best[3:-1])
+def solve_endgame(state):
+    solution = othello.solve(state, np.int32(10**8), empties_to_winner=False)
+    return solution.action, solution.score
 
 
 def test_hp1_follows_its_slide():

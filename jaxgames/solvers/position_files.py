@@ -1,0 +1,91 @@
+"""Positions as people write them: move lists, the lines of Pons's test sets, and those of `.obf` files."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxgames.bitboard import Bitboard
+from jaxgames.board_game import SEAT, BoardGame
+from jaxgames.errors import InputError
+from jaxgames.othello import Othello, OthelloState, either_can_move, legal_squares
+from jaxgames.status import TERMINATED
+
+MAX_BYTES, MAX_POSITIONS = 5_000_000, 20_000
+_DIAGRAM = re.compile(r"([-.xo*]{20,})[\s,;]*([xo*]?)", re.IGNORECASE)
+_PONS_LINE = re.compile(r"(\d+)(?:[\s,;]+[-+−]?\d{1,2})?[\s,;]*")
+
+
+def parse_position(game: BoardGame, text: str) -> Any:
+    """A list of moves or, for Othello, 64 squares and the side to move."""
+    diagram = _DIAGRAM.match(text.strip()) if isinstance(game, Othello) else None
+    if not diagram:
+        return game.from_moves(text)
+    squares, mover = (part.upper().replace("*", "X") for part in diagram.groups())
+    if len(squares) == 65 and not mover:
+        squares, mover = squares[:64], squares[64]
+    if len(squares) != 64 or mover not in ("X", "O"):
+        raise InputError(
+            f"a board is 64 squares and then X or O to move, and this has {len(squares)} squares"
+        )
+    if {squares[centre] for centre in (27, 28, 35, 36)} - {"X", "O"}:
+        raise InputError("a square of d4, e4, d5 and e5 is empty, which no game reaches")
+    mine, theirs = (
+        Bitboard.of(divmod(square, 8) for square, disc in enumerate(squares) if disc == side)
+        for side in (mover, "XO"[mover == "X"])
+    )
+    return _othello_state(mine, theirs, mover == "O")
+
+
+@jax.jit
+def _othello_state(mine: Bitboard, theirs: Bitboard, is_white: Any) -> OthelloState:
+    status = SEAT * is_white | TERMINATED * ~either_can_move(mine, theirs)
+    return OthelloState(mine, mine | theirs, status, legal_squares(mine, theirs))
+
+
+def read_positions(game: BoardGame, path: str | os.PathLike[str]) -> Any:
+    """A batch of states, one for each line. Any scores in the file are not used."""
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit for a file of positions, {MAX_BYTES:,} bytes")
+    try:
+        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    texts = {
+        number: re.split("[#%]", line.replace('"', ""))[0].strip(" \t,;")
+        for number, line in enumerate(lines, 1)
+    }
+    texts = {number: text for number, text in texts.items() if text}
+    if len(texts) > MAX_POSITIONS + 1:
+        raise InputError(f"{path} has more than the limit of {MAX_POSITIONS:,} positions")
+    states: list[Any] = []
+    for number, text in texts.items():
+        if not states and _is_title(text):
+            continue
+        try:
+            states.append(jax.device_get(parse_position(game, _without_score(game, text))))
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+    if not states:
+        raise InputError(f"{path} holds no position of {game.name}")
+    return stacked(states)
+
+
+def stacked(states: Sequence[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *states)
+
+
+def _is_title(text: str) -> bool:
+    return not _DIAGRAM.match(text) and bool(re.search(r"[^\W\d_]{3}", text.lower().replace("pass", "")))
+
+
+def _without_score(game: BoardGame, text: str) -> str:
+    if isinstance(game, Othello):
+        return text
+    if not (line := _PONS_LINE.fullmatch(text)):
+        raise InputError("expected the columns played, with no spaces, and perhaps a score, as in '4453 -2'")
+    return line[1]
