@@ -9,6 +9,7 @@ from jaxgames.agents.masking import epsilon_greedy, masked_max
 from jaxgames.agents.mcts import mctx_recurrent, mctx_root
 from jaxgames.agents.minmax_rl import MinMaxRL
 from jaxgames.agents.networks import MLP, NGNet
+from jaxgames.agents.ntuple_td import NTupleTD
 from jaxgames.agents.players import available_players, load
 from jaxgames.agents.rule_selection import RuleSelection
 from jaxgames.agents.rules_file import write_rules
@@ -27,6 +28,7 @@ __all__ = [
     "MinMaxPolicy",
     "MinMaxRL",
     "NGNet",
+    "NTupleTD",
     "RuleSelection",
     "TabularQ",
     "available_players",

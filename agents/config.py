@@ -15,6 +15,7 @@ from jaxgames.agents.card_q import CardQ
 from jaxgames.agents.learner import Learner
 from jaxgames.agents.minmax_rl import MinMaxRL, Scheme, ValueRule
 from jaxgames.agents.networks import MLP, NGNet
+from jaxgames.agents.ntuple_td import NTupleTD
 from jaxgames.agents.rule_selection import REPORTS_RULES, RuleSelection
 from jaxgames.agents.tabular import TabularQ, UpdateRule
 from jaxgames.board_game import BoardGame
@@ -193,6 +194,24 @@ class CardConfig(RunConfig):
         return CardQ(cast(TrickGame, game), batch_size=self.batch_size, start=start, **own_settings)
 
 
+class NTupleConfig(RunConfig):
+    batch_size: Count = NTupleTD.batch_size
+    evaluations: Count = Field(20, le=10_000)
+    evaluation_games: Count = Field(1000, le=MAX_GAMES)
+    tuples: Annotated[list[str], BeforeValidator(_listed)] = list(NTupleTD.tuples)
+    stages: Count = NTupleTD.stages
+    learning_rate: float = Field(cast(float, NTupleTD.learning_rate), gt=0, lt=2)
+    trace_decay: Fraction = cast(float, NTupleTD.trace_decay)
+    exploration: Fraction = cast(float, NTupleTD.exploration)
+    on_policy: bool = NTupleTD.on_policy
+    decay_games: Annotated[GamesOrAll | Literal["none"], AnyCase] = "all"
+
+    def make_learner(self, load_player: Callable[[str, Game], Policy]) -> NTupleTD:
+        own_settings = self.model_dump(exclude=set(RunConfig.model_fields))
+        own_settings |= {"tuples": tuple(self.tuples), "decay_games": self._length(self.decay_games)}
+        return NTupleTD(cast(BoardGame, self.make_game()), batch_size=self.batch_size, **own_settings)
+
+
 class AlphaZeroConfig(RunConfig):
     games: Count = Field(20_000, le=MAX_GAMES)
     batch_size: Count = AlphaZero.batch_size
@@ -215,6 +234,7 @@ _CONFIGS: dict[str, type[RunConfig]] = {
     "rule_selection": RuleSelectionConfig,
     "minmax_rl": MinMaxConfig,
     "card_q": CardConfig,
+    "ntuple_td": NTupleConfig,
     "alpha_zero": AlphaZeroConfig,
 }
 

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from jaxgames.agents import runs, weights
+from jaxgames.agents import runs, strongest, weights
 from jaxgames.agents.blackjack_players import greedy_player, smart_player
 from jaxgames.agents.card_players import BasicPolicy
-from jaxgames.agents.deal_search import DealSearchPolicy
 from jaxgames.agents.othello_players import DiscRatioPolicy, square_weights_player
 from jaxgames.agents.rules_file import read_rules
 from jaxgames.agents.scripted import LeftmostPolicy, RandomPolicy
@@ -23,23 +22,28 @@ def _shipped(name: str) -> Callable[[Any], Policy]:
     return functools.partial(weights.load_policy, weights.SHIPPED / f"{name}{weights.SUFFIX}")
 
 
-def _searching(deals: int, trust: float) -> Callable[[Any], Policy]:
-    return lambda game: DealSearchPolicy(game, load("mlp", game), BasicPolicy(game), deals=deals, trust=trust)
-
-
 _PLAYERS: dict[str, dict[str, Callable[[Any], Policy]]] = {
     "blackjack": {"greedy": greedy_player, "smart": smart_player, "optimal": solve, "best": solve},
-    "connect_four": {"leftmost": LeftmostPolicy},
+    "connect_four": {
+        "leftmost": LeftmostPolicy,
+        "ntuple": _shipped("connect_four_ntuple"),
+        "best": lambda game: strongest.board_player(load("ntuple", game)),
+    },
     "othello": {
         "hp1": DiscRatioPolicy,
         "hp2": square_weights_player,
+        "swh": lambda game: square_weights_player(game).replace(noise=0.0, plies=1),
         "ngnet": _shipped("ngnet"),
+        "ntuple": _shipped("othello_ntuple"),
+        "best": lambda game: strongest.board_player(load("ntuple", game)),
     },
-    "euchre": {"basic": BasicPolicy, "mlp": _shipped("euchre_mlp"), "best": _searching(deals=64, trust=0.2)},
-    "sergeant_major": {
-        "basic": BasicPolicy,
-        "mlp": _shipped("sergeant_major_mlp"),
-        "best": _searching(deals=32, trust=1.0),
+    **{
+        name: {
+            "basic": BasicPolicy,
+            "mlp": _shipped(f"{name}_mlp"),
+            "best": lambda game: strongest.card_player(load("mlp", game)),
+        }
+        for name in ("euchre", "sergeant_major")
     },
 }
 

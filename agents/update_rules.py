@@ -37,6 +37,22 @@ def sarsa_target(
     return reward + discount * next_values[next_action]
 
 
+def expected_value(values: jax.Array, mask: jax.Array, epsilon: chex.Numeric) -> jax.Array:
+    """Σ π(a) Q(a) for an ε-greedy π, from float[num_actions] and the legal actions."""
+    return (1 - epsilon) * masked_max(values, mask) + epsilon * jnp.mean(values, where=mask)
+
+
+def lambda_return(
+    expected: jax.Array, played: jax.Array, decay: chex.Numeric, next_return: jax.Array
+) -> jax.Array:
+    """G = Σ π(a) Q(a) + λ(G′ − Q(A)), where only the end of a game pays (Sutton and Barto, 2018, 12.9).
+
+    It has the mean of TD(λ)'s return, without the luck of the draw of the action A.
+    """
+    chex.assert_equal_shape([expected, played, next_return])
+    return expected + decay * (next_return - played)
+
+
 def traced_error(
     error: jax.Array, discount: jax.Array, decay: chex.Numeric, next_traced_error: jax.Array
 ) -> jax.Array:

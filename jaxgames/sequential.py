@@ -10,13 +10,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
+from jax.extend.core import subjaxprs
 
 from jaxgames.batching import merging_vmaps
 
 Search = Callable[[Any, Any], Any]
 """Takes a pytree that all games share, and one of the game or games."""
 
-_BEYOND_ONE_KERNEL = re.compile(r"= (scatter|sort|top_k|fft|conv_general|ffi_call|\w+_callback)")
+_BEYOND_ONE_KERNEL = re.compile(r"scatter|sort|top_k|fft|conv_general|ffi_call|\w+_callback")
 
 
 def one_by_one(search: Search) -> Search:
@@ -30,9 +31,8 @@ def from_batches(search: Search) -> Search:
     @functools.partial(jax.jit, inline=False)
     def natively(shared: Any, batch: Any) -> Any:
         # XLA's CPU back end dispatches each operation apart, unless a call has the mark of a small loop.
-        traced = jax.jit(search).trace(shared, batch)
         results = jax.jit(search)(shared, batch)
-        if _BEYOND_ONE_KERNEL.search(str(traced.jaxpr)):
+        if not _fits_one_kernel(jax.jit(search).trace(shared, batch).jaxpr.jaxpr):
             return results
         return set_xla_metadata(results, xla_cpu_small_call="true", inlineable="false")
 
@@ -55,6 +55,21 @@ def from_batches(search: Search) -> Search:
         return jax.tree.map(lambda leaf: leaf[0], results)
 
     return for_one
+
+
+def _fits_one_kernel(jaxpr: Any) -> bool:
+    """Some operations call a library, which the code of a single kernel cannot do."""
+
+    def calls_library(step: Any) -> bool:
+        name = step.primitive.name
+        if jax.__version_info__ < (0, 12) and name.startswith(("dot_general", "reduce", "cum")):
+            inputs = [variable.aval for variable in step.invars]
+            if name == "dot_general":
+                return min(x.ndim for x in inputs) > 1
+            return jnp.issubdtype(inputs[0].dtype, jnp.floating) and inputs[0].size >= 4096
+        return bool(_BEYOND_ONE_KERNEL.match(name))
+
+    return not any(map(calls_library, jaxpr.eqns)) and all(map(_fits_one_kernel, subjaxprs(jaxpr)))
 
 
 def blank_stack(entry: Any, depth: int) -> jax.Array:

@@ -12,7 +12,9 @@ import typer
 
 import jaxgames
 from jaxgames.agents.players import load
+from jaxgames.agents.scripted import OPENING, SlippingPolicy
 from jaxgames.blackjack.game import Blackjack
+from jaxgames.board_game import BoardGame
 from jaxgames.cards.game import TrickGame
 from jaxgames.errors import InputError
 from jaxgames.intervals import Interval
@@ -42,22 +44,44 @@ def evaluate(
     all_pairs: Annotated[
         bool, typer.Option("--round-robin", help="Every player meets every other, for ratings.")
     ] = False,
+    opening: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=60,
+            help="Board games: this many first plies are random.",
+            show_default=f"0, or {OPENING} in a round robin",
+        ),
+    ] = None,
+    slips: Annotated[
+        float, typer.Option(min=0, max=1, help="Every player makes this share of its moves at random.")
+    ] = 0.0,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a match, and print the player's wins, draws and losses with 95% intervals."""
     game = options.make_game(game_name, rules, game_options, player)
+    if opening and not isinstance(game, BoardGame):
+        raise InputError(f"{game.name} begins with a deal, so it takes no --opening")
+    if opening is None:
+        opening = OPENING if all_pairs and isinstance(game, BoardGame) else 0
+    luck = f", the first {opening} plies at random" * bool(opening) + f", {slips:.0%} slips" * bool(slips)
+
+    def seated(name: str) -> jaxgames.Policy:
+        return SlippingPolicy(game, load(name, game), slips, opening) if luck else load(name, game)
+
     if all_pairs:
         if seat is not None:
             raise InputError("a round robin takes each seat in turn, so it has no --seat")
-        _show_round_robin(game, [player, *(opponents or [])], games, seed, as_json)
+        names = [player, *(opponents or [])]
+        _show_round_robin(game, names, list(map(seated, names)), games, seed, luck, as_json)
         return
     others = game.num_players - 1
     names = opponents or ["random"][:others]
-    policies = [load(name, game) for name in names]
+    policies = list(map(seated, names))
     opponent = policies[0] if len(policies) == 1 and others else policies
-    result = jaxgames.match(game, load(player, game), opponent, jax.random.key(seed), games, seat)
+    result = jaxgames.match(game, seated(player), opponent, jax.random.key(seed), games, seat)
     if as_json:
         print(json.dumps({**dataclasses.asdict(result), "score": result.score}))
         return
@@ -65,7 +89,7 @@ def evaluate(
     against = f" against {' and '.join(names * (others // len(names)))}, {seating}" if names else ""
     title = describe(game) if isinstance(game, Blackjack) else game.name
     title += f", {game.rules} rules" if isinstance(game, TrickGame) else ""
-    print(f"{title}: {player}{against}, {games:,} games\n")
+    print(f"{title}: {player}{against}, {games:,} games{luck}\n")
     rows = [
         _row("wins", result.win, result.win_interval),
         _row("draws", result.draw, result.draw_interval),
@@ -82,12 +106,16 @@ def evaluate(
         print(f"\n{result.forfeits:,} games ended on an illegal action.")
 
 
-def _show_round_robin(game: jaxgames.Game, names: list[str], games: int, seed: int, as_json: bool) -> None:
-    matches, players, done = (
-        len(pairings(game, len(names))),
-        [load(name, game) for name in names],
-        itertools.count(1),
-    )
+def _show_round_robin(
+    game: jaxgames.Game,
+    names: list[str],
+    players: list[jaxgames.Policy],
+    games: int,
+    seed: int,
+    luck: str,
+    as_json: bool,
+) -> None:
+    matches, done = len(pairings(game, len(names))), itertools.count(1)
     with progress_bar("matches", matches) as show:
         found = round_robin(game, players, jax.random.key(seed), games, lambda: show(next(done)))
     if as_json:
@@ -96,7 +124,7 @@ def _show_round_robin(game: jaxgames.Game, names: list[str], games: int, seed: i
         print(json.dumps({"games": games, "players": names, **figures}))
         return
     meaning = "score against the column" if game.num_players == 2 else "wins against two of the column"
-    print(f"{game.name}: the row's {meaning}, over {games:,} games\n")
+    print(f"{game.name}: the row's {meaning}, over {games:,} games{luck}\n")
     print_table(*cross_table(names, found))
 
 

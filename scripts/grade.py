@@ -16,9 +16,10 @@ from jaxgames.scripts import options
 from jaxgames.scripts.blackjack_results import describe, measure_by_play, played_line
 from jaxgames.scripts.board_results import show_grade
 from jaxgames.scripts.terminal import print_table
+from jaxgames.solvers.grading import BUDGET
 from jaxgames.solvers.position_files import MAX_POSITIONS
 
-_SHOWN, _BUDGET = 10, 10_000_000
+_SHOWN = 10
 
 
 def grade(
@@ -32,7 +33,7 @@ def grade(
         int, typer.Option(min=1, max=MAX_POSITIONS, help="Board games: how many to make, with no FILE.")
     ] = 1000,
     seed: options.Seed = 0,
-    budget: options.Budget = _BUDGET,
+    budget: options.Budget = BUDGET,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
     games: options.ShoeRounds = options.SHOE_ROUNDS,

@@ -9,7 +9,15 @@ import typer
 
 from jaxgames.errors import unknown
 from jaxgames.scripts.output import fresh_folder, lasting_folder
-from jaxgames.scripts.studies import blackjack_q, blackjack_rules, connect_four, kept_runs, othello, transfer
+from jaxgames.scripts.studies import (
+    blackjack_q,
+    blackjack_rules,
+    connect_four,
+    kept_runs,
+    othello,
+    records,
+    transfer,
+)
 from jaxgames.scripts.studies.report import CLAIMS_HEADER, Report
 from jaxgames.scripts.terminal import print_table
 
@@ -18,10 +26,11 @@ STUDIES: dict[str, Callable[[Path, bool], Report]] = {
     "blackjack_rules": blackjack_rules.run,
     "connect_four": connect_four.run,
     "othello": othello.run,
+    "records": records.run,
     "transfer": transfer.run,
 }
-_LONG_STUDIES = ("othello", "transfer")
-"""They take an hour or more, so the same command goes on where it was."""
+_LONG_STUDIES = ("othello", "records", "transfer")
+"""They take up to hours, so the same command goes on where it was."""
 
 
 def reproduce(
@@ -31,7 +40,7 @@ def reproduce(
         Path | None,
         typer.Option(
             metavar="DIR",
-            help="The report's folder: new, empty, or that of a stopped othello or transfer study.",
+            help="The report's folder: new, empty, or that of a stopped othello, records or transfer study.",
             show_default="under reports/",
         ),
     ] = None,

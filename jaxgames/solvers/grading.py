@@ -27,7 +27,7 @@ STAGES = {
 }
 """By the discs on the board. Connect-4's are those of Pons's test sets."""
 _OWN_DISCS = {"connect_four": range(10, 37), "othello": range(50, 62)}
-_AT_ONCE = 32
+BUDGET, _AT_ONCE = 10_000_000, 32
 
 
 @dataclasses.dataclass(frozen=True)

@@ -76,7 +76,7 @@ class Report:
             "A claim *agrees* when our whole interval is in the range that it allows, *differs* when all "
             "of it is outside, and is otherwise *unclear*."
         )
-        parts = [f"# {self.title}", self.introduction, f"{origin} {rule}"]
+        parts = [f"# {self.title}", self.introduction, f"{origin} {rule}" if self.claims else origin]
         for heading, claims in self.claims.items():
             parts += [f"## {heading}", table(CLAIMS_HEADER, claims)]
         for heading, text in self.sections.items():

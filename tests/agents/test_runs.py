@@ -3,6 +3,7 @@ import json
 import shutil
 from pathlib import Path
 
+import chex
 import jax
 import pytest
 
@@ -34,6 +35,13 @@ def test_a_blackjack_run_of_format_1_keeps_its_grade(name):
     *_, last = csv.DictReader((SAVED_RUNS / name / "metrics.csv").read_text().splitlines())
     result = jaxgames.blackjack.grade(game, load(SAVED_RUNS / name, game))
     assert result.mean_return == pytest.approx(float(last["exact_return"]), abs=1e-6)
+
+
+@pytest.mark.parametrize(("name", "least"), [("ntuple_td_format_1", 0.97), ("alpha_zero_format_1", 0.85)])
+def test_a_search_learners_run_of_format_1_keeps_its_strength(name, least):
+    in_run, in_file = (load(SAVED_RUNS / name / part, GAME) for part in ("", "weights.safetensors"))
+    chex.assert_trees_all_equal(jax.tree.leaves(in_run), jax.tree.leaves(in_file))
+    assert jaxgames.match(GAME, in_run, None, jax.random.key(0), games=400).score > least
 
 
 def test_a_run_loads_without_its_opponent(run):

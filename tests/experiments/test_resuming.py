@@ -155,6 +155,8 @@ def test_twenty_kills_at_random_moments_all_resume_to_the_same_bits(cli, grid):
         "blackjack_rules --set games=200",
         "connect_four_ngnet --set games=80",
         "euchre_mlp --set games=400",
+        "connect_four_ntuple --set games=1024 --set tuples=1x4",
+        "connect_four_alpha_zero --set games=64 --set batch_size=8 --set simulations=4",
     ],
 )
 def test_every_learner_resumes_to_the_same_bits(cli, at_row, config):

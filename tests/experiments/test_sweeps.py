@@ -40,6 +40,8 @@ def test_a_member_equals_its_lone_run_and_the_pure_function(cli):
         ("blackjack_rules --set games=300", "losing_limit=0.5,0.6", 0),
         ("connect_four_ngnet --set games=40 --set scheme=rl2", "noise=0.02,0.04", 1e-4),
         ("euchre_mlp --set games=100 --set alternate=true", "discount=0.5,0.9", 1e-4),
+        ("connect_four_ntuple --set games=512 --set tuples=1x4", "exploration=0.1,0.3", 0),
+        ("connect_four_alpha_zero --set games=8 --set batch_size=8", "learning_rate=0.001,0.002", 1e-3),
     ],
 )
 def test_every_learner_sweeps_as_it_runs_alone(cli, config, sweep, tolerance):

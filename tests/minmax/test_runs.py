@@ -25,10 +25,16 @@ def test_a_run_and_its_weights_of_format_1_hold_a_network_for_each_seat():
         np.testing.assert_array_equal(found, stored["params.weights"])
 
 
-def test_the_shipped_player_carries_the_shipped_config():
-    with weights.safetensors.safe_open(SHIPPED, "numpy") as file:
+@pytest.mark.parametrize("path", sorted(weights.SHIPPED.iterdir()), ids=lambda path: path.stem)
+def test_a_shipped_player_carries_its_shipped_config(path):
+    with weights.safetensors.safe_open(path, "numpy") as file:
         carried = json.loads(file.metadata()["config"])
-    assert carried == read_config(find_config("othello_ngnet")).model_dump(exclude_none=True)
+    config = find_config("othello_ngnet" if path == SHIPPED else path.stem)
+    assert carried == read_config(config).model_dump(exclude_none=True)
+
+
+def test_the_shipped_weights_stay_small():
+    assert sum(path.stat().st_size for path in weights.SHIPPED.iterdir()) < 25e6
 
 
 def test_wrong_weights_are_named(tmp_path):

@@ -1,0 +1,58 @@
+"""The player `best` of the board games and the card games: a shipped network with search on top."""
+
+from typing import Any
+
+import chex
+import jax
+import jax.numpy as jnp
+from flax import struct
+
+from jaxgames import solvers
+from jaxgames.agents.alpha_beta import AlphaBetaPolicy
+from jaxgames.agents.card_network import CardPolicy
+from jaxgames.agents.card_players import BasicPolicy
+from jaxgames.agents.deal_search import DealSearchPolicy
+from jaxgames.agents.value_policy import MinMaxPolicy
+from jaxgames.batching import select
+from jaxgames.board_game import BoardGame
+
+_BOARD_SETTINGS = {
+    "connect_four": {"depth": 8, "solve_from": 6, "budget": 3_000_000},
+    "othello": {"depth": 6, "solve_from": 48, "budget": 4_000_000},
+}
+_CARD_SETTINGS: dict[str, dict[str, Any]] = {
+    "euchre": {"candidates": 4, "deals": 64, "trust": 0.2},
+    "sergeant_major": {"candidates": 4, "deals": 32, "trust": 1.0},
+}
+
+
+class SolvingPolicy(struct.PyTreeNode):
+    """Plays the solver's move where it has proved a win or the exact score, and otherwise the search's.
+
+    Attributes:
+        solve_from: the discs on the board from which the solver is tried.
+        budget: its positions for each move.
+    """
+
+    game: BoardGame = struct.field(pytree_node=False)
+    search: AlphaBetaPolicy
+    solve_from: chex.Numeric
+    budget: chex.Numeric
+
+    def __call__(self, state: Any, key: jax.Array) -> jax.Array:
+        budget = jnp.where(state.occupied.size() >= self.solve_from, self.budget, 0)
+        solution = solvers.solve(self.game, state, budget)
+        is_proved = (solution.known | (solution.least > 0)) & ~state.terminated
+        finished = self.game.step(state, -1)  # It takes no search.
+        return jnp.where(is_proved, solution.action, self.search(select(is_proved, finished, state), key))
+
+
+def board_player(network: MinMaxPolicy) -> SolvingPolicy:
+    game, settings = network.game, _BOARD_SETTINGS[network.game.name]
+    search = AlphaBetaPolicy(game, network.value, settings["depth"])
+    return SolvingPolicy(game, search, settings["solve_from"], settings["budget"])
+
+
+def card_player(network: CardPolicy) -> DealSearchPolicy:
+    game = network.game
+    return DealSearchPolicy(game, network, BasicPolicy(game), **_CARD_SETTINGS[game.name])
