@@ -17,8 +17,8 @@ from jaxgames.batching import select
 from jaxgames.board_game import BoardGame
 
 _BOARD_SETTINGS = {
-    "connect_four": {"depth": 8, "solve_from": 6, "budget": 3_000_000},
-    "othello": {"depth": 6, "solve_from": 48, "budget": 4_000_000},
+    "connect_four": {"depth": 9, "solve_from": 6, "budget": 2_500_000},
+    "othello": {"depth": 6, "solve_from": 46, "budget": 3_000_000},
 }
 _CARD_SETTINGS: dict[str, dict[str, Any]] = {
     "euchre": {"candidates": 4, "deals": 64, "trust": 0.2},
