@@ -13,8 +13,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from jaxgames.agents.files import flush, write_whole
 from jaxgames.errors import InputError
+from jaxgames.files import flush, write_whole
 
 STATE, _CHECKSUMS = "state", "checksums.json"
 _SPARE_BYTES = 500_000

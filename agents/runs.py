@@ -12,9 +12,9 @@ import jaxgames
 from jaxgames.agents import checkpoints, reopening, weights
 from jaxgames.agents.config import RunConfig
 from jaxgames.agents.config_files import read_config, write_config
-from jaxgames.agents.files import write_whole
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
+from jaxgames.files import write_whole
 
 FORMAT_VERSION = 1
 MANIFEST, CONFIG, CHECKPOINTS, UNFINISHED = "run.json", "config.toml", "checkpoints", ".unfinished"

@@ -10,10 +10,10 @@ from safetensors import numpy as tensors
 
 from jaxgames.agents import checkpoints, reopening
 from jaxgames.agents.config import CardConfig, RunConfig, validate
-from jaxgames.agents.files import write_whole
 from jaxgames.agents.learner import NetworkState
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
+from jaxgames.files import write_whole
 
 FORMAT_VERSION, SUFFIX = "1", ".safetensors"
 WHOLE = f"weights{SUFFIX}"

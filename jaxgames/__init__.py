@@ -5,14 +5,16 @@ from jaxgames.core import Game, Policy, State
 from jaxgames.episodes import Trajectory, auto_reset, rollout
 from jaxgames.errors import InputError
 from jaxgames.matches import MatchResult, match
+from jaxgames.pictures import save_animation, to_svg, to_text
+from jaxgames.records import Games, WthorGames, read_games, read_wthor, write_games
 from jaxgames.registry import available_games, make
 from jaxgames.solvers import Solution, solve, solve_actions
-from jaxgames.wthor import WthorGames, read_wthor
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Game",
+    "Games",
     "InputError",
     "MatchResult",
     "Policy",
@@ -25,8 +27,13 @@ __all__ = [
     "blackjack",
     "make",
     "match",
+    "read_games",
     "read_wthor",
     "rollout",
+    "save_animation",
     "solve",
     "solve_actions",
+    "to_svg",
+    "to_text",
+    "write_games",
 ]

@@ -1,6 +1,7 @@
 """The error for mistakes that a user can put right."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from numbers import Integral
 
 
@@ -10,6 +11,19 @@ class InputError(ValueError):
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {name!r}; valid choices: {', '.join(choices) or 'none'}")
+
+
+@contextlib.contextmanager
+def about_file(path: object) -> Iterator[None]:
+    """Whatever goes wrong with the file is an `InputError` that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def check_count(name: str, value: object, most: int) -> None:

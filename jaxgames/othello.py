@@ -81,6 +81,13 @@ class OthelloState(BoardState):
     """The mover's legal squares: none if it must pass or the game is over."""
 
 
+def official_score(state: OthelloState) -> jax.Array:
+    """int32[2], by seat: the discs at the end, with empty squares going to the winner or split in a draw."""
+    black, white = (discs.size() for discs in state.discs_of(0))
+    black += (64 - black - white) * (1 + jnp.sign(black - white)) // 2
+    return jnp.stack([black, 64 - black])
+
+
 @dataclasses.dataclass(frozen=True)
 class Othello(BoardGame[OthelloState]):
     name = "othello"

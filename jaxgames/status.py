@@ -18,6 +18,12 @@ class HasStatus:
     def forfeited(self) -> jax.Array:
         return (self.status & FORFEITED) != 0
 
+    def _repr_svg_(self) -> str:
+        """A notebook shows this."""
+        from jaxgames.pictures import svg_of_state
+
+        return svg_of_state(self)
+
     def require_one_game(self) -> None:
         """A batch could broadcast against a game's constants, and give a plausible wrong answer."""
         if self.status.shape:

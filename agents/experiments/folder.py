@@ -13,8 +13,8 @@ import filelock
 from jaxgames.agents import checkpoints, runs, weights
 from jaxgames.agents.config import RunConfig, validate
 from jaxgames.agents.experiments.grid import Grid
-from jaxgames.agents.files import PARTIAL, write_whole
 from jaxgames.errors import InputError
+from jaxgames.files import PARTIAL, write_whole
 
 _LOCK = ".lock"
 _BEFORE_THE_MANIFEST = {

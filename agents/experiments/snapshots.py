@@ -11,7 +11,7 @@ from jaxgames.agents import checkpoints
 from jaxgames.agents.experiments import hosts
 from jaxgames.agents.experiments.program import Carry
 from jaxgames.agents.experiments.testing import Columns
-from jaxgames.agents.files import PARTIAL
+from jaxgames.files import PARTIAL
 
 _PROGRESS = "progress.npz"
 _KEPT = 2

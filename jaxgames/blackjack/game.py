@@ -1,6 +1,7 @@
 """Blackjack. An episode is one round, and the dealer is part of the game."""
 
 import dataclasses
+import functools
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +30,7 @@ from jaxgames.blackjack.state import (
     Splits,
     flag_if,
     hand_of,
+    mark,
     with_card,
 )
 from jaxgames.core import Game, Integer, action_code
@@ -90,8 +92,9 @@ class Blackjack(Game[BlackjackState]):
         hand, nothing = hand_of(first, second), jnp.uint32(0)
         choices = CAN_DOUBLE | flag_if(first == second, CAN_SPLIT) if self.is_casino else nothing
         hand |= jnp.where(hand == 21 | SOFT, NATURAL, choices)
-        splits = Splits(nothing, nothing, nothing, nothing) if self.is_casino else None
-        return BlackjackState(hand, up_card, hole_card, splits, shoe, nothing, jnp.float32(0))
+        splits = Splits(*[nothing] * len(Splits._fields)) if self.is_casino else None
+        trail = u32(1) << first | mark(hand)
+        return BlackjackState(hand, trail, up_card, hole_card, splits, shoe, nothing, jnp.float32(0))
 
     def step(self, state: BlackjackState, action: Integer, key: jax.Array | None = None) -> BlackjackState:
         if key is None:
@@ -109,13 +112,18 @@ class Blackjack(Game[BlackjackState]):
             moved, results = select(dealer_natural, (state, state.hand & TOTAL), (moved, results))
             ended |= dealer_natural
         ended &= playing
-        dealer_total = self._play_dealer(moved, seed, wanted=ended)
         natural = state.has(NATURAL) & (action == STAND)
+        dealer_total, hits = self._play_dealer(
+            moved, seed, wanted=ended & ~natural & self._any_stands(results)
+        )
         payout = jnp.where(ended, self._payout(results, natural, dealer_total, dealer_natural), 0)
         forfeits = ~legal & ~state.terminated
         return replace(
             select(playing, moved, state),
-            status=state.status | flag_if(ended, TERMINATED) | flag_if(forfeits, TERMINATED | FORFEITED),
+            status=state.status
+            | hits
+            | flag_if(ended, TERMINATED)
+            | flag_if(forfeits, TERMINATED | FORFEITED),
             payout=jnp.where(forfeits, -_stakes(state.splits), payout),
         )
 
@@ -174,7 +182,8 @@ class Blackjack(Game[BlackjackState]):
         """The state after the player's move, and whether the hand is over."""
         card, shoe = state.shoe.draw(bits.nth_word(seed, _PLAYER), wanted=action != STAND)
         hand = jnp.where(action == STAND, state.hand, with_card(state.hand, card))
-        return replace(state, hand=hand, shoe=shoe), (action == STAND) | (hand & TOTAL > 21)
+        moved = replace(state, hand=hand, trail=state.trail | mark(hand), shoe=shoe)
+        return moved, (action == STAND) | (hand & TOTAL > 21)
 
     def _casino_move(
         self, state: BlackjackState, splits: Splits, action: jax.Array, seed: jax.Array
@@ -186,7 +195,7 @@ class Blackjack(Game[BlackjackState]):
         )
         waiting, aces = splits.waiting + splitting.astype(u32), card == ACE
         # A split is a hit on one card of the pair.
-        start = replace(state, hand=jnp.where(splitting, with_card(u32(0), card), state.hand))
+        start = select(splitting, replace(state, hand=with_card(u32(0), card), trail=u32(1) << card), state)
         moved, hand_over = self._hit_or_stand(start, action, seed)
         hand_over |= (action == DOUBLE) | aces
         result = (moved.hand & TOTAL) | flag_if(action == DOUBLE, DOUBLED)
@@ -201,30 +210,40 @@ class Blackjack(Game[BlackjackState]):
         pair = (hand == hand_of(card, card)) & (finished + 1 + waiting < MAX_HANDS)
         choices = flag_if(self.double_after_split, CAN_DOUBLE) | flag_if(pair, CAN_SPLIT)
         hand |= flag_if((splitting | moving_on) & ~aces, choices)
-        moved = replace(moved, hand=hand, shoe=shoe, splits=Splits(card, finished, waiting, results))
+        trail, last_trail = select(
+            moving_on, (u32(1) << card | mark(hand), moved.trail), (moved.trail, splits.last_trail)
+        )
+        splits = Splits(card, finished, waiting, results, last_trail)
+        moved = replace(moved, hand=hand, trail=trail, shoe=shoe, splits=splits)
         return moved, hand_over & (aces | ~moving_on), results
 
-    def _play_dealer(self, state: BlackjackState, seed: jax.Array, wanted: jax.Array) -> jax.Array:
-        """The dealer's final total."""
-        Carry = tuple[jax.Array, jax.Array, Shoe]
+    def _any_stands(self, results: jax.Array) -> jax.Array:
+        totals = [(results >> 8 * number) & TOTAL for number in range(MAX_HANDS if self.is_casino else 1)]
+        return functools.reduce(jnp.logical_or, [(total > 0) & (total <= 21) for total in totals])
+
+    def _play_dealer(self, state: BlackjackState, seed: jax.Array, wanted: jax.Array) -> tuple[Any, Any]:
+        """The dealer's final total, and the trail of the hits."""
+        Carry = tuple[jax.Array, jax.Array, jax.Array, Shoe]
 
         def must_hit(hand: jax.Array) -> jax.Array:
             return wanted & ((hand & TOTAL < 17) | ((hand == 17 | SOFT) & self.hit_soft_17))
 
         def hit(carry: Carry) -> Carry:
-            number, hand, shoe = carry
+            number, hand, trail, shoe = carry
             card, shoe = shoe.draw(bits.nth_word(seed, number))
-            return number + 1, jnp.where(must_hit(hand), with_card(hand, card), hand), shoe
+            more = with_card(hand, card)
+            return number + 1, *select(must_hit(hand), (more, trail | mark(more)), (hand, trail)), shoe
 
-        def while_needed(carry: Carry) -> jax.Array:
-            return lax.while_loop(lambda carry: anywhere(must_hit(carry[1])), hit, carry)[1]
+        def while_needed(carry: Carry) -> tuple[jax.Array, jax.Array]:
+            return lax.while_loop(lambda carry: anywhere(must_hit(carry[1])), hit, carry)[1:3]
 
-        def unrolled(carry: Carry) -> jax.Array:
+        def unrolled(carry: Carry) -> tuple[jax.Array, jax.Array]:
             """One kernel. In a loop, a GPU would wait for its host after each card."""
-            return lax.fori_loop(0, _MOST_DEALER_HITS, lambda _, carry: hit(carry), carry, unroll=True)[1]
+            return lax.fori_loop(0, _MOST_DEALER_HITS, lambda _, carry: hit(carry), carry, unroll=True)[1:3]
 
-        start = jnp.uint32(_DEALER), hand_of(state.up_card, state.hole_card), state.shoe
-        return lax.platform_dependent(start, cpu=while_needed, default=unrolled) & TOTAL
+        start = jnp.uint32(_DEALER), hand_of(state.up_card, state.hole_card), jnp.uint32(0), state.shoe
+        hand, trail = lax.platform_dependent(start, cpu=while_needed, default=unrolled)
+        return hand & TOTAL, trail
 
     def _payout(
         self, results: jax.Array, natural: jax.Array, dealer_total: jax.Array, dealer_natural: jax.Array

@@ -21,7 +21,7 @@ class InfiniteShoe(NamedTuple):
         """The card that a random word picks, never a `barred` ace or ten, and the shoe after it."""
         return jnp.minimum(_place(word, barred, u32(1), u32(9), u32(13)) + 1, u32(TEN)), self
 
-    def put_back(self, card: jax.Array) -> "InfiniteShoe":
+    def put_back(self, card: jax.Array, copies: Any = 1) -> "InfiniteShoe":
         return self
 
 
@@ -48,12 +48,14 @@ class FiniteShoe(NamedTuple):
         ends = tuple(end - taken * fewer for end, fewer in zip(self.ends, beyond, strict=True))
         return jnp.asarray(card), FiniteShoe(ends, self.size - taken)
 
-    def put_back(self, card: jax.Array) -> "FiniteShoe":
+    def put_back(self, card: jax.Array, copies: Any = 1) -> "FiniteShoe":
+        """−1 copy takes the card out."""
+        copies = jnp.asarray(copies).astype(jnp.uint32)
         ends = tuple(
-            end + sum((card <= first + i).astype(jnp.uint32) << 10 * i for i in range(3))
+            end + copies * sum((card <= first + i).astype(jnp.uint32) << 10 * i for i in range(3))
             for first, end in zip((1, 4, 7), self.ends, strict=True)
         )
-        return FiniteShoe(ends, self.size + 1)
+        return FiniteShoe(ends, self.size + copies)
 
 
 Shoe = InfiniteShoe | FiniteShoe

@@ -26,9 +26,10 @@ def states_of(game: Blackjack, situations: Sequence[Situation]) -> BlackjackStat
     results = np.array([0, 0x12, 0x1212, 0x121212], u32)[finished]
     state = BlackjackState(
         hand=hand,
+        trail=jnp.uint32(0),
         up_card=np.arange(1, 11, dtype=u32),  # type: ignore[arg-type]
         hole_card=jnp.uint32(7),
-        splits=Splits(split_card, finished, waiting, results) if game.is_casino else None,
+        splits=Splits(split_card, finished, waiting, results, u32(0)) if game.is_casino else None,
         shoe=game.full_shoe(),
         status=jnp.uint32(0),
         payout=jnp.float32(0),

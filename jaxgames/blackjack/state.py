@@ -1,6 +1,7 @@
 """A round of Blackjack in a few uint32 words."""
 
 import dataclasses
+import itertools
 from typing import Any, NamedTuple
 
 import jax
@@ -8,7 +9,7 @@ import jax.numpy as jnp
 
 from jaxgames.bits import u32
 from jaxgames.blackjack.shoe import ACE, Shoe
-from jaxgames.status import HasStatus
+from jaxgames.status import FORFEITED, TERMINATED, HasStatus
 
 STAND, HIT, DOUBLE, SPLIT = range(4)
 MAX_HANDS = 4
@@ -21,9 +22,22 @@ DOUBLED = u32(32)  # In a finished hand, which keeps only this and its total.
 
 
 def with_card(hand: Any, card: jax.Array) -> jax.Array:
-    was_soft = (hand & SOFT) != 0
-    hard_total = (hand & TOTAL) - jnp.where(was_soft, u32(10), u32(0)) + card
-    return jnp.where((was_soft | (card == ACE)) & (hard_total <= 11), (hard_total + 10) | SOFT, hard_total)
+    has_ace, hard_total = ((hand & SOFT) != 0) | (card == ACE), _hard_total(hand) + card
+    return jnp.where(has_ace & (hard_total <= 11), (hard_total + 10) | SOFT, hard_total)
+
+
+def _hard_total(hand: Any) -> jax.Array:
+    return (hand & TOTAL) - flag_if((hand & SOFT) != 0, u32(10))
+
+
+def mark(hand: Any) -> jax.Array:
+    """A *trail* has this bit for each total that a hand has had, so the gaps are its cards, in order."""
+    return u32(1) << _hard_total(hand)
+
+
+def cards_in(trail: int) -> list[int]:
+    totals = [total for total in range(32) if trail >> total & 1]
+    return [after - before for before, after in itertools.pairwise([0, *totals])]
 
 
 def hand_of(first: jax.Array, second: jax.Array) -> jax.Array:
@@ -45,18 +59,22 @@ class Splits(NamedTuple):
     """How many have yet to get their second card."""
     results: Any
     """A byte for each finished hand."""
+    last_trail: Any
+    """Of the hand before the current one."""
 
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class BlackjackState(HasStatus):
     hand: jax.Array
+    trail: jax.Array
     up_card: jax.Array
     hole_card: jax.Array
     splits: Splits | None
     """None under rules without splitting."""
     shoe: Shoe
     status: jax.Array
+    """Above the flags, the trail of the dealer's hits."""
     payout: jax.Array
 
     @property
@@ -66,6 +84,11 @@ class BlackjackState(HasStatus):
     @property
     def rewards(self) -> jax.Array:
         return self.payout[..., None]
+
+    @property
+    def dealer_trail(self) -> jax.Array:
+        hits = self.status & ~(TERMINATED | FORFEITED)
+        return u32(1) << self.up_card | u32(1) << (self.up_card + self.hole_card) | hits
 
     def has(self, flag: Any) -> jax.Array:
         self.require_one_game()

@@ -141,9 +141,12 @@ class TrickGame(Game[CardState]):
     @functools.partial(jax.jit, static_argnums=0)
     def init(self, key: jax.Array) -> CardState:
         for_dealer, for_hand = Chance.of(key).split(2)
+        return self.first_hand(for_dealer.below(3), for_hand)
+
+    def first_hand(self, before_dealer: jax.Array, chance: Chance) -> CardState:
         nothing = jnp.uint32(0)
         blank = CardState((NO_CARDS, NO_CARDS), NO_CARDS, nothing, nothing, nothing, nothing, None)
-        return self._deal(blank.updated(dealer=for_dealer.below(3)), [jnp.int32(0)] * 3, for_hand)
+        return self._deal(blank.updated(dealer=before_dealer), [jnp.int32(0)] * 3, chance)
 
     def step(self, state: CardState, action: Integer, key: jax.Array | None = None) -> CardState:
         state.require_one_game()

@@ -60,7 +60,8 @@ def run_all(folder: Path, size: Size) -> dict[str, Any]:
 
     def finish(title: str, measures: dict[str, tuple[Any, ...]]) -> dict[str, Any]:
         runs = {
-            name: Run(size._asdict(), functools.partial(measure, *arguments, size)) for name, (measure, *arguments) in measures.items()
+            name: Run(size._asdict(), functools.partial(measure, *arguments, size))
+            for name, (measure, *arguments) in measures.items()
         }
         return finish_runs(folder, title, runs)
 

@@ -56,10 +56,10 @@ def test_a_file_of_no_games(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (wthor_file(game_record(), game_record([65, 11])), "game 2, move 2 is illegal"),
-        (wthor_file(game_record(), game_record([65, 49])), "game 2, move 2: 49 is not a square"),
-        (wthor_file(game_record(), game_record([65, 0, 46])), "game 2, move 2: 0 is not a square"),
-        (wthor_file(game_record([*WIPEOUT, 11])), "game 1, move 10 comes after the end"),
+        (wthor_file(game_record(), game_record([65, 11])), "game 2, ply 2 .a1. is illegal"),
+        (wthor_file(game_record(), game_record([65, 49])), "game 2, ply 2: 49 is not a square"),
+        (wthor_file(game_record(), game_record([65, 0, 46])), "game 2, ply 2: 0 is not a square"),
+        (wthor_file(game_record([*WIPEOUT, 11])), "game 1, ply 10 .a1. comes after the end"),
         (
             wthor_file(game_record(), game_record(score=40)),
             "game 2 records 40 discs for Black, but plays to 64",

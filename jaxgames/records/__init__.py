@@ -1,0 +1,7 @@
+"""Games in files."""
+
+from jaxgames.records.files import read_games, write_games
+from jaxgames.records.record import Games
+from jaxgames.records.wthor import WthorGames, read_wthor
+
+__all__ = ["Games", "WthorGames", "read_games", "read_wthor", "write_games"]

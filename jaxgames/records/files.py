@@ -1,0 +1,79 @@
+"""Reads and writes a file of games, in the format that its name ends with."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxgames.board_game import BoardGame
+from jaxgames.core import Game
+from jaxgames.episodes import Trajectory
+from jaxgames.errors import InputError, about_file, unknown
+from jaxgames.files import write_whole
+from jaxgames.othello import Othello
+from jaxgames.records import json_lines, notation, wthor
+from jaxgames.records.record import MAX_BYTES, Games, Record, check_room
+from jaxgames.records.replay import records_of, replay
+
+_JSON_LINES = (".jsonl", ".ndjson", ".json")
+
+
+def read_games(game: Game, path: str | os.PathLike[str]) -> Games:
+    """Reads and replays a file. Raises `InputError` for the first wrong move, with its game and ply."""
+    path = Path(path)
+    with about_file(path):
+        if path.suffix.lower() == ".wtb":
+            if not isinstance(game, Othello):
+                raise InputError(f"a WTHOR file holds Othello, not {game.name}")
+            return wthor.read(path)[0]
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
+        records: list[Record] = []
+        with path.open(encoding="utf-8-sig") as lines:
+            for record in _reader(game, path)(game, lines):
+                records.append(record)
+                check_room(game, len(records))
+        if not records:
+            raise InputError("it holds no game")
+        return replay(game, records)[0]
+
+
+def _reader(game: Game, path: Path) -> Callable[..., Iterator[Record]]:
+    if path.suffix.lower() in _JSON_LINES:
+        return json_lines.read
+    if not isinstance(game, BoardGame):
+        raise InputError(f"{game.name} is read from JSON Lines, whose name ends with .jsonl")
+    return notation.read
+
+
+def writer_for(game: Game, path: Path) -> Callable[[Any, Record], str]:
+    writers: dict[str, Callable[[Any, Record], str]] = {".jsonl": json_lines.write}
+    if isinstance(game, BoardGame):
+        writers |= {".txt": notation.write_line, ".pgn": notation.write_pgn}
+    if path.suffix.lower() not in writers:
+        raise unknown(f"ending for a file of {game.name} games", path.suffix, writers)
+    return writers[path.suffix.lower()]
+
+
+def write_games(game: Game, games: Games | Trajectory, path: str | os.PathLike[str]) -> None:
+    """Writes what `read_games`, `rollout` or `vmap(rollout)` gives. A failure leaves any old file whole."""
+    path = Path(path)
+    with about_file(path):
+        write_whole(path, games_as_text(game, games, path).encode())
+
+
+def games_as_text(game: Game, games: Games | Trajectory, name: Path) -> str:
+    write, trajectories = writer_for(game, name), games.trajectories if isinstance(games, Games) else games
+    if np.shape(trajectories.live)[-1:] != (game.max_steps,) or not np.size(trajectories.live):
+        raise InputError(f"these are not trajectories of {game.name}, which have {game.max_steps} steps")
+    axes = np.ndim(trajectories.live) - 1
+    trajectories = jax.tree.map(lambda x: np.reshape(x, (-1, *np.shape(x)[axes:])), trajectories)
+    check_room(game, count := len(trajectories.live))
+    tags: Sequence[dict[str, str]] = games.tags if isinstance(games, Games) else [{}] * count
+    text = "".join(write(game, record) for record in records_of(game, trajectories, tags))
+    if len(text.encode()) > MAX_BYTES:
+        raise InputError(f"it would be larger than the limit of {MAX_BYTES:,} bytes")
+    return text

@@ -1,0 +1,83 @@
+"""JSON Lines: one object for each game, of any kind."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from jaxgames.core import Game
+from jaxgames.errors import InputError
+from jaxgames.names import action_names
+from jaxgames.records.record import Record
+
+FORMAT_VERSION = 1
+
+
+def write(game: Game, record: Record) -> str:
+    fields = {"format_version": FORMAT_VERSION, "game": game.name, "options": _options(game)}
+    fields |= {"tags": record.tags, **record.deal, "actions": record.actions, "results": record.results}
+    fields |= {"forfeited": True} if record.forfeited else {}
+    return json.dumps({name: value for name, value in fields.items() if value not in ({}, None)}) + "\n"
+
+
+def read(game: Game, lines: Iterable[str]) -> Iterator[Record]:
+    options, games = _options(game), 0
+    actions = {name.lower(): action for action, name in enumerate(action_names(game))}
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if not line or line.startswith("#") or not (games or set(line) & set("{[")):  # The last is a title.
+            continue
+        games += 1
+        try:
+            fields = _object(line)
+            _check_game(fields, game, options)
+            yield _record(fields, game, actions, number)
+        except InputError as error:
+            raise InputError(f"game {games} (line {number}): {error}") from None
+
+
+def _options(game: Any) -> dict[str, Any]:
+    return json.loads(json.dumps(dataclasses.asdict(game))) if dataclasses.is_dataclass(type(game)) else {}
+
+
+def _object(line: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise InputError("a line must be one JSON object")
+    return {name.lower(): value for name, value in fields.items()}
+
+
+def _check_game(fields: dict[str, Any], game: Game, options: dict[str, Any]) -> None:
+    if (version := fields.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise InputError(f"it has format {version!r}, and this jaxgames reads format {FORMAT_VERSION}")
+    if str(name := fields.get("game", game.name)).lower() != game.name.lower():
+        raise InputError(f"it is a game of {name}, not {game.name}")
+    for option, value in _field(fields, "options", dict, {}).items():
+        if options.get(option) != value:
+            raise InputError(
+                f"it was played with {option}={value!r}, and this game has {options.get(option)!r}"
+            )
+
+
+def _record(fields: dict[str, Any], game: Game, actions: dict[str, int], line: int) -> Record:
+    played = [actions.get(x.lower(), x) if isinstance(x, str) else x for x in _field(fields, "actions", list)]
+    for ply, action in enumerate(played, 1):
+        if type(action) is not int or not -(2**31) <= action < 2**31:
+            raise InputError(f"ply {ply} ({action!r:.20}) is not an action")
+    results = _field(fields, "results", list, [])
+    if results and [type(x) in (int, float) and abs(x) < 1e9 for x in results] != [True] * game.num_players:
+        raise InputError(f'"results" must be {game.num_players} numbers')
+    tags = {name: str(value) for name, value in _field(fields, "tags", dict, {}).items()}
+    deal = {name: fields[name] for name in ("cards", "deals") if name in fields}
+    return Record(played, tags, deal, results, _field(fields, "forfeited", bool, False), line)
+
+
+def _field(fields: dict[str, Any], name: str, kind: type, default: Any = None) -> Any:
+    value = default if fields.get(name) is None else fields[name]
+    if not isinstance(value, kind):
+        raise InputError(
+            f'"{name}" must be { {list: "a list", dict: "an object", bool: "true or false"}[kind] }'
+        )
+    return value

@@ -1,0 +1,151 @@
+"""From records to arrays, by playing them, and back."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jaxgames.batching import select
+from jaxgames.core import Game
+from jaxgames.episodes import Trajectory
+from jaxgames.errors import InputError
+from jaxgames.names import action_names
+from jaxgames.othello import PASS, Othello, official_score
+from jaxgames.records.deals import NoDeals, deals_of
+from jaxgames.records.record import Games, Record, check_room
+
+
+class End(NamedTuple):
+    state: Any
+    played: jax.Array
+    """Of the written actions, an illegal one included."""
+    dealt: jax.Array
+
+
+def replay(game: Game, records: Sequence[Record]) -> tuple[Games, Any]:
+    """Also returns the last states. Raises `InputError` for the first record that breaks a rule."""
+    check_room(game, len(records))
+    deals, actions = deals_of(game), np.zeros((len(records), game.max_steps), np.int32)
+    scripts, cards = [], []
+    for index, record in enumerate(records):
+        actions[index, : len(record.actions)] = record.actions[: game.max_steps]
+        try:
+            script, count = deals.script(record.deal)
+        except InputError as error:
+            raise InputError(f"{record.place(index)}: {error}") from None
+        scripts.append(script)
+        cards.append(count)
+    lengths = np.array([len(record.actions) for record in records], np.int32)
+    trajectories, ends = _play(deals, actions, lengths, np.array(scripts, np.uint32))
+    games = Games(
+        trajectories, trajectories.rewards.sum(axis=1), ends.state.terminated, [x.tags for x in records]
+    )
+    columns = ends.played, ends.dealt, ends.state.forfeited, games.finished, games.results
+    for index, (record, count, *found) in enumerate(
+        zip(records, cards, *(x.tolist() for x in columns), strict=True)
+    ):
+        if fault := _fault(game, record, count, *found):
+            raise InputError(record.place(index) + fault)
+    return games, ends.state
+
+
+@functools.partial(jax.jit, static_argnums=0)
+@functools.partial(jax.vmap, in_axes=(None, 0, 0, 0))
+def _play(deals: NoDeals, actions: jax.Array, length: jax.Array, script: jax.Array) -> tuple[Trajectory, End]:
+    def step(carry: End, _: None) -> tuple[End, Trajectory]:
+        state, played, dealt = carry
+        live, action = ~state.terminated & (played < length), actions[played]
+        is_left_out = isinstance(deals.game, Othello) and ~state.moves.any() & (action != PASS)
+        action = jnp.where(live, jnp.where(is_left_out, PASS, action), 0).astype(jnp.int32)
+        stepped = deals.step(state, dealt, action, script)
+        reached, dealt = select(live | state.terminated, stepped, (state, dealt))
+        played += live & jnp.logical_not(is_left_out)
+        return End(reached, played, dealt), Trajectory(state, action, reached.rewards, live)
+
+    first, dealt = deals.init(script)
+    end, trajectory = lax.scan(step, End(first, jnp.int32(0), jnp.int32(dealt)), length=len(actions))
+    return trajectory, end
+
+
+def _fault(
+    game: Game,
+    record: Record,
+    cards: int,
+    played: int,
+    dealt: int,
+    forfeited: bool,
+    finished: bool,
+    results: Any,
+) -> str | None:
+    def ply(index: int) -> str:
+        action = record.actions[index]
+        return (
+            f", ply {index + 1} ({action_names(game)[action] if 0 <= action < game.num_actions else action})"
+        )
+
+    if dealt > cards:
+        return ": its cards run out before its actions do"
+    if forfeited and not record.forfeited:
+        return f"{ply(played - 1)} is illegal"
+    if played < len(record.actions):
+        return f"{ply(played)} comes after the end of the game"
+    if dealt < cards and finished:
+        return ": it ends with cards left over"
+    if record.forfeited and not forfeited:
+        return " is marked as forfeited, but its actions are legal"
+    if (
+        finished
+        and record.results
+        and any(abs(a - b) > 1e-4 for a, b in zip(record.results, results, strict=True))
+    ):
+        return f" records the result {_shown(record.results)}, but plays to {_shown(results)}"
+    return None
+
+
+def _shown(results: Sequence[float]) -> str:
+    return " ".join(f"{result:+g}" if result else "0" for result in results)
+
+
+def records_of(game: Game, trajectories: Trajectory, tags: Sequence[dict[str, str]]) -> list[Record]:
+    """Replays them too, so that what is written is sure to read back."""
+    states, actions, rewards, live = jax.device_get(trajectories)
+    lengths = live.sum(axis=1)
+    last = jax.tree.map(
+        lambda leaf: leaf[np.arange(len(lengths)), np.maximum(lengths - 1, 0)], (states, actions)
+    )
+    forfeited = _forfeits(game, *last) & (lengths > 0)
+    columns = (
+        actions,
+        lengths,
+        tags,
+        deals_of(game).written(states, actions, lengths),
+        rewards.sum(axis=1).tolist(),
+        forfeited.tolist(),
+    )
+    records = [Record(row[:length].tolist(), *rest) for row, length, *rest in zip(*columns, strict=True)]
+    games, ends = replay(game, records)
+    if not all(
+        jax.tree.leaves(
+            jax.tree.map(
+                lambda a, b: np.array_equal(a[live], np.asarray(b)[live]), states, games.trajectories.states
+            )
+        )
+    ):
+        raise InputError(
+            f"these are not games of {game} from its first position, or it has chance of its own"
+        )
+    scores = jax.vmap(official_score)(ends).tolist() if isinstance(game, Othello) else [None] * len(records)
+    for record, finished, score in zip(records, games.finished.tolist(), scores, strict=True):
+        record.results, record.discs = (record.results, score) if finished else (None, None)
+    return records
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _forfeits(game: Game, states: Any, actions: jax.Array) -> jax.Array:
+    return jax.vmap(lambda state, action: game.step(state, action, jax.random.key(0)).forfeited)(
+        states, actions
+    )
