@@ -102,3 +102,14 @@ def play_until(
 
     start = jnp.int32(0), state, jnp.zeros(game.num_players, jnp.float32)
     return lax.while_loop(lambda carry: anywhere(going(carry[1])), turn, start)[1:]
+
+
+@jax.jit
+def jitted_action(policy: Policy, state: Any, key: jax.Array) -> jax.Array:
+    """For a game that Python plays one move at a time. The policy is a pytree."""
+    return policy(state, key)
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def jitted_step(game: Game[StateT], state: StateT, action: Integer, key: jax.Array | None = None) -> StateT:
+    return game.step(state, action, key)

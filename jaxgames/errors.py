@@ -1,12 +1,17 @@
 """The error for mistakes that a user can put right."""
 
 import contextlib
+import importlib.util
 from collections.abc import Iterable, Iterator
 from numbers import Integral
 
 
 class InputError(ValueError):
     """A name, value or file is wrong. The message is one line that names the cause."""
+
+
+class MissingExtraError(ModuleNotFoundError):
+    """An optional library is not installed."""
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
@@ -24,6 +29,14 @@ def about_file(path: object) -> Iterator[None]:
         raise InputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def require_extra(extra: str, *libraries: str) -> None:
+    for library in libraries:
+        if importlib.util.find_spec(library) is None:
+            raise MissingExtraError(
+                f"{library} is not installed; run pip install 'jaxgames[{extra}]'", name=library
+            )
 
 
 def check_count(name: str, value: object, most: int) -> None:

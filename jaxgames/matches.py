@@ -12,7 +12,7 @@ from jax import lax
 
 from jaxgames.batching import anywhere, select
 from jaxgames.core import Game, Policy
-from jaxgames.episodes import play_until, take_turn
+from jaxgames.episodes import Trajectory, play_until, take_turn
 from jaxgames.errors import InputError, check_count
 from jaxgames.intervals import Interval, mean_interval, proportion_interval
 from jaxgames.policies import as_pytree
@@ -67,6 +67,29 @@ def match(
     return _summarise(games, *schedule.totals(functools.partial(schedule.play, policies, key)).tolist())
 
 
+def match_games(
+    game: Game,
+    player: Policy,
+    opponent: Policy | Sequence[Policy] | None,
+    key: jax.Array,
+    games: int,
+    seat: int | None,
+) -> tuple[MatchResult, Trajectory, np.ndarray]:
+    """`match`, with its games and the player's seat in each."""
+    check_seat(game, seat)
+    policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
+    schedule, kept, seats = Schedule(game, games, seat, len(policies), is_kept=True), [], []
+
+    def play(batch: Batch) -> Any:
+        trajectories, forfeited = jax.device_get(schedule.play(policies, key, batch))
+        kept.append(jax.tree.map(lambda leaf: leaf[: batch.games], trajectories))
+        seats.extend([batch.seat] * batch.games)
+        return trajectories.rewards.sum(axis=1), forfeited
+
+    result = _summarise(games, *schedule.totals(play).tolist())
+    return result, jax.tree.map(lambda *leaves: np.concatenate(leaves), *kept), np.array(seats)
+
+
 class Batch(NamedTuple):
     seat: int
     first: int
@@ -83,6 +106,8 @@ class Schedule:
     games: int
     seat: int | None
     policies: int
+    is_kept: bool = False
+    """`play` then gives trajectories, in place of returns."""
 
     def batches(self) -> Iterator[Batch]:
         order = np.arange(self.game.num_players, dtype=np.int32)
@@ -98,7 +123,7 @@ class Schedule:
         if self._in_a_row:
             return _play_in_rows(self.game, policies, key, batch.games)
         size = min(-(-self.games // len(self._seats)), _BATCH)
-        return play_games(self.game, policies, key, size, batch.seating)
+        return (_keep_games if self.is_kept else play_games)(self.game, policies, key, size, batch.seating)
 
     def totals(self, play: Callable[[Batch], Any]) -> np.ndarray:
         """float64[5, ...]: the wins, losses, forfeits, returns and squared returns, for any leading axes."""
@@ -119,7 +144,7 @@ class Schedule:
 
     @property
     def _in_a_row(self) -> bool:
-        return self.game.num_players == 1 and self.games > _BATCH
+        return self.game.num_players == 1 and self.games > _BATCH and not self.is_kept
 
 
 @functools.partial(jax.jit, static_argnums=(0, 3))
@@ -132,6 +157,25 @@ def play_games(
         init_key, play_key = jax.random.split(key)
         end, paid = play_until(game, policies, game.init(init_key), play_key, seating=seating)
         return paid, jnp.asarray(end.forfeited)
+
+    return jax.vmap(play)(jax.random.split(key, games))
+
+
+@functools.partial(jax.jit, static_argnums=(0, 3))
+def _keep_games(
+    game: Game, policies: Sequence[Policy], key: jax.Array, games: int, seating: jax.Array
+) -> tuple[Trajectory, jax.Array]:
+    """The same games as `play_games`, step by step."""
+
+    def play(key: jax.Array) -> tuple[Trajectory, jax.Array]:
+        def step(state: Any, turn: jax.Array) -> tuple[Any, Trajectory]:
+            turn_key, which = jax.random.fold_in(play_key, turn), seating[state.current_player]
+            action, reached = take_turn(game, policies, state, turn_key, which)
+            return reached, Trajectory(state, action, reached.rewards, ~state.terminated)
+
+        init_key, play_key = jax.random.split(key)
+        end, trajectory = lax.scan(step, game.init(init_key), jnp.arange(game.max_steps, dtype=jnp.int32))
+        return trajectory, jnp.asarray(end.forfeited)
 
     return jax.vmap(play)(jax.random.split(key, games))
 

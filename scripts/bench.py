@@ -12,7 +12,7 @@ import typer
 
 from jaxgames.errors import unknown
 from jaxgames.scripts import options
-from jaxgames.scripts.benchmarks import blackjack, board_games, card_games, minmax, solver, training
+from jaxgames.scripts.benchmarks import adapters, blackjack, board_games, card_games, minmax, solver, training
 from jaxgames.scripts.benchmarks.timing import Comparison
 from jaxgames.scripts.terminal import print_table, progress_bar
 
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, list[Callable[[str, int], Iterator[Comparison]]]] = {
     "othello": [board_games.comparisons, minmax.comparisons],
     "euchre": [card_games.comparisons],
     "sergeant_major": [card_games.comparisons],
+    "adapters": [adapters.comparisons],
     "solver": [solver.comparisons],
     "training": [training.comparisons],
 }

@@ -8,15 +8,16 @@ import jax
 import platformdirs
 import typer
 
-from jaxgames.errors import InputError, unknown
+from jaxgames.errors import InputError, MissingExtraError, unknown
 from jaxgames.scripts.bench import bench
 from jaxgames.scripts.evaluate import evaluate
 from jaxgames.scripts.grade import grade
+from jaxgames.scripts.gtp import gtp
 from jaxgames.scripts.reproduce import reproduce
 from jaxgames.scripts.solve import solve
 from jaxgames.scripts.train import train
 
-COMMANDS = (train, evaluate, reproduce, solve, grade, bench)
+COMMANDS = (train, evaluate, reproduce, solve, grade, bench, gtp)
 
 app = typer.Typer(
     help="Reinforcement learning on classic games in JAX.",
@@ -38,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if arguments[0] not in names and not arguments[0].startswith("-"):
             raise unknown("command", arguments[0], names)
         return app(arguments, prog_name="jaxgames", standalone_mode=False) or 0
-    except InputError as error:
+    except (InputError, MissingExtraError) as error:
         message = str(error)
     except typer.TyperException as error:
         message = error.format_message()

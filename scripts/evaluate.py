@@ -4,9 +4,11 @@ import dataclasses
 import itertools
 import json
 from collections.abc import Sequence
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import typer
 
@@ -18,8 +20,11 @@ from jaxgames.board_game import BoardGame
 from jaxgames.cards.game import TrickGame
 from jaxgames.errors import InputError
 from jaxgames.intervals import Interval
-from jaxgames.matches import MAX_GAMES
+from jaxgames.matches import MAX_GAMES, match_games
+from jaxgames.names import seat_names
 from jaxgames.ratings import RoundRobin, pairings, round_robin
+from jaxgames.records.files import writer_for
+from jaxgames.records.record import check_room
 from jaxgames.scripts import options
 from jaxgames.scripts.blackjack_results import describe
 from jaxgames.scripts.terminal import print_table, progress_bar
@@ -56,6 +61,9 @@ def evaluate(
     slips: Annotated[
         float, typer.Option(min=0, max=1, help="Every player makes this share of its moves at random.")
     ] = 0.0,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the games in a new .jsonl, .pgn or .txt file.")
+    ] = None,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
     as_json: options.Json = False,
@@ -72,8 +80,8 @@ def evaluate(
         return SlippingPolicy(game, load(name, game), slips, opening) if luck else load(name, game)
 
     if all_pairs:
-        if seat is not None:
-            raise InputError("a round robin takes each seat in turn, so it has no --seat")
+        if seat is not None or save:
+            raise InputError("a round robin is many matches in every seat, so it has no --seat or --save")
         names = [player, *(opponents or [])]
         _show_round_robin(game, names, list(map(seated, names)), games, seed, luck, as_json)
         return
@@ -81,7 +89,10 @@ def evaluate(
     names = opponents or ["random"][:others]
     policies = list(map(seated, names))
     opponent = policies[0] if len(policies) == 1 and others else policies
-    result = jaxgames.match(game, seated(player), opponent, jax.random.key(seed), games, seat)
+    match = game, seated(player), opponent, jax.random.key(seed), games, seat
+    result = (
+        _saved_match(save, [player, *(names * others)[:others]], *match) if save else jaxgames.match(*match)
+    )
     if as_json:
         print(json.dumps({**dataclasses.asdict(result), "score": result.score}))
         return
@@ -104,6 +115,29 @@ def evaluate(
     print_table(["", "result", "95% interval"], rows)
     if result.forfeits:
         print(f"\n{result.forfeits:,} games ended on an illegal action.")
+
+
+def _saved_match(
+    path: Path,
+    names: list[str],
+    game: jaxgames.Game,
+    player: Any,
+    opponent: Any,
+    key: jax.Array,
+    games: int,
+    seat: int | None,
+) -> jaxgames.MatchResult:
+    """`names` are in the order of play, from the player on."""
+    writer_for(game, path)
+    check_room(game, games)
+    if path.exists():
+        raise InputError(f"{path} exists already; remove it, or choose another name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    result, played, seats = match_games(game, player, opponent, key, games, seat)
+    tags = [dict(zip(seat_names(game), names[-x:] + names[:-x], strict=True)) for x in seats]
+    kept = jaxgames.Games(played, played.rewards.sum(axis=1), jnp.ones(games, bool), tags)
+    jaxgames.write_games(game, kept, path)
+    return result
 
 
 def _show_round_robin(

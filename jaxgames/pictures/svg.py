@@ -23,7 +23,8 @@ class Picture(NamedTuple):
     def document(self) -> str:
         size = f'width="{self.width:g}" height="{self.height:g}" viewBox="0 0 {self.width:g} {self.height:g}"'
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" font-family="sans-serif" font-size="13">'
+            f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" font-family="sans-serif" '
+            'font-size="13">'
             f"<title>{escape(self.description)}</title>{self.shapes}</svg>\n"
         )
 
@@ -122,7 +123,8 @@ def _cards(row: Row, top: float, width: float) -> str:
 
 
 def _box(left: float, top: float, width: float, height: float, colour: str, radius: int) -> str:
-    return f'<rect x="{left:.4g}" y="{top:g}" width="{width:.4g}" height="{height:g}" rx="{radius}" fill="{colour}"/>'
+    place = f'x="{left:.4g}" y="{top:g}" width="{width:.4g}" height="{height:g}"'
+    return f'<rect {place} rx="{radius}" fill="{colour}"/>'
 
 
 def _text(left: float, base: float, text: str, colour: str, style: str = "") -> str:

@@ -1,7 +1,6 @@
 """Matches against other people's programs: BitBully at Connect-4, and GRhino at Othello."""
 
 import contextlib
-import functools
 import importlib.util
 import os
 import shutil
@@ -13,6 +12,7 @@ import jax
 import numpy as np
 
 from jaxgames.core import Policy
+from jaxgames.episodes import jitted_action, jitted_step
 from jaxgames.othello import ACTIONS_BY_NAME, PASS
 
 Engine = Callable[[list[int]], int]
@@ -39,24 +39,16 @@ def play_engine(
     while not state.terminated:
         ply_key = jax.random.fold_in(key, len(actions))
         if len(actions) < opening:
-            action = _ask(jax.tree_util.Partial(game.random_action), state, ply_key)
+            action = jitted_action(jax.tree_util.Partial(game.random_action), state, ply_key)
         else:
-            action = _ask(policy, state, ply_key) if state.current_player == seat else engine(actions)
+            action = (
+                jitted_action(policy, state, ply_key) if state.current_player == seat else engine(actions)
+            )
         actions.append(int(action))
-        state = _step(game, state, actions[-1])
+        state = jitted_step(game, state, actions[-1])
     if state.forfeited:
         raise RuntimeError(f"the last of these actions is illegal: {actions}")
     return float(state.rewards[seat])
-
-
-@jax.jit
-def _ask(policy: Policy, state: Any, key: jax.Array) -> jax.Array:
-    return policy(state, key)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _step(game: Any, state: Any, action: int) -> Any:
-    return game.step(state, action)
 
 
 def perfect_connect_four(rng: np.random.Generator) -> Engine:

@@ -1,4 +1,4 @@
-"""The contract that every game keeps. A new game or rule set joins `GAMES`."""
+"""The public conformance suite, and what our own games promise beyond it."""
 
 import dataclasses
 import functools
@@ -11,6 +11,7 @@ import pytest
 from scipy import stats
 
 import jaxgames
+from jaxgames import conformance
 from tests.helpers import final_states, keys, live_states, over, random_games, size, take
 
 GAMES = [
@@ -38,23 +39,11 @@ def types(tree):
 
 
 def everything(game, key):
-    """Every function of the contract, once."""
-    first = game.init(key)
-    action = game.random_action(first, key)
-    second = game.step(first, action, key)
-    return {
-        "states": (
-            first,
-            second,
-            game.resample_hidden(second, 0, key),
-            *jaxgames.auto_reset(game)(first, 0, key),
-        ),
-        "action": action,
-        "observations": (game.observe(second), game.observe(second, 0)),
-        "mask": game.legal_action_mask(second),
-        "scores": game.scores(second),
-        "attributes": (second.current_player, second.terminated, second.forfeited, second.rewards),
-    }
+    return conformance.Sample(game, 1).everything(key), jaxgames.auto_reset(game)(game.init(key), 0, key)
+
+
+def test_the_public_suite(game):
+    conformance.check_game(game)
 
 
 def test_game_is_frozen_and_hashable(game):
@@ -69,13 +58,9 @@ def everything_by_default(game):
     return jax.jit(lambda key: everything(game, key))(jax.random.key(3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("x64", "make_key"),
-    [
-        (True, jax.random.PRNGKey),
-        pytest.param(True, jax.random.key, marks=pytest.mark.slow),
-        pytest.param(False, jax.random.PRNGKey, marks=pytest.mark.slow),
-    ],
+    ("x64", "make_key"), [(True, jax.random.PRNGKey), (True, jax.random.key), (False, jax.random.PRNGKey)]
 )
 def test_types_and_values_are_the_same_under_every_setting(game, x64, make_key):
     expected = everything_by_default(game)
@@ -83,47 +68,6 @@ def test_types_and_values_are_the_same_under_every_setting(game, x64, make_key):
         found = jax.jit(lambda key: everything(game, key))(make_key(3))
     assert types(found) == types(expected)
     chex.assert_trees_all_equal(found, expected)
-
-
-def test_types_are_the_documented_ones(game):
-    found = types(everything_by_default(game))
-    players = (game.num_players,)
-    assert all(state == found["states"][0] for state in found["states"])
-    assert found["action"] == ((), jnp.int32, False)
-    assert found["mask"] == ((game.num_actions,), bool, False)
-    assert found["scores"] == (players, jnp.int32, False)
-    assert [seen[0] for seen in found["observations"]] == [game.observation_shape] * 2
-    flag = (), bool, False
-    assert found["attributes"] == (((), jnp.int32, False), flag, flag, (players, jnp.float32, False))
-
-
-def test_state_holds_no_key_and_nothing_calls_the_host(game):
-    assert not any(
-        jnp.issubdtype(x.dtype, jax.dtypes.prng_key) for x in jax.tree.leaves(game.init(keys(1)[0]))
-    )
-    assert "callback" not in str(jax.make_jaxpr(lambda key: everything(game, key))(jax.random.key(0)))
-
-
-def test_a_whole_game_traces_once(game):
-    traces = []
-
-    @jax.jit
-    def step(state, key):
-        traces.append(state)
-        return game.step(state, game.random_action(state, key), key)
-
-    state = game.init(jax.random.key(0))
-    for key in keys(game.max_steps):
-        state = step(state, key)
-    assert state.terminated
-    assert len(traces) == 1
-
-
-def test_attributes_work_on_any_batch_axes(game):
-    states = random_games(game).states
-    for name in ("current_player", "terminated", "forfeited", "rewards"):
-        one_by_one = jax.vmap(jax.vmap(lambda state, name=name: getattr(state, name)))(states)
-        np.testing.assert_array_equal(getattr(states, name), one_by_one, strict=True)
 
 
 def test_a_forgotten_vmap_is_refused(game):
@@ -135,41 +79,6 @@ def test_a_forgotten_vmap_is_refused(game):
         game.step(states, 0, key)
     with pytest.raises(TypeError, match="vmap"):
         game.random_action(states, key)
-
-
-def test_games_start_unfinished_and_end_within_max_steps(game):
-    games, ends = random_games(game), final_states(game)
-    assert games.live[:, 0].all()
-    assert not games.states.rewards[:, 0].any()
-    assert ends.terminated.all()
-    assert not ends.forfeited.any()
-
-
-def test_rewards_come_only_at_the_end(game):
-    games = jax.device_get(random_games(game))
-    last = np.arange(game.max_steps) == games.live.sum(axis=1, keepdims=True) - 1
-    assert not games.rewards[~last].any()
-    assert games.rewards[last].any()
-    if game.num_players > 1:
-        np.testing.assert_allclose(games.rewards.sum(axis=-1), 0, atol=1e-6)
-
-
-def test_an_action_forfeits_just_when_the_mask_forbids_it(game):
-    states = take(live_states(game), np.s_[::7])
-    actions = jnp.array([*range(game.num_actions + 9), 255, 256, 2**16, 2**31 - 1, -1, -8, -256, -(2**31)])
-    key = jax.random.key(0)
-    reached = over(lambda state: jax.vmap(lambda action: game.step(state, action, key))(actions), states)
-    legal = np.pad(over(game.legal_action_mask, states), ((0, 0), (0, len(actions) - game.num_actions)))
-    np.testing.assert_array_equal(reached.forfeited, ~legal)
-    assert reached.terminated[~legal].all()
-
-    offender = np.broadcast_to(states.current_player[:, None], legal.shape)[~legal]
-    paid = np.asarray(reached.rewards)[~legal]
-    if game.num_players > 1:
-        is_offender = np.arange(game.num_players) == offender[:, None]
-        np.testing.assert_allclose(paid, np.where(is_offender, -1, 1 / (game.num_players - 1)))
-    else:
-        assert (paid <= -1).all()
 
 
 def test_actions_of_every_integer_type(game):
@@ -199,39 +108,6 @@ def test_actions_of_every_integer_type(game):
             game.step(state, wrong, key)
 
 
-@pytest.mark.parametrize("ending", ["played out", "forfeited"])
-def test_a_finished_game_absorbs_every_action(game, ending):
-    key = jax.random.key(0)
-    ends = final_states(game)
-    if ending == "forfeited":
-        ends = over(lambda state: game.step(state, -1, key), take(live_states(game), np.s_[:256]))
-    assert over(game.legal_action_mask, ends).all()
-    assert np.isin(ends.current_player, range(game.num_players)).all()
-
-    def lasting(state):
-        return (
-            state.terminated,
-            state.forfeited,
-            state.current_player,
-            game.observe(state),
-            game.scores(state),
-        )
-
-    after, step = ends, jax.jit(jax.vmap(lambda state, action: game.step(state, action, key)))
-    lasting = jax.jit(jax.vmap(lasting))
-    for actions in np.random.default_rng(0).integers(-2, game.num_actions + 2, (2, size(ends))):
-        after = step(after, actions)
-        assert not after.rewards.any()
-        chex.assert_trees_all_equal(lasting(after), lasting(ends))
-
-
-def test_the_default_observer_is_the_mover(game):
-    states = live_states(game)
-    np.testing.assert_array_equal(
-        over(game.observe, states), over(game.observe, states, states.current_player)
-    )
-
-
 @pytest.mark.parametrize("seeds", ["split", "consecutive"])
 def test_random_action_is_uniform_over_the_mask(game, seeds):
     draws = 20_000
@@ -250,13 +126,6 @@ def test_random_action_is_uniform_over_the_mask(game, seeds):
 def resampled(game):
     states = live_states(game)
     return states, over(game.resample_hidden, states, states.current_player, keys(size(states)))
-
-
-def test_resampling_keeps_what_the_mover_sees(game):
-    view = jax.jit(
-        jax.vmap(lambda state: (game.observe(state), game.legal_action_mask(state), game.scores(state)))
-    )
-    chex.assert_trees_all_equal(*map(view, resampled(game)))
 
 
 def test_position_keys_match_just_when_observations_and_masks_do(game):

@@ -1,0 +1,208 @@
+"""The checks that every game must pass, ours and yours. They need no test framework."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxgames.core import Game
+from jaxgames.episodes import rollout
+
+__all__ = ["CHECKS", "Sample", "check_game"]
+
+_MOST_STATES = 4000
+_ATTRIBUTES = ("current_player", "terminated", "forfeited", "rewards")
+
+
+def check_game(game: Game, games: int = 256) -> None:
+    """Raises `AssertionError` for the first rule of the contract that `games` random games show broken."""
+    sample = Sample(game, games)
+    for check in CHECKS:
+        try:
+            check(sample)
+        except Exception as error:
+            error.add_note(f"in jaxgames.conformance.{check.__name__}")
+            raise
+
+
+class Sample:
+    """Random games, played once for all the checks."""
+
+    def __init__(self, game: Game, games: int = 256) -> None:
+        self.game, self.keys, self.key = game, _keys(games), jax.random.key(0)
+
+    @functools.cached_property
+    def games(self) -> Any:
+        policies = [self.game.random_action] * self.game.num_players
+        return _over(lambda key: rollout(self.game, policies, key), self.keys)
+
+    @functools.cached_property
+    def live(self) -> Any:
+        stride = -(-self.games.live.sum() // _MOST_STATES)
+        return jax.tree.map(lambda leaf: leaf[self.games.live][::stride], self.games.states)
+
+    @functools.cached_property
+    def ends(self) -> Any:
+        states, actions = jax.tree.map(lambda leaf: leaf[:, -1], (self.games.states, self.games.actions))
+        return _over(self.game.step, states, actions, self.keys)
+
+    def everything(self, key: jax.Array) -> dict[str, Any]:
+        """Every function of the contract, once."""
+        game, first = self.game, self.game.init(key)
+        action = game.random_action(first, key)
+        second = game.step(first, action, key)
+        return {
+            "init": first,
+            "step": second,
+            "resample_hidden": game.resample_hidden(second, 0, key),
+            "random_action": action,
+            "observe": game.observe(second),
+            "observe for a seat": game.observe(second, 0),
+            "legal_action_mask": game.legal_action_mask(second),
+            "scores": game.scores(second),
+            **{name: getattr(second, name) for name in _ATTRIBUTES},
+        }
+
+
+def is_hashable(sample: Sample) -> None:
+    _require(type(sample.game).__hash__ is not None, "a game must be hashable, as a frozen dataclass is")
+
+
+def types_are_the_documented_ones(sample: Sample) -> None:
+    game, found = sample.game, _types(jax.eval_shape(sample.everything, sample.key))
+    seats, seen = (game.num_players,), _type(game.observation_shape, found["observe"].split("[")[0])
+    expected = {
+        **dict.fromkeys(("step", "resample_hidden"), found["init"]),
+        **dict.fromkeys(("observe", "observe for a seat"), seen),
+        **dict.fromkeys(("random_action", "current_player"), _type((), "int32")),
+        **dict.fromkeys(("terminated", "forfeited"), _type((), "bool")),
+        "legal_action_mask": _type((game.num_actions,), "bool"),
+        "scores": _type(seats, "int32"),
+        "rewards": _type(seats, "float32"),
+    }
+    for name, kind in expected.items():
+        _require(found[name] == kind, f"{name} must give {kind}, not {found[name]}")
+
+
+def is_pure(sample: Sample) -> None:
+    leaves = jax.tree.leaves(jax.eval_shape(sample.game.init, sample.key))
+    _require(
+        not any(jnp.issubdtype(x.dtype, jax.dtypes.prng_key) for x in leaves), "a state must hold no key"
+    )
+    _require(
+        "callback" not in str(jax.make_jaxpr(sample.everything)(sample.key)), "nothing may call the host"
+    )
+
+
+def games_end_within_max_steps(sample: Sample) -> None:
+    _require(sample.games.live[:, 0].all(), "a new game must be unfinished")
+    _require(np.all(sample.ends.terminated), "every game must end within max_steps")
+    _require(not np.any(sample.ends.forfeited), "an action that the mask allows must not forfeit")
+
+
+def attributes_work_on_any_batch_axes(sample: Sample) -> None:
+    for name in _ATTRIBUTES:
+        one_by_one = jax.vmap(jax.vmap(lambda state, name=name: getattr(state, name)))(sample.games.states)
+        _require(_equal(getattr(sample.games.states, name), one_by_one), f"{name} must work on a batch")
+
+
+def rewards_come_only_at_the_end(sample: Sample) -> None:
+    games = sample.games
+    is_last = np.arange(sample.game.max_steps) == games.live.sum(axis=1, keepdims=True) - 1
+    _require(not np.any(sample.live.rewards), "an unfinished game must pay nothing")
+    _require(not games.rewards[~is_last].any(), "only the step that ends a game may pay")
+    _require(games.rewards.any(), "some game must pay")
+    if sample.game.num_players > 1:
+        _require(np.allclose(games.rewards.sum(axis=-1), 0, atol=1e-6), "the seats' rewards must sum to 0")
+
+
+def an_action_forfeits_just_when_the_mask_forbids_it(sample: Sample) -> None:
+    game, states = sample.game, jax.tree.map(lambda leaf: leaf[::3], sample.live)
+    actions = np.array([*range(game.num_actions + 9), 2**16, 2**31 - 1, -1, -8, -256, -(2**31)], np.int32)
+    reached = _over(lambda state: jax.vmap(lambda x: game.step(state, x, sample.key))(actions), states)
+    illegal = ~np.pad(_over(game.legal_action_mask, states), ((0, 0), (0, len(actions) - game.num_actions)))
+    _require(
+        _equal(reached.forfeited, illegal), "an action must forfeit just when it is masked or out of range"
+    )
+    _require(np.asarray(reached.terminated)[illegal].all(), "a forfeit must end the game")
+    paid = np.asarray(reached.rewards)[illegal]
+    if game.num_players == 1:
+        _require((paid <= -1).all(), "a forfeit must cost at least 1")
+    else:
+        offends = np.asarray(states.current_player)[illegal.nonzero()[0], None] == np.arange(game.num_players)
+        is_right = np.allclose(paid, np.where(offends, -1, 1 / (game.num_players - 1)))
+        _require(is_right, "a forfeit must pay -1 to the offender, and +1 shared by the others")
+
+
+def a_finished_game_absorbs_every_action(sample: Sample) -> None:
+    game, step = sample.game, jax.jit(jax.vmap(sample.game.step, (0, 0, None)))
+    forfeited = step(sample.live, np.full(len(sample.live.terminated), -1, np.int32), sample.key)
+    ends = jax.tree.map(lambda a, b: np.concatenate([a, b])[: len(b)], sample.ends, forfeited)
+    lasting = jax.jit(
+        jax.vmap(lambda x: (x.terminated, x.forfeited, x.current_player, game.observe(x), game.scores(x)))
+    )
+    _require(_over(game.legal_action_mask, ends).all(), "a finished game's mask must be all true")
+    _require(np.isin(ends.current_player, range(game.num_players)).all(), "current_player must stay a seat")
+    after = ends
+    for actions in np.random.default_rng(0).integers(-2, game.num_actions + 2, (2, len(ends.terminated))):
+        after = step(after, actions.astype(np.int32), sample.key)
+        _require(not np.any(after.rewards), "a finished game must pay nothing more")
+        _require(_equal(lasting(after), lasting(ends)), "no action may change a finished game")
+
+
+def the_default_observer_is_the_mover(sample: Sample) -> None:
+    game = sample.game
+    seen = _over(lambda state: (game.observe(state), game.observe(state, state.current_player)), sample.live)
+    _require(_equal(*seen), "observe(state) must be observe(state, state.current_player)")
+
+
+def resampling_keeps_what_the_mover_sees(sample: Sample) -> None:
+    game, states = sample.game, sample.live
+    twins = _over(game.resample_hidden, states, states.current_player, _keys(len(states.terminated)))
+    view = jax.jit(jax.vmap(lambda x: (game.observe(x), game.legal_action_mask(x), game.scores(x))))
+    _require(
+        _equal(view(states), view(twins)),
+        "resample_hidden must keep the mover's observation, mask and scores",
+    )
+
+
+CHECKS: tuple[Callable[[Sample], None], ...] = (
+    is_hashable,
+    types_are_the_documented_ones,
+    is_pure,
+    games_end_within_max_steps,
+    attributes_work_on_any_batch_axes,
+    rewards_come_only_at_the_end,
+    an_action_forfeits_just_when_the_mask_forbids_it,
+    a_finished_game_absorbs_every_action,
+    the_default_observer_is_the_mover,
+    resampling_keeps_what_the_mover_sees,
+)
+
+
+def _require(holds: Any, rule: str) -> None:
+    if not holds:
+        raise AssertionError(rule)
+
+
+def _keys(count: int) -> jax.Array:
+    return jax.random.split(jax.random.key(0), count)
+
+
+def _over(function: Callable[..., Any], *batches: Any) -> Any:
+    return jax.device_get(jax.jit(jax.vmap(function))(*batches))
+
+
+def _equal(first: Any, second: Any) -> bool:
+    return jax.tree.all(jax.tree.map(np.array_equal, first, second))
+
+
+def _type(shape: tuple[int, ...], dtype: Any) -> str:
+    return f"{dtype}{list(shape)}"
+
+
+def _types(tree: Any) -> Any:
+    return jax.tree.map(lambda x: _type(x.shape, x.dtype) + " (weakly typed)" * x.weak_type, tree)

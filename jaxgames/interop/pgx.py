@@ -1,0 +1,76 @@
+"""A Pgx environment."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import pgx
+from flax import struct
+
+from jaxgames.core import Game
+from jaxgames.interop.one_seat import drawn_seat
+from jaxgames.pictures import to_svg
+
+
+@struct.dataclass
+class PgxState(pgx.State):
+    _x: Any
+    """Our state."""
+    _first_player: jax.Array
+    """Pgx draws the player id that seat 0 has. The other ids follow in the order of play."""
+    _game: Game = struct.field(pytree_node=False)
+
+    @property
+    def env_id(self) -> str:
+        return self._game.name
+
+    def to_svg(self, *, color_theme: str | None = None, scale: float | None = None) -> str:
+        return to_svg(self._game, self._x)
+
+    def save_svg(self, filename: str | os.PathLike[str], **style: Any) -> None:
+        Path(filename).write_text(self.to_svg(**style), encoding="utf-8")
+
+
+class PgxEnv(pgx.Env):
+    """The base class adds the observation, and pays Pgx's own penalty for an illegal action."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    @property
+    def id(self) -> str:
+        return self.game.name
+
+    @property
+    def version(self) -> str:
+        return "v0"
+
+    @property
+    def num_players(self) -> int:
+        return self.game.num_players
+
+    def _init(self, key: jax.Array) -> PgxState:
+        init_key, id_key = jax.random.split(key)
+        return self._wrapped(self.game.init(init_key), drawn_seat(self.game, id_key), jnp.int32(0))
+
+    def _step(self, state: PgxState, action: jax.Array, key: jax.Array | None) -> PgxState:
+        return self._wrapped(self.game.step(state._x, action, key), state._first_player, state._step_count)
+
+    def _observe(self, state: PgxState, player_id: jax.Array) -> jax.Array:
+        return self.game.observe(state._x, (player_id - state._first_player) % self.num_players)
+
+    def _wrapped(self, state: Any, first: jax.Array, steps: jax.Array) -> PgxState:
+        fields: dict[str, Any] = {
+            "current_player": (state.current_player + first) % self.num_players,
+            "observation": self.game.observe(state),
+            "rewards": state.rewards[
+                (jnp.arange(self.num_players, dtype=jnp.int32) - first) % self.num_players
+            ],
+            "terminated": state.terminated,
+            "truncated": jnp.bool_(False),
+            "legal_action_mask": self.game.legal_action_mask(state),
+            "_step_count": steps,
+        }
+        return PgxState(**fields, _x=state, _first_player=first, _game=self.game)
