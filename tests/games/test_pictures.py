@@ -1,0 +1,65 @@
+from xml.etree import ElementTree
+
+import jax
+import numpy as np
+import pytest
+
+import jaxgames
+from tests.helpers import keys, live_states, random_games, size, take
+
+GAMES = [
+    *map(jaxgames.make, jaxgames.available_games()),
+    *(
+        pytest.param(jaxgames.make(x, rules="full"), marks=pytest.mark.slow)
+        for x in ("euchre", "sergeant_major")
+    ),
+    pytest.param(jaxgames.make("blackjack", rules="casino"), marks=pytest.mark.slow),
+]
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def test_boards_as_text():
+    game = jaxgames.make("connect_four")
+    assert jaxgames.to_text(game, game.from_moves("4453")).splitlines()[4:] == [
+        ". . . O . . .",
+        ". . O X X . .",
+        "1 2 3 4 5 6 7",
+        "X is Red and O is Yellow",
+        "Red to move",
+    ]
+    game = jaxgames.make("othello")
+    assert jaxgames.to_text(game, game.from_moves("f5")).splitlines()[4:7] == [
+        "4 . . . O X * . .",
+        "5 . . . X X X . .",
+        "6 . . . * . * . .",
+    ]
+
+
+@pytest.mark.parametrize("game", [GAMES[0], *GAMES[3:]], ids=repr)
+def test_a_seats_picture_shows_no_hidden_card(game):
+    states, resample, changed = live_states(game), jax.jit(game.resample_hidden), 0
+    for index, key in zip(np.linspace(0, size(states) - 1, 20, dtype=int), keys(20), strict=True):
+        state, seat = take(states, index), index % game.num_players
+        twin = resample(state, seat, key)
+        for draw in (jaxgames.to_text, jaxgames.to_svg):
+            assert draw(game, state, seat) == draw(game, twin, seat)
+        changed += jaxgames.to_text(game, state) != jaxgames.to_text(game, twin)
+    assert changed > 10
+
+
+@pytest.mark.parametrize("game", GAMES, ids=repr)
+def test_a_notebook_shows_a_state_and_a_batch(game):
+    states = take(live_states(game), np.s_[:40])
+    assert take(states, 9)._repr_svg_() == jaxgames.to_svg(game, take(states, 9))
+    grid = ElementTree.fromstring(states._repr_svg_())
+    assert len(grid.findall(f"{SVG}g")) == 16
+    assert grid.find(f"{SVG}text").text == "The first 16 of 40 states"
+
+
+@pytest.mark.parametrize("game", GAMES, ids=repr)
+def test_an_animation_has_a_frame_for_each_state(game, tmp_path):
+    rollout = take(random_games(game), 0)
+    jaxgames.save_animation(game, rollout, tmp_path / "game.svg", player=0)
+    picture = ElementTree.parse(tmp_path / "game.svg").getroot()
+    assert len(picture.findall(f"{SVG}g/{SVG}animate")) == rollout.live.sum() + 1
+    assert any(word in picture.find(f"{SVG}title").text for word in ("win", "loses", "draw", "over"))
