@@ -91,11 +91,14 @@ class RuleSelection(struct.PyTreeNode):
     def _play(self, state: RuleRecords, key: jax.Array) -> tuple[jax.Array, jax.Array]:
         """Which rules one game used, and its return."""
         states, actions, rewards, _ = rollout(self.game, [self.policy(state)], key)
-        seen: Any = jax.vmap(self.game.observe)(states)
-        total, up_card = seen[:, :1], seen[:, 1:2]
-        up_cards, totals = np.array(self.hit_rules, np.int32).reshape(-1, 2).T[:, None]
-        used = (actions == HIT)[:, None] & (up_card == up_cards) & (total >= DEALERS_LIMIT) & (total < totals)
-        return used.any(axis=0) & self.followed(state), rewards.sum()
+        return jax.vmap(self.rules_used, (None, 0, 0))(state, states, actions).any(axis=0), rewards.sum()
+
+    def rules_used(self, state: RuleRecords, position: Any, action: Any) -> jax.Array:
+        """bool[rules]: those that call for this action, where the base rule would stand."""
+        total, up_card = self.game.observe(position)[:2]
+        up_cards, totals = np.array(self.hit_rules, np.int32).reshape(-1, 2).T
+        applies = (up_card == up_cards) & (total >= DEALERS_LIMIT) & (total < totals)
+        return (action == HIT) & applies & self.followed(state)
 
 
 def record(state: RuleRecords, used: jax.Array, lost: jax.Array) -> RuleRecords:

@@ -1,5 +1,6 @@
 """`Rules.txt`, the text form of a Blackjack Q table over (total, up-card) in Lin (2008), Figure 5."""
 
+import io
 import os
 import re
 from pathlib import Path
@@ -14,11 +15,13 @@ from jaxgames.agents.table_policy import TablePolicy
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.model import Situation
 from jaxgames.blackjack.situations import states_of
-from jaxgames.errors import InputError
+from jaxgames.errors import InputError, about_file
+from jaxgames.policies import as_pytree
 
 MAX_BYTES = 1_000_000
 FEATURES = (0, 1)
 TOTALS, UP_CARDS, ACTIONS = range(2, 22), range(1, 11), range(2)
+_KEYS = np.array([(total, up_card) for total in TOTALS for up_card in UP_CARDS], np.uint32)
 
 _GAP = r"[\s,;|\"]*"
 _NAMES = (r"dealer\W?s?\s*card", r"player\W?s?\s*card", "action", r"q\W?value")
@@ -40,10 +43,14 @@ Cell = tuple[int, int, int]
 
 def write_rules(path: str | os.PathLike[str], policy: Any, game: Blackjack) -> None:
     """Writes a policy's `action_values` for standing and hitting on each hard total."""
+    Path(path).write_text(rules_text(policy, game), encoding="utf-8")
+
+
+def rules_text(policy: Any, game: Blackjack) -> str:
     if not hasattr(policy, "action_values"):
         raise InputError("only a player with action_values can be written as rules")
     states = states_of(game, [Situation(total, soft=False) for total in TOTALS])
-    values = np.array(jax.vmap(jax.vmap(policy.action_values))(states), np.float32)
+    values = np.array(_values(as_pytree(policy, game), states), np.float32)
     values[:2] = 0  # Lin's table starts at 2, but no hand is below 4.
     lines = [
         f"dealer's card ={up_card} Player's card ={total} Action ={action} "
@@ -52,27 +59,39 @@ def write_rules(path: str | os.PathLike[str], policy: Any, game: Blackjack) -> N
         for row, total in enumerate(TOTALS)
         for action in ACTIONS
     ]
-    Path(path).write_text("".join(lines), encoding="utf-8")
+    return "".join(lines)
+
+
+@jax.jit
+def _values(policy: Any, states: Any) -> jax.Array:
+    return jax.vmap(jax.vmap(policy.action_values))(states)
 
 
 def read_rules(path: Path, game: Blackjack) -> TablePolicy:
     """The player that takes the action of higher value. A value that the file leaves out is 0."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit for a rules file, {MAX_BYTES:,} bytes")
-    try:
-        cells = _parse(path.read_text(encoding="utf-8-sig", errors="replace"))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    keys = np.array([(total, up_card) for total in TOTALS for up_card in UP_CARDS], np.uint32)
-    values = np.full((len(keys), game.num_actions), np.finfo(np.float32).min)  # It never doubles or splits.
+    with about_file(path):
+        return parse_rules(path.read_bytes(), game)
+
+
+def parse_rules(rules: bytes, game: Blackjack) -> TablePolicy:
+    return rules_player(_parse(io.TextIOWrapper(io.BytesIO(rules), "utf-8-sig", "replace").read()), game)
+
+
+def rules_player(cells: dict[Cell, float], game: Blackjack) -> TablePolicy:
+    values = np.full((len(_KEYS), game.num_actions), np.finfo(np.float32).min)  # It never doubles or splits.
     values[:, ACTIONS] = [
-        [cells.get((up, total, action), 0) for action in ACTIONS] for total, up in keys.tolist()
+        [cells.get((up, total, action), 0) for action in ACTIONS] for total, up in _KEYS.tolist()
     ]
-    table = QTable.empty(len(keys), len(FEATURES), game.num_actions)
-    positions, rows = table.positions.insert(jnp.asarray(keys), jnp.ones(len(keys), bool))
-    return TablePolicy(
-        game, table.replace(positions=positions, values=table.values.at[rows].set(values)), FEATURES
-    )
+    return TablePolicy(game, _table_of(values), FEATURES)
+
+
+@jax.jit
+def _table_of(values: jax.Array) -> QTable:
+    table = QTable.empty(len(_KEYS), len(FEATURES), values.shape[1])
+    positions, rows = table.positions.insert(jnp.asarray(_KEYS), jnp.ones(len(_KEYS), bool))
+    return table.replace(positions=positions, values=table.values.at[rows].set(values))
 
 
 def _parse(text: str) -> dict[Cell, float]:

@@ -18,9 +18,10 @@ class _TracedAfresh:
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
         return self.policy(state, key)
 
-    @property
-    def action_probabilities(self) -> Any:
-        return self.policy.action_probabilities  # type: ignore[attr-defined]
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("action_probabilities", "action_values"):
+            raise AttributeError(name)
+        return getattr(self.policy, name)
 
 
 def check_policies(*optional: Policy | None) -> None:

@@ -13,11 +13,12 @@ from jaxgames.scripts.bench import bench
 from jaxgames.scripts.evaluate import evaluate
 from jaxgames.scripts.grade import grade
 from jaxgames.scripts.gtp import gtp
+from jaxgames.scripts.play import play
 from jaxgames.scripts.reproduce import reproduce
 from jaxgames.scripts.solve import solve
 from jaxgames.scripts.train import train
 
-COMMANDS = (train, evaluate, reproduce, solve, grade, bench, gtp)
+COMMANDS = (train, evaluate, reproduce, solve, grade, bench, play, gtp)
 
 app = typer.Typer(
     help="Reinforcement learning on classic games in JAX.",

@@ -62,18 +62,20 @@ def write_games(game: Game, games: Games | Trajectory, path: str | os.PathLike[s
     """Writes what `read_games`, `rollout` or `vmap(rollout)` gives. A failure leaves any old file whole."""
     path = Path(path)
     with about_file(path):
-        write_whole(path, games_as_text(game, games, path).encode())
+        trajectories, tags = (games.trajectories, games.tags) if isinstance(games, Games) else (games, None)
+        write_whole(path, games_as_text(game, trajectories, path, tags).encode())
 
 
-def games_as_text(game: Game, games: Games | Trajectory, name: Path) -> str:
-    write, trajectories = writer_for(game, name), games.trajectories if isinstance(games, Games) else games
+def games_as_text(
+    game: Game, trajectories: Trajectory, name: Path, tags: Sequence[dict[str, str]] | None
+) -> str:
+    write = writer_for(game, name)
     if np.shape(trajectories.live)[-1:] != (game.max_steps,) or not np.size(trajectories.live):
         raise InputError(f"these are not trajectories of {game.name}, which have {game.max_steps} steps")
     axes = np.ndim(trajectories.live) - 1
     trajectories = jax.tree.map(lambda x: np.reshape(x, (-1, *np.shape(x)[axes:])), trajectories)
     check_room(game, count := len(trajectories.live))
-    tags: Sequence[dict[str, str]] = games.tags if isinstance(games, Games) else [{}] * count
-    text = "".join(write(game, record) for record in records_of(game, trajectories, tags))
+    text = "".join(write(game, record) for record in records_of(game, trajectories, tags or [{}] * count))
     if len(text.encode()) > MAX_BYTES:
         raise InputError(f"it would be larger than the limit of {MAX_BYTES:,} bytes")
     return text

@@ -1,0 +1,92 @@
+// Lin's window: the table, and the learner's chart beside the optimal one.
+
+import { button, card, choice, el, show } from "./dom.js";
+import { request, Sitting } from "./server.js";
+
+const MAX_UPLOAD = 1_000_000;
+const LETTERS = { H: "hit", S: "stay", "?": "blank" };
+const signed = (value) => value.toFixed(4).replace("-", "−");
+
+export function blackjack() {
+  const sitting = new Sitting("blackjack", draw);
+  let teacher = 0;
+
+  const change = (verb, body) => () => sitting.work("Thinking…", () => sitting.change(verb, body));
+  const teach = (label, ask) => sitting.work(label, async () => sitting.take({ ...sitting.view, learner: await ask() }));
+
+  function upload(file) {
+    teach("Reading the rules…", () => {
+      if (file.size > MAX_UPLOAD) throw new Error("an upload has at most 1,000,000 bytes");
+      return request("PUT", "learner/rules", file);
+    });
+  }
+
+  function table(view) {
+    const isMine = view.mode === "Manual" && !view.over;
+    const action = (label, onclick, isOpen) =>
+      button(label, onclick, { class: "primary", disabled: !isOpen, "aria-keyshortcuts": label[0] });
+    const hand = ({ label, cards }) =>
+      el("div", { class: "hand" }, el("h3", {}, label), el("div", { class: "cards" }, cards.map((name) => card(name))));
+    const [won, pushed, lost] = view.tally;
+    return el("section", {},
+      el("div", { class: "row modes", role: "group", "aria-label": "Mode" },
+        view.modes.map((mode) => button(mode, change("mode", { mode }), { "aria-pressed": String(mode === view.mode) }))),
+      el("div", { class: "felt blackjack" },
+        hand(view.hands[0]),
+        el("p", { id: "status", class: view.over && "result" }, view.result ?? (isMine ? "Hit or stay?" : "Press Next")),
+        hand(view.hands[1])),
+      el("div", { class: "row actions" },
+        action("Hit", change("move", { action: 1 }), isMine),
+        action("Stay", change("move", { action: 0 }), isMine),
+        action("Next", change("next"), !isMine)),
+      el("ol", { id: "told" }, view.told.map((line) => el("li", {}, line))),
+      el("p", { id: "tally", class: "aside" }, `${view.mode}: ${won} won, ${pushed} pushed, ${lost} lost. Keys: H, S and N.`),
+      view.mode === "Rule selection" && ruleTable(view.rules));
+  }
+
+  function learnerPanel(learner) {
+    const picker = el("input", { type: "file", hidden: true, onchange: () => picker.files[0] && (upload(picker.files[0]), (picker.value = "")) });
+    const watch = () => request("POST", "learner/watch", { teacher: learner.teachers[teacher] });
+    const forget = () => confirm("Forget all that the learner knows?") && teach("Forgetting…", () => request("DELETE", "learner/rules"));
+    return el("section", { class: "panel" },
+      el("h2", {}, "The learner"),
+      el("p", { class: "aside" }, "It learns from every move at the table. Rows are its total, and columns the dealer's card. H is hit, S is stay, and a framed cell differs from optimal play."),
+      el("div", { class: "charts" },
+        chart("learnt", `Learnt: ${signed(learner.return)} a round`, learner.learnt, learner),
+        chart("optimal", `Optimal: ${signed(learner.optimal_return)} a round`, learner.optimal, learner)),
+      el("p", { class: "aside" }, "Both returns are exact. In a blank cell the learner tosses a coin. Optimal play also has a chart for soft totals, which the learner cannot tell apart."),
+      el("div", { class: "row" },
+        choice("Teacher", learner.teachers, teacher, (index) => (teacher = index)),
+        button("Watch 10,000 rounds", () => teach("Watching… The first time, it compiles.", watch))),
+      el("div", { class: "row" },
+        el("a", { class: "button", href: "api/learner/rules", download: true }, "Download Rules.txt"),
+        button("Upload", () => picker.click()), picker, button("Forget", forget)));
+  }
+
+  function draw() {
+    const { view } = sitting;
+    const spoken = [view.told.at(-1), ...view.hands.map((hand) => hand.label), view.result];
+    show(spoken.filter(Boolean).join(" "), table(view), learnerPanel(view.learner));
+  }
+
+  sitting.work("Compiling the game…", () => sitting.resume());
+  return sitting;
+}
+
+function chart(id, caption, rows, { up_cards, optimal }) {
+  const cell = (letter, best) =>
+    el("td", { class: `${LETTERS[letter]}${letter === "?" || letter === best ? "" : " differs"}` }, letter === "?" ? "" : letter);
+  return el("table", { id, class: "chart" },
+    el("caption", {}, caption),
+    el("tr", {}, el("th"), up_cards.map((name) => el("th", { scope: "col" }, name))),
+    rows.map(([total, letters], row) =>
+      el("tr", {}, el("th", { scope: "row" }, total), letters.map((letter, column) => cell(letter, optimal[row][1][column])))));
+}
+
+function ruleTable(rules) {
+  const row = (tag, ...cells) => el("tr", {}, cells.map((text) => el(tag, {}, String(text))));
+  return el("table", { id: "rules" },
+    row("th", "Rule", "Uses", "Losses", "Now"),
+    row("td", "Hit below 17", "", "", "always"),
+    rules.map(({ rule, uses, losses, followed }) => row("td", rule, uses, losses, followed ? "followed" : "dropped")));
+}

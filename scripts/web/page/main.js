@@ -1,0 +1,35 @@
+import { blackjack } from "./blackjack.js";
+import { contest } from "./contest.js";
+import { el, notice } from "./dom.js";
+import { request } from "./server.js";
+
+const menu = await request("GET", "menu");
+let sitting;
+
+function open() {
+  const game = Object.hasOwn(menu, location.hash.slice(1)) ? location.hash.slice(1) : "blackjack";
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${game}` ? "page" : null;
+  document.title = `${menu[game].title} · jaxgames`;
+  document.querySelector("main").replaceChildren();
+  notice("error", "");
+  if (sitting) sitting.isShown = false;
+  sitting = game === "blackjack" ? blackjack() : contest(game, menu[game]);
+}
+
+// A control with aria-keyshortcuts answers to that key, and the arrow keys go from move to move.
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input")) return;
+  const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+  const moves = [...document.querySelectorAll(".move")];
+  if (step && moves.includes(event.target)) {
+    event.preventDefault();
+    moves.at((moves.indexOf(event.target) + step) % moves.length).focus();
+  }
+  const controls = [...document.querySelectorAll("[aria-keyshortcuts]")];
+  controls.find((control) => control.ariaKeyShortcuts === event.key.toUpperCase())?.click();
+}
+
+document.querySelector("nav").append(...Object.entries(menu).map(([game, { title }]) => el("a", { href: `#${game}` }, title)));
+addEventListener("hashchange", open);
+addEventListener("keydown", onKey);
+open();

@@ -1,0 +1,81 @@
+// Talking to the server, which holds every game and applies every rule.
+
+import { notice } from "./dom.js";
+
+export async function request(method, path, body) {
+  const isJson = body !== undefined && !(body instanceof File);
+  const options = isJson ? { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : { body };
+  const reply = await fetch(`api/${path}`, { method, ...options }).catch(() => {
+    throw new Error("the server does not answer. Is jaxgames play still running?");
+  });
+  const content = await reply.json().catch(() => ({}));
+  if (reply.ok) return content;
+  throw Object.assign(new Error(content.error ?? "the server failed; its terminal says why"), { status: reply.status });
+}
+
+// One tab's game of one kind. It outlasts a reload.
+export class Sitting {
+  view = null;
+  isBusy = false;
+  isShown = true;
+
+  constructor(game, draw) {
+    this.game = game;
+    this.draw = () => this.isShown && this.view && draw();
+  }
+
+  // Runs one task at a time, with `label` on show while it lasts.
+  async work(label, task) {
+    if (this.isBusy) return;
+    this.isBusy = true;
+    this.say("error", "");
+    this.say("busy", label);
+    this.markBusy();
+    try {
+      await task();
+    } catch (error) {
+      this.say("error", error.message.charAt(0).toUpperCase() + error.message.slice(1));
+      if (error.status === 409) await this.get().catch(() => {});
+      if (error.status === 404) await this.start({}).catch(() => {});
+    }
+    this.isBusy = false;
+    this.say("busy", "");
+    this.markBusy();
+  }
+
+  say(id, text) {
+    if (this.isShown) notice(id, text);
+  }
+
+  markBusy() {
+    if (this.isShown) document.querySelector("main").ariaBusy = this.isBusy;
+  }
+
+  take(view) {
+    this.view = view;
+    sessionStorage.setItem(this.game, view.id);
+    this.draw();
+  }
+
+  async resume() {
+    const id = sessionStorage.getItem(this.game);
+    const view = id && (await request("GET", `games/${id}`).catch(() => null));
+    return view ? this.take(view) : this.start({});
+  }
+
+  async start(settings) {
+    this.take(await request("POST", "games", { game: this.game, ...settings }));
+  }
+
+  async get(path = "") {
+    this.take(await request("GET", `games/${this.view.id}${path}`));
+  }
+
+  ask(verb, body) {
+    return request("POST", `games/${this.view.id}/${verb}`, { version: this.view.version, ...body });
+  }
+
+  async change(verb, body) {
+    this.take(await this.ask(verb, body));
+  }
+}
