@@ -1,6 +1,7 @@
-"""Installs jaxgames into .venv, then trains and evaluates a player, or runs the tests.
+"""Installs jaxgames into .venv, then trains and evaluates a player, opens the games, or runs the tests.
 
 python3 quickstart.py train
+python3 quickstart.py play [its arguments]
 python3 quickstart.py test [pytest's arguments]
 """
 
@@ -18,7 +19,10 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 
 def run(module: str, *arguments: str) -> None:
     print("$", module, *arguments, flush=True)
-    status = subprocess.call([str(PYTHON), "-m", module, *arguments], cwd=ROOT)
+    try:
+        status = subprocess.call([str(PYTHON), "-m", module, *arguments], cwd=ROOT)
+    except KeyboardInterrupt:
+        status = 130
     if status:
         sys.exit(status)
 
@@ -38,6 +42,9 @@ def main() -> None:
         folder = next(folder for folder in folders if not (ROOT / folder).exists())
         run("jaxgames", "train", "connect_four_q", "--out", folder)
         run("jaxgames", "evaluate", "connect_four", folder, "random", "--seat", "0")
+    elif sys.argv[1:2] == ["play"]:
+        install(".[play]")
+        run("jaxgames", *sys.argv[1:])
     elif sys.argv[1:2] == ["test"]:
         install(".[test]")
         run("pytest", "--numprocesses", "auto", "--maxprocesses", "4", *sys.argv[2:])

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxgames.agents.scripted import OPENING
 from jaxgames.intervals import proportion_interval
+from jaxgames.names import TITLES
 from jaxgames.ratings import RoundRobin
 from jaxgames.scripts.board_results import GRADE_HEADER, grade_row
 from jaxgames.scripts.evaluate import cross_table
@@ -17,12 +18,6 @@ from jaxgames.solvers.grading import StageGrade
 
 FULL = Size(400, 20_000, 20, 4000, 540, 100, 600, 10, 3000, training_games=None)
 QUICK = Size(2, 200, 1, 12, 27, 2, 6, 1, 10, training_games=128)
-_TITLES = {
-    "connect_four": "Connect-4",
-    "othello": "Othello",
-    "euchre": "Euchre",
-    "sergeant_major": "Sergeant-Major",
-}
 _TESTS = [
     ("bitbully_best", "Connect-4: `best`, moving first against BitBully", 0.9, "94.4% (Thill)"),
     ("bitbully_ntuple", "The same for `ntuple`, at one ply", None, ""),
@@ -86,7 +81,7 @@ def _grades(results: dict[str, Any], size: Size) -> str:
             [f"`{player}`", *grade_row(stages[-1])[2:], *(grade_row(stage)[4] for stage in stages[:-1])]
             for player, stages in sorted(grades.items(), key=lambda item: item[1][-1].score_lost or 0)
         ]
-        parts += [f"### {_TITLES[name]}", table(header, rows)]
+        parts += [f"### {TITLES[name]}", table(header, rows)]
     exact = sorted(results["grades_blackjack"].items(), key=lambda item: item[1][1])
     rows = [[f"`{player}`", f"{mean:+.6f}", f"{gap:.6f}"] for player, (mean, gap) in exact]
     parts += ["### Blackjack", table(("Player", "exact return", "gap to optimal"), rows)]
@@ -105,7 +100,7 @@ def _ladders(results: dict[str, Any], size: Size) -> str:
         ladder = results[f"ladder_{name}"]
         found = RoundRobin(*(np.array(ladder[field]) for field in RoundRobin._fields))
         parts += [
-            f"### {_TITLES[name]} ladder",
+            f"### {TITLES[name]} ladder",
             table(*cross_table([f"`{x}`" for x in ladder["players"]], found)),
         ]
     return "\n\n".join(parts)
@@ -114,7 +109,7 @@ def _ladders(results: dict[str, Any], size: Size) -> str:
 def _times(times: dict[str, dict[str, float]], size: Size) -> str:
     rows = [
         [
-            _TITLES[name],
+            TITLES[name],
             f"{found['moves']:,}",
             *(f"{1000 * found[field]:,.1f} ms" for field in ("mean", "longest")),
             f"{1000 * found['each']:.2f} ms, in {found['bytes'] / 1e6:,.0f} MB" if "each" in found else "",

@@ -56,8 +56,9 @@ def _card_values(game: Any, network: Any, state: Any) -> tuple[jax.Array, jax.Ar
 
 def for_cards(roster: Roster, game: Any, state: Any) -> dict[str, Any]:
     best, values = jax.device_get(_card_values(game, roster.player(game, "mlp"), state))
-    labels = {x: f"~{values[x]:.1f}" for x in np.flatnonzero(np.isfinite(values)).tolist()}
-    source = "the values of mlp, of which higher is better" if labels else "the choice of basic"
+    cards = np.flatnonzero(np.isfinite(values)).tolist()
+    labels = {x: "best" if x == best else f"−{values.max() - values[x]:.2f}" for x in cards}
+    source = "how far below its best card mlp values each" if labels else "the choice of basic"
     return _hint(game, int(best), labels, False, [f"An estimate from what you can see: {source}."])
 
 

@@ -1,5 +1,10 @@
+import os
+import re
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 PROBE = """
 import sys, jax
@@ -17,3 +22,11 @@ assert len(jax.devices("cpu")) == 3
 def test_importing_is_light_and_starts_no_back_end():
     done = subprocess.run([sys.executable, "-c", PROBE], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(("folder", "above"), [("jaxgames", "agents|scripts|configs"), ("agents", "scripts")])
+def test_imports_run_one_way(folder, above):
+    for directory, _, names in os.walk(Path(__file__).parents[2] / folder):  # It follows no links.
+        for path in (Path(directory, name) for name in names if name.endswith(".py")):
+            upward = rf"^\s*(from|import) jaxgames(\.| import .*)({above})\b"
+            assert not re.search(upward, path.read_text(encoding="utf-8"), re.MULTILINE), path
