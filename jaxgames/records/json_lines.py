@@ -62,7 +62,9 @@ def _check_game(fields: dict[str, Any], game: Game, options: dict[str, Any]) -> 
 
 
 def _record(fields: dict[str, Any], game: Game, actions: dict[str, int], line: int) -> Record:
-    played = [actions.get(x.lower(), x) if isinstance(x, str) else x for x in _field(fields, "actions", list)]
+    played: list[Any] = [
+        actions.get(x.lower(), x) if isinstance(x, str) else x for x in _field(fields, "actions", list)
+    ]
     for ply, action in enumerate(played, 1):
         if type(action) is not int or not -(2**31) <= action < 2**31:
             raise InputError(f"ply {ply} ({action!r:.20}) is not an action")
@@ -70,7 +72,7 @@ def _record(fields: dict[str, Any], game: Game, actions: dict[str, int], line: i
     if results and [type(x) in (int, float) and abs(x) < 1e9 for x in results] != [True] * game.num_players:
         raise InputError(f'"results" must be {game.num_players} numbers')
     tags = {name: str(value) for name, value in _field(fields, "tags", dict, {}).items()}
-    deal = {name: fields[name] for name in ("cards", "deals") if name in fields}
+    deal: dict[str, Any] = {name: fields[name] for name in ("cards", "deals") if name in fields}
     return Record(played, tags, deal, results, _field(fields, "forfeited", bool, False), line)
 
 

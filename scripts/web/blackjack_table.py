@@ -24,6 +24,10 @@ _deal, _observe = jax.jit(GAME.init), jax.jit(GAME.observe)
 
 
 class BlackjackTable(Sitting):
+    state: Any
+    used: np.ndarray
+    """bool[rules]: the rule-selection player's, in this round."""
+
     def __init__(self, roster: Roster, pupil: Pupil) -> None:
         super().__init__()
         self.roster, self.pupil, self.modes = roster, pupil, (*_MODES, *roster.runs[GAME.name])
