@@ -169,3 +169,16 @@ def test_evaluate_saves_the_games_that_it_counts(match, cli):
     assert games.results[np.arange(41), np.array(seats)].mean() == pytest.approx(result["mean_return"])
     assert "exists already" in cli(f"{line} --save out/games.jsonl", 2).err
     assert ".jsonl" in cli(f"{line} --save games.csv", 2).err
+
+
+def test_only_the_opening_and_the_slips_are_random(cli):
+    def games(options):
+        name = f"{len(list(Path().iterdir()))}.txt"
+        cli(f"evaluate connect_four leftmost leftmost --games 200 {options} --save {name}")
+        return [line.split()[0] for line in Path(name).read_text().splitlines() if line[:1].isdigit()]
+
+    opened = games("--opening 2")
+    assert len({moves[:2] for moves in opened}) > 40
+    assert {moves[2:6] for moves in opened} == {"1111"}
+    first_four = "".join(moves[:4] for moves in games("--slips 0.35"))
+    assert 1 - first_four.count("1") / len(first_four) == pytest.approx(0.35 * 6 / 7, abs=0.05)

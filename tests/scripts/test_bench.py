@@ -71,3 +71,18 @@ def test_the_card_benchmark_counts_only_decisions_in_unfinished_games():
     assert decisions % 15 == 0
     assert 64 * 6 < decisions // 15 < 64 * 8.5  # A game takes about seven hands, and the longest nine.
     assert 20 * 15 < card_games.open_spiel_games(20) < 20 * 32  # A hand has 15 or 20 cards, and its bids.
+
+
+@pytest.mark.slow
+def test_bench_times_each_adapter(cli):
+    rows = json.loads(cli("bench adapters --batch 8 --json").out)["results"]
+    assert {row["work"].split(",")[0] for row in rows} == set(jaxgames.interop.__all__)
+    assert all(row["ratio"] > 0 for row in rows)
+
+
+@pytest.mark.slow
+def test_bench_times_the_solver_beside_bitbully(cli, monkeypatch):
+    monkeypatch.delenv("JAXGAMES_REFERENCE_DATA", raising=False)
+    (row,) = json.loads(cli("bench solver --json").out)["results"]
+    assert row["peer"] == "BitBully"
+    assert row["ratio"] > 0
