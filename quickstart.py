@@ -17,10 +17,10 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def run(module: str, *arguments: str) -> None:
+def run(module: str, *arguments: str, folder: Path = ROOT) -> None:
     print("$", module, *arguments, flush=True)
     try:
-        status = subprocess.call([str(PYTHON), "-m", module, *arguments], cwd=ROOT)
+        status = subprocess.call([str(PYTHON), "-m", module, *arguments], cwd=folder)
     except KeyboardInterrupt:
         status = 130
     if status:
@@ -44,7 +44,7 @@ def main() -> None:
         run("jaxgames", "evaluate", "connect_four", folder, "random", "--seat", "0")
     elif sys.argv[1:2] == ["play"]:
         install(".[play]")
-        run("jaxgames", *sys.argv[1:])
+        run("jaxgames", *sys.argv[1:], folder=Path.cwd())
     elif sys.argv[1:2] == ["test"]:
         install(".[test]")
         run("pytest", "--numprocesses", "auto", "--maxprocesses", "4", *sys.argv[2:])

@@ -15,6 +15,12 @@ def proportion_interval(successes: int, trials: int) -> Interval:
     return float(low), float(high)
 
 
+def score_interval(points: float, games: int) -> Interval:
+    """Wilson's, with a draw as half a win. Draws make it a little too wide, but a clean sweep has a width."""
+    points = round(points, 3)
+    return proportion_interval(math.floor(points), games)[0], proportion_interval(math.ceil(points), games)[1]
+
+
 def mean_interval(mean: float, variance: float, samples: int) -> Interval:
     """Student's t interval, from the samples' own variance (divided by n, not n − 1)."""
     from scipy import stats

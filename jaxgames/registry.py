@@ -34,3 +34,7 @@ def make(name: str, /, **options: Any) -> Any:
         if option not in keywords:
             raise unknown(f"{name} option", option, keywords)
     return _GAMES[name](**options)
+
+
+def as_game(game: Game | str) -> Game:
+    return make(game) if isinstance(game, str) else game

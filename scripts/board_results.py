@@ -78,11 +78,9 @@ def show_grade(
     print(f"{game.name}: {name} on {source}, with 95% intervals\n")
     print_table(GRADE_HEADER, map(grade_row, grades))
     if grades[-1].unsolved:
-        print(
-            f"\nUnsolved positions took more than {budget:,} nodes, and count in no figure; raise --budget."
-        )
+        print(f"\nUnsolved positions passed the --budget of {budget:,}, and count in no figure.")
     if finished:
-        print(f"\n{finished:,} positions were of finished games, and are left out.")
+        print(f"\nLeft out, since their games are over: {finished:,} of the positions.")
 
 
 def grade_row(grade: StageGrade) -> list[str]:

@@ -19,7 +19,7 @@ from jaxgames.blackjack.game import Blackjack
 from jaxgames.board_game import BoardGame
 from jaxgames.cards.game import TrickGame
 from jaxgames.errors import InputError
-from jaxgames.intervals import Interval
+from jaxgames.intervals import Interval, score_interval
 from jaxgames.matches import MAX_GAMES, match_games
 from jaxgames.names import seat_names
 from jaxgames.ratings import RoundRobin, pairings, round_robin
@@ -87,6 +87,10 @@ def evaluate(
         return
     others = game.num_players - 1
     names = opponents or ["random"][:others]
+    if len(names) > others > 0:
+        raise InputError(
+            f"{game.name} seats {others} opponent(s), not {len(names)}; for more, add --round-robin"
+        )
     policies = list(map(seated, names))
     opponent = policies[0] if len(policies) == 1 and others else policies
     match = game, seated(player), opponent, jax.random.key(seed), games, seat
@@ -108,7 +112,8 @@ def evaluate(
         _row("mean return", result.mean_return, result.return_interval, "+.4f"),
     ]
     if game.num_players == 2:
-        low, high = (min(max((1 + end) / 2, 0), 1) for end in result.return_interval)
+        low, high = score_interval(result.score * games, games)
+        rows[3] = _row("mean return", result.mean_return, (2 * low - 1, 2 * high - 1), "+.4f")
         rows.append(_row("score (a draw is half)", result.score, (low, high)))
     if game.num_players == 3:
         rows[:2] = [_row("wins (1/k if shared by k)", result.win, result.win_interval)]

@@ -19,7 +19,7 @@ from jaxgames.scripts.terminal import print_table
 from jaxgames.solvers.grading import BUDGET
 from jaxgames.solvers.position_files import MAX_POSITIONS
 
-_SHOWN = 10
+_SHOWN, _POSITIONS = 10, 1000
 
 
 def grade(
@@ -30,8 +30,14 @@ def grade(
         typer.Argument(metavar="[FILE]...", help="Board games: Pons's test sets, or .obf files."),
     ] = None,
     positions: Annotated[
-        int, typer.Option(min=1, max=MAX_POSITIONS, help="Board games: how many to make, with no FILE.")
-    ] = 1000,
+        int | None,
+        typer.Option(
+            min=1,
+            max=MAX_POSITIONS,
+            help="Board games: how many to make, with no FILE.",
+            show_default=str(_POSITIONS),
+        ),
+    ] = None,
     seed: options.Seed = 0,
     budget: options.Budget = BUDGET,
     rules: options.Rules = None,
@@ -42,8 +48,12 @@ def grade(
     """Print how far a player is from perfect play."""
     game = options.make_game(game_name, rules, game_options, player)
     options.require_solver(game)
+    if files and positions:
+        raise InputError("a FILE is graded whole, so it takes no --positions")
     if isinstance(game, BoardGame):
-        show_grade(game, player, load(player, game), files or [], positions, seed, budget, as_json)
+        show_grade(
+            game, player, load(player, game), files or [], positions or _POSITIONS, seed, budget, as_json
+        )
     elif files:
         raise InputError("blackjack is graded as a whole, and takes no FILE")
     else:

@@ -42,9 +42,11 @@ def solve(
     game = options.make_game(game_name, rules, game_options)
     options.require_solver(game)
     if isinstance(game, BoardGame):
-        if position is None or out:
+        if out:
+            raise InputError("--out is for blackjack's chart")
+        if position is None:
             example = {"connect_four": "4453", "othello": "f5d6c3"}[game.name]
-            raise InputError(f"solving {game.name} takes a POSITION, such as {example}, and no --out")
+            raise InputError(f"solving {game.name} takes a POSITION, such as {example}")
         show_solution(game, position, budget, as_json)
     elif position is not None:
         raise InputError("blackjack is solved as a whole, and takes no POSITION")

@@ -5,14 +5,14 @@ from typing import Any
 
 from jaxgames.core import Game, Policy
 from jaxgames.errors import require_extra
-from jaxgames.registry import make
+from jaxgames.registry import as_game
 
 __all__ = ["to_gymnasium", "to_gymnax", "to_pettingzoo", "to_pgx"]
 
 
 def to_pgx(game: Game | str) -> Any:
     """A `pgx.Env`."""
-    return _adapter("pgx").PgxEnv(_game(game))
+    return _adapter("pgx").PgxEnv(as_game(game))
 
 
 def to_gymnasium(
@@ -26,7 +26,7 @@ def to_gymnasium(
 
     `opponent` plays the other seats, by default at random. With `seat=None`, each episode draws the seat.
     """
-    adapter, game = _adapter("gymnasium"), _game(game)
+    adapter, game = _adapter("gymnasium"), as_game(game)
     if num_envs is None:
         return adapter.GymnasiumEnv(game, opponent, seat, render_mode)
     return adapter.GymnasiumVectorEnv(game, opponent, seat, num_envs, render_mode)
@@ -34,16 +34,12 @@ def to_gymnasium(
 
 def to_pettingzoo(game: Game | str, render_mode: str | None = None) -> Any:
     """An AEC environment, in the wrappers that PettingZoo's classic games have."""
-    return _adapter("pettingzoo").wrapped(_game(game), render_mode)
+    return _adapter("pettingzoo").wrapped(as_game(game), render_mode)
 
 
 def to_gymnax(game: Game | str, opponent: Policy | None = None, seat: int | None = None) -> Any:
     """A gymnax `Environment` for one seat, with `opponent` and `seat` as in `to_gymnasium`."""
-    return _adapter("gymnax").GymnaxEnv(_game(game), opponent, seat)
-
-
-def _game(game: Game | str) -> Game:
-    return make(game) if isinstance(game, str) else game
+    return _adapter("gymnax").GymnaxEnv(as_game(game), opponent, seat)
 
 
 def _adapter(library: str) -> Any:

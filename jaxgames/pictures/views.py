@@ -15,7 +15,7 @@ from jaxgames.board_game import BoardGame
 from jaxgames.cards.card_set import CARDS, NO_SUIT
 from jaxgames.cards.fields import SEATS
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.state import BIDDING, CALLING, PLAYING
+from jaxgames.cards.state import BIDDING, CALLING, GIVING, PLAYING
 from jaxgames.core import Game
 from jaxgames.errors import InputError
 
@@ -169,5 +169,6 @@ def told(game: Game, state: Any, action: int, player: int | None) -> str:
     mover = int(state.current_player)
     name = names.action_names(game)[action] if 0 <= action < game.num_actions else "an illegal action"
     if isinstance(game, TrickGame) and action < CARDS and state.phase != PLAYING:
-        name = f"puts aside {name if player in (None, mover) else 'a card'}"
+        verb = "gives" if state.phase == GIVING else "discards"
+        name = f"{verb} {name if player in (None, mover) else 'a card'}"
     return f"{names.seat_names(game)[mover]}: {name}"

@@ -17,13 +17,14 @@ from jaxgames.othello import Othello
 from jaxgames.records import json_lines, notation, wthor
 from jaxgames.records.record import MAX_BYTES, Games, Record, check_room
 from jaxgames.records.replay import records_of, replay
+from jaxgames.registry import as_game
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 
 
-def read_games(game: Game, path: str | os.PathLike[str]) -> Games:
+def read_games(game: Game | str, path: str | os.PathLike[str]) -> Games:
     """Reads and replays a file. Raises `InputError` for the first wrong move, with its game and ply."""
-    path = Path(path)
+    game, path = as_game(game), Path(path)
     with about_file(path):
         if path.suffix.lower() == ".wtb":
             if not isinstance(game, Othello):
@@ -58,9 +59,9 @@ def writer_for(game: Game, path: Path) -> Callable[[Any, Record], str]:
     return writers[path.suffix.lower()]
 
 
-def write_games(game: Game, games: Games | Trajectory, path: str | os.PathLike[str]) -> None:
+def write_games(game: Game | str, games: Games | Trajectory, path: str | os.PathLike[str]) -> None:
     """Writes what `read_games`, `rollout` or `vmap(rollout)` gives. A failure leaves any old file whole."""
-    path = Path(path)
+    game, path = as_game(game), Path(path)
     with about_file(path):
         trajectories, tags = (games.trajectories, games.tags) if isinstance(games, Games) else (games, None)
         write_whole(path, games_as_text(game, trajectories, path, tags).encode())

@@ -6,16 +6,13 @@ from collections.abc import Iterable, Iterator
 from jaxgames.board_game import BoardGame
 from jaxgames.errors import InputError
 from jaxgames.names import SIDES, action_names
-from jaxgames.othello import PASS, Othello
+from jaxgames.othello import PASS
+from jaxgames.records.move_text import bare_moves, first_move_number, is_title, without_label
 from jaxgames.records.record import Record
 
 _TAG = re.compile(r'\[\s*(\w+)\s*"((?:[^"\\]|\\.)*)"\s*\]')
 _SCORE = re.compile(r"(\d{1,2}|1/2|½) ?[-–:] ?(\d{1,2}|1/2|½)")
 _ENDING = re.compile(rf"(?<![^\s,;])(?:{_SCORE.pattern}|\*)$")
-_MOVE_NUMBER = {
-    "connect_four": re.compile(r"(?<!\d)(\d{1,6})[.)]+"),
-    "othello": re.compile(r"(?i)(?:(?<![a-z\d])|(?<=[a-h][1-8])(?=\d+\.))(\d{1,6})[.):]*"),
-}
 
 
 def write_line(game: BoardGame, record: Record) -> str:
@@ -50,25 +47,38 @@ def _moves(game: BoardGame, record: Record) -> list[str]:
 def read(game: BoardGame, lines: Iterable[str]) -> Iterator[Record]:
     """A game runs from its tags to the next. One without tags takes a line, or its numbered lines."""
     record: Record | None = None
-    games, is_in_tags, is_in_comment = 0, False, False
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if line.startswith("[") and not is_in_comment:
-            tags, line = _split_tags(line, number)
-            is_new = record is None or not is_in_tags or bool(tags.keys() & record.tags.keys())
-        else:
-            tags, is_new = {}, False
-        text, is_in_comment = _without_comments(
-            line, is_in_comment, is_pgn=bool(tags or (record and record.tags))
-        )
-        if not tags and (not text or (record is None and _is_title(text))):
+    games, is_in_tags, was_numbered = 0, False, False
+    for number, tags, text in _tags_and_moves(lines):
+        if not tags and record is None and is_title(text):
             continue
-        if record is None or is_new or not (tags or record.tags or _goes_on(game, text)):
+        first = first_move_number(game, _ENDING.sub("", text))
+        if tags:
+            goes_on = record and is_in_tags and not tags.keys() & record.tags.keys()
+        else:
+            goes_on = record and (record.tags or (was_numbered and first not in (None, 1)))
+        if record is None or not goes_on:
             yield from filter(None, [record])
             record, games = Record([], line=number), games + 1
         record.tags |= tags
-        is_in_tags = not text
+        is_in_tags, was_numbered = not text, first is not None
         _add_moves(game, record, text, f"game {games} (line {number})")
     yield from filter(None, [record])
+
+
+def _tags_and_moves(lines: Iterable[str]) -> Iterator[tuple[int, dict[str, str], str]]:
+    """Each line that has either, with its number, and without comments."""
+    is_pgn, comment_from = False, 0
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if comment_from and (_TAG.match(line) or "{" in line.partition("}")[0]):
+            break
+        tags, line = ({}, line) if comment_from else _split_tags(without_label(line), number)
+        is_pgn |= bool(tags)
+        text, is_open = _without_comments(line, bool(comment_from), is_pgn)
+        comment_from = (comment_from or number) if is_open else 0
+        if tags or text:
+            yield number, tags, text
+    if comment_from:
+        raise InputError(f"line {comment_from}: a comment opens with {{ and is not closed")
 
 
 def _split_tags(line: str, number: int) -> tuple[dict[str, str], str]:
@@ -92,30 +102,12 @@ def _without_comments(line: str, is_in_comment: bool, is_pgn: bool) -> tuple[str
     return " ".join(kept).replace('"', " ").strip(" \t,;"), is_open
 
 
-def _is_title(text: str) -> bool:
-    """It begins with a word. A line that begins as a game is one, however it goes on."""
-    begins_as_game = re.match(r"(?i)\W*(\d+\W*)?([a-h][1-8]|\d\W*\d\W*\d\W*\d\W*\d)", text)
-    return (not begins_as_game and bool(re.search(r"[^\W\d_]{3}", text))) or not re.search(r"\w", text)
-
-
-def _goes_on(game: BoardGame, text: str) -> bool:
-    """Whether a line has moves from 2 on. With one number and many moves, it is a game in a numbered list."""
-    numbers = _MOVE_NUMBER[game.name].findall(_ENDING.sub("", text))
-    if not numbers or not text.startswith(numbers[0]) or int(numbers[0]) == 1:
-        return False
-    return len(numbers) > 1 or len(game._parse_moves(_bare_moves(game, _ENDING.sub("", text)))) <= 3
-
-
-def _bare_moves(game: BoardGame, text: str) -> str:
-    text = _MOVE_NUMBER[game.name].sub(" ", text)
-    return re.sub(r"(?<=\w)-(?=\w)|[!?]", " ", text) if isinstance(game, Othello) else text
-
-
 def _add_moves(game: BoardGame, record: Record, text: str, place: str) -> None:
     ending = _ENDING.search(text)
-    moves = _bare_moves(game, text[: ending.start()] if ending else text)
-    if not isinstance(game, Othello) and re.fullmatch(r"\d{3,}[\s,;]+[-+]?\d{1,2}", moves.strip()):
-        raise InputError(f"{place}: its last number may be a score or more moves; remove it or the space")
+    try:
+        moves = bare_moves(game, text[: ending.start()] if ending else text)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
     for written, action in game._parse_moves(moves[: 100 * game.max_steps]):
         if action is None:
             raise InputError(

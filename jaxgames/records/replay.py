@@ -90,8 +90,9 @@ def _fault(
     if dealt > cards:
         return ": its cards run out before its actions do"
     if forfeited and not record.forfeited:
-        return f"{ply(played - 1)} is illegal"
-    if played < len(record.actions):
+        may_be_wrapped = played == 1 and record.line and not record.tags and isinstance(game, Othello)
+        return f"{ply(played - 1)} is illegal" + "; each line is read as a game" * bool(may_be_wrapped)
+    if set(record.actions[played:]) - ({PASS} if isinstance(game, Othello) else set()):
         return f"{ply(played)} comes after the end of the game"
     if dealt < cards and finished:
         return ": it ends with cards left over"

@@ -46,6 +46,7 @@ class StageGrade:
     score_lost: float | None
     """The mean over the solved positions."""
     score_lost_interval: Interval | None
+    """Also None if every move lost the same, since that shows no spread."""
 
 
 def own_positions(game: BoardGame, key: jax.Array, count: int) -> Any:
@@ -118,7 +119,7 @@ def _summarise(stage: str, best: np.ndarray, played: np.ndarray) -> StageGrade:
     best, played = best[solved], played[solved]
     at_stake, lost = int((best >= 0).sum()), best - played
     blunders = int((np.sign(played) < np.sign(best)).sum())
-    low, high = mean_interval(lost.mean(), lost.var(), len(lost)) if len(lost) > 1 else (None, None)
+    low, high = mean_interval(lost.mean(), lost.var(), len(lost)) if len(set(lost)) > 1 else (None, None)
     return StageGrade(
         stage,
         len(solved),

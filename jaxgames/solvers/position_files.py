@@ -13,18 +13,22 @@ from jaxgames.bitboard import Bitboard
 from jaxgames.board_game import SEAT, BoardGame
 from jaxgames.errors import InputError
 from jaxgames.othello import Othello, OthelloState, either_can_move, legal_squares
+from jaxgames.records.move_text import bare_moves, is_title, without_label
 from jaxgames.status import TERMINATED
 
 MAX_BYTES, MAX_POSITIONS = 5_000_000, 20_000
 _DIAGRAM = re.compile(r"([-.xo*]{20,})[\s,;]*([xo*]?)", re.IGNORECASE)
-_PONS_LINE = re.compile(r"(\d+)(?:[\s,;]+[-+−]?\d{1,2})?[\s,;]*")
+_PONS_LINE = re.compile(r"(\d+)[\s,;]+[-+−]?(1?\d|2[01])[\s,;]*")
 
 
 def parse_position(game: BoardGame, text: str) -> Any:
-    """A list of moves or, for Othello, 64 squares and the side to move."""
+    """A list of moves. Connect-4's may have a score after it, and Othello's may be a board instead."""
     diagram = _DIAGRAM.match(text.strip()) if isinstance(game, Othello) else None
     if not diagram:
-        return game.from_moves(text)
+        moves = _without_score(game, text)
+        if moves != text and re.fullmatch(r"[1-7]{1,2}[\s,;]+[1-7]{1,2}", text.strip()):
+            raise InputError("the last number may be a score or more moves; remove it or the space")
+        return game.from_moves(bare_moves(game, moves))
     squares, mover = (part.upper().replace("*", "X") for part in diagram.groups())
     if len(squares) == 65 and not mover:
         squares, mover = squares[:64], squares[64]
@@ -56,7 +60,7 @@ def read_positions(game: BoardGame, path: str | os.PathLike[str]) -> Any:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     texts = {
-        number: re.split("[#%]", line.replace('"', ""))[0].strip(" \t,;")
+        number: re.split("[#%]", without_label(line).replace('"', ""))[0].strip(" \t,;")
         for number, line in enumerate(lines, 1)
     }
     texts = {number: text for number, text in texts.items() if text}
@@ -64,7 +68,7 @@ def read_positions(game: BoardGame, path: str | os.PathLike[str]) -> Any:
         raise InputError(f"{path} has more than the limit of {MAX_POSITIONS:,} positions")
     states: list[Any] = []
     for number, text in texts.items():
-        if not states and _is_title(text):
+        if not states and not _DIAGRAM.match(text) and is_title(text):
             continue
         try:
             states.append(jax.device_get(parse_position(game, _without_score(game, text))))
@@ -79,13 +83,6 @@ def stacked(states: Sequence[Any]) -> Any:
     return jax.tree.map(lambda *leaves: np.stack(leaves), *states)
 
 
-def _is_title(text: str) -> bool:
-    return not _DIAGRAM.match(text) and bool(re.search(r"[^\W\d_]{3}", text.lower().replace("pass", "")))
-
-
 def _without_score(game: BoardGame, text: str) -> str:
-    if isinstance(game, Othello):
-        return text
-    if not (line := _PONS_LINE.fullmatch(text)):
-        raise InputError("expected the columns played, with no spaces, and perhaps a score, as in '4453 -2'")
-    return line[1]
+    scored = None if isinstance(game, Othello) else _PONS_LINE.fullmatch(text.strip())
+    return scored[1] if scored else text

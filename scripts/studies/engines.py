@@ -19,7 +19,8 @@ Engine = Callable[[list[int]], int]
 """The next action of one game, from its actions so far."""
 
 RANDOM_WHILE_LOST = 12
-RHINO_LEVELS = range(1, 6)
+RHINO_LEVELS = range(1, 5)
+"""Its last level, 5, takes about a minute for a move."""
 
 
 def has_bitbully() -> bool:
@@ -68,7 +69,7 @@ def perfect_connect_four(rng: np.random.Generator) -> Engine:
 
 @contextlib.contextmanager
 def rhino(level: int) -> Iterator[Engine]:
-    """One game of `gtp-rhino`, without its opening book, from which it would choose by the clock."""
+    """One game of `gtp-rhino`, with no variation in its opening book, which would go by the clock."""
     command = [str(rhino_path()), f"--level={level}", "--book=0"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         told, names = 0, list(ACTIONS_BY_NAME)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jaxgames.agents.scripted import OPENING
-from jaxgames.intervals import proportion_interval
+from jaxgames.intervals import score_interval
 from jaxgames.names import TITLES
 from jaxgames.ratings import RoundRobin
 from jaxgames.scripts.board_results import GRADE_HEADER, grade_row
@@ -48,7 +48,7 @@ def _matches(results: dict[str, Any]) -> str:
             rows.append([test, "-", "not measured: the engine is not installed", "", record])
             continue
         games, points = round(sum(results[name])), results[name][0] + results[name][1] / 2
-        score = Estimate(points / games, *proportion_interval(round(points), games))
+        score = Estimate(points / games, *score_interval(points, games))
         verdicts = {"agrees": "met", "differs": "missed", "unclear": "within the interval"}
         verdict = "" if aim is None else f"{aim:.0%}: {verdicts[score.verdict(least=aim)]}"
         rows.append([test, f"{games:,}", f"{score:.1%}", verdict, record])
@@ -59,8 +59,8 @@ def _matches(results: dict[str, Any]) -> str:
   plies, it moves at random. It comes with `pip install '.[bench]'`.
 - `ntuple` and `swh` each make {SLIPS:.0%} of their moves at random. Jaśkowski's network was evolved against
   `swh`. Ours trains against itself alone, though its settings were chosen by this test.
-- GRhino is Debian's `gtp-rhino`, without its book. Each opening of {RHINO_OPENING} random plies is played
-  from both sides.
+- GRhino is Debian's `gtp-rhino`, with no variation in its book. Each opening of {RHINO_OPENING} random plies
+  is played from both sides. Its last level, 5, is left out, since it takes about a minute for a move.
 """
 
 

@@ -38,6 +38,9 @@ class BlackjackTable(Sitting):
     def view(self) -> dict[str, Any]:
         picture: Any = view_of(GAME, self.state, 0)
         is_over, payout = bool(self.state.terminated), int(self.state.payout)
+        dealer, player = picture.rows
+        if not is_over:
+            dealer = dealer._replace(label=f"Dealer: shows {dealer.cards[0]}")
         columns = (
             _SELECTOR.hit_rules,
             *(
@@ -49,7 +52,7 @@ class BlackjackTable(Sitting):
             "game": GAME.name,
             "mode": self.mode,
             "modes": self.modes,
-            "hands": [row._asdict() for row in picture.rows],
+            "hands": [dealer._asdict(), player._asdict()],
             "over": is_over,
             "result": {1: "Player wins", 0: "Push", -1: "Dealer wins"}[payout] if is_over else None,
             "told": self.told,
@@ -70,17 +73,16 @@ class BlackjackTable(Sitting):
         """A round that has begun is given up, so that each result has one author."""
         if mode not in self.modes:
             raise unknown("mode", mode, self.modes)
-        self.mode = mode
-        if self.told:
+        if self.told and mode != self.mode:
             self._new_round()
+        self.mode = mode
 
     def move(self, action: int) -> None:
         if self.mode != "Manual" or self.state.terminated:
             raise InputError("you are not to move; press Next")
         if action not in (STAND, HIT) or not GAME.legal_action_mask(self.state)[action]:
             raise InputError("that is not a legal move here")
-        total = int(_observe(self.state)[0])
-        self._play(action, f"You {('stay', 'hit')[action]} on {total}.")
+        self._play(action, f"You {('stay', 'hit')[action]} on {self._total()}.")
 
     def advance(self) -> None:
         if self.state.terminated:
@@ -88,9 +90,13 @@ class BlackjackTable(Sitting):
             return
         if self.mode == "Manual":
             raise InputError("it is your turn: hit or stay")
-        policy, (total, up_card, _) = self._policy(), _observe(self.state).tolist()
-        action, reason = int(jitted_action(policy, self.state, secret_key())), self._reason(policy, up_card)
-        self._play(action, f"{self.mode} {('stays', 'hits')[action]} on {total}: {reason}.")
+        policy = self._policy()
+        action, reason = int(jitted_action(policy, self.state, secret_key())), self._reason(policy)
+        self._play(action, f"{self.mode} {('stays', 'hits')[action]} on {self._total()}: {reason}.")
+
+    def _total(self) -> str:
+        total, _, is_soft = _observe(self.state).tolist()
+        return "soft " * bool(is_soft) + str(total)
 
     def _policy(self) -> Any:
         if self.mode == "Learner":
@@ -99,12 +105,13 @@ class BlackjackTable(Sitting):
             return _SELECTOR.policy(self.records)
         return self.roster.player(GAME, {"Auto": "smart", "Greedy": "greedy"}.get(self.mode, self.mode))
 
-    def _reason(self, policy: Any, up_card: int) -> str:
+    def _reason(self, policy: Any) -> str:
         if self.mode == "Greedy":
             return f"it plays as the dealer does, and hits below {DEALERS_LIMIT}"
         if hasattr(policy, "hit_below"):
+            up_card, who = int(_observe(self.state)[1]), "the smart player" if self.mode == "Auto" else "it"
             shown = "ace" if up_card == 1 else up_card
-            return f"against the dealer's {shown}, it hits below {policy.hit_below[up_card - 1]}"
+            return f"against the dealer's {shown}, {who} hits only below {policy.hit_below[up_card - 1]}"
         stay, hit = policy.action_values(self.state)[:2].tolist()
         tie = ", so it tosses a coin" if hit == stay else ""
         return f"it values hitting at {hit:.3g} and staying at {stay:.3g}{tie}"

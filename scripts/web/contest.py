@@ -17,6 +17,7 @@ from jaxgames.names import CARDS, action_names, seat_names
 from jaxgames.pictures.views import Board, Table, told, view_of
 from jaxgames.records.files import games_as_text
 from jaxgames.scripts.web import hints
+from jaxgames.scripts.web.narration import Outcome, outcome
 from jaxgames.scripts.web.roster import Roster
 from jaxgames.scripts.web.sittings import Sitting, secret_key
 
@@ -44,6 +45,8 @@ class Contest(Sitting):
         self.actions: list[int] = []
         self.movers: list[int] = []
         self.log: list[str] = []
+        self.settled = 0
+        """The plies that Undo cannot take back."""
 
     def view(self, ply: int | None = None) -> dict[str, Any]:
         """With `ply`, an earlier position, on which no move can be made."""
@@ -65,7 +68,7 @@ class Contest(Sitting):
             "seat": self.seat,
             "opponent": self.opponent,
             "seats": seat_names(self.game),
-            "notes": picture.notes,
+            "notes": self._verdict(ply) + picture.notes,
             "moves": [
                 {"action": x, "name": names[x], "cell": cell}
                 for x, cell in zip(legal, [*cells, *[None] * len(legal)], strict=False)
@@ -75,7 +78,7 @@ class Contest(Sitting):
             "log": self.log[:ply],
             "over": is_over,
             "waiting": not is_over and not self._is_mine(),
-            "can_undo": self._undo_fault() is None,
+            "can_undo": ply == plies and self._undo_fault() is None,
             "can_save": self._record_fault() is None,
             "cold": [x for x in (self.opponent, "hint") if (self.game, x) not in _compiled],
         }
@@ -132,14 +135,15 @@ class Contest(Sitting):
 
     def _play(self, action: int) -> None:
         state = self.states[-1]
-        reached, line = (
-            jitted_step(self.game, state, action, secret_key()),
-            told(self.game, state, action, self.seat),
-        )
+        reached, after = jitted_step(self.game, state, action, secret_key()), Outcome([], False)
+        if isinstance(self.game, TrickGame):
+            after = outcome(self.game, state, action, reached, self.seat)
         self.states.append(reached)
         self.actions.append(action)
         self.movers.append(int(state.current_player))
-        self.log.append(line)
+        self.log.append(". ".join([told(self.game, state, action, self.seat), *after.sentences]))
+        if after.shows_cards:
+            self.settled = len(self.actions)
 
     def _table(self, picture: Table, ply: int) -> dict[str, Any]:
         """The trick on the table and the one before it, as seats and cards."""
@@ -153,7 +157,18 @@ class Contest(Sitting):
                 played.insert(0, (self.movers[earlier], CARDS[self.actions[earlier]]))
         split = len(played) - int(self.states[ply].on_table)
         hands = [row._asdict() for row in picture.rows[:3]]
-        return {"hands": hands, "trick": played[split:], "last_trick": played[:split][-3:]}
+        state = self.states[ply]
+        is_new_hand = not state.terminated and not any(state.tricks(seat) for seat in range(3))
+        return {
+            "hands": hands,
+            "trick": played[split:],
+            "last_trick": played[:split][-3:],
+            "new_hand": is_new_hand,
+        }
+
+    def _verdict(self, ply: int) -> list[str]:
+        rewards = np.asarray(self.states[ply].rewards)
+        return ["You win" if rewards[self.seat] > 0 else "You lose"] if rewards.any() else []
 
     def _is_mine(self) -> bool:
         return bool(self.states[-1].current_player == self.seat and not self.states[-1].terminated)
@@ -165,6 +180,8 @@ class Contest(Sitting):
     def _undo_fault(self) -> str | None:
         if self.has_cards and self.states[-1].terminated:
             return "a finished card game stays finished, since its record shows every hand"
+        if self.settled and self.seat not in self.movers[self.settled :]:
+            return "you have since seen the cards of a trade or the kitty"
         return None if self.seat in self.movers else "you have no move to take back"
 
     def _record_fault(self) -> str | None:

@@ -26,17 +26,19 @@ def for_board(roster: Roster, game: Any, state: Any) -> dict[str, Any]:
     estimates = np.clip(estimates, -0.98, 0.98)  # Only the solver is certain.
     is_exact, actions = ~np.isnan(scores), np.flatnonzero(scores != -np.inf).tolist()
     labels = {
-        x: _exact(game, state, int(scores[x])) if is_exact[x] else f"~{(1 + estimates[x]) / 2:.0%}"
+        x: _exact(game, state, int(scores[x])) if is_exact[x] else f"~{50 * (1 + estimates[x]):.0f}"
         for x in actions
     }
     best = max(actions, key=lambda x: scores[x] if is_exact[x] else estimates[x])
     meaning = (
-        "the final lead in discs"
+        "your final lead in discs"
         if game.name == "othello"
-        else "W or L and the winner's moves to go, or D for a draw"
+        else "W3 wins in three moves, L3 loses in three, and D draws"
     )
     notes = [f"Exact, with perfect play: {meaning}."] * any(is_exact[actions])
-    notes += ["Figures with ~ are estimates of your chance to win."] * (not all(is_exact[actions]))
+    notes += ["Figures with ~ are estimates, on a scale from a loss at 0 to a win at 100."] * (
+        not all(is_exact[actions])
+    )
     return _hint(game, best, labels, all(is_exact[actions]), notes)
 
 
@@ -58,8 +60,10 @@ def for_cards(roster: Roster, game: Any, state: Any) -> dict[str, Any]:
     best, values = jax.device_get(_card_values(game, roster.player(game, "mlp"), state))
     cards = np.flatnonzero(np.isfinite(values)).tolist()
     labels = {x: "best" if x == best else f"−{values.max() - values[x]:.2f}" for x in cards}
-    source = "how far below its best card mlp values each" if labels else "the choice of basic"
-    return _hint(game, int(best), labels, False, [f"An estimate from what you can see: {source}."])
+    source = (
+        "A number says how much worse a network rates that card." if labels else "It follows a rule of thumb."
+    )
+    return _hint(game, int(best), labels, False, ["This is an estimate from what you can see.", source])
 
 
 def _hint(game: Any, best: int, labels: dict[int, str], is_exact: bool, notes: list[str]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from jaxgames.scripts.web.sittings import secret_key
 
 GAME = jaxgames.make("blackjack")
 RATE, DISCOUNT, WATCHED_ROUNDS = 0.01, 0.9, 10_000
-TEACHERS = ("smart", "greedy", "optimal", "random")
+TEACHERS = ("random", "smart", "greedy", "optimal")
 
 
 class Pupil:
@@ -48,10 +48,10 @@ class Pupil:
             self._keep(_after_rounds(self.policy(), _teacher(teacher), secret_key()))
 
     def replace(self, rules: bytes | None) -> None:
-        """With None it forgets everything. What it knew is kept beside the file."""
+        """With None it forgets everything. What it knew, if anything, is kept beside the file."""
         policy = rules_player({}, GAME) if rules is None else _parsed(rules)
         with self.lock:
-            if self.path.exists():
+            if self.policy().table.values.any():
                 write_whole(self.path.with_name("Rules.previous.txt"), self.path.read_bytes())
             self._keep(policy)
 

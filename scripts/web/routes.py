@@ -43,7 +43,7 @@ class Mode(Change):
 
 
 class Lesson(BaseModel):
-    teacher: str = "smart"
+    teacher: str
 
 
 def make_app(runs: Sequence[Path], data_folder: Path) -> FastAPI:
@@ -69,7 +69,8 @@ def make_app(runs: Sequence[Path], data_folder: Path) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return refusal(400, f"{first['loc'][-1]}: {first['msg'].lower()}")
+        place = "the request" if first["type"] == "json_invalid" else first["loc"][-1]
+        return refusal(400, f"{place}: {first['msg'].lower()}")
 
     return app
 

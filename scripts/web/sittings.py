@@ -67,7 +67,7 @@ class Sittings:
         with self._lock:
             if not isinstance(self._open.get(name), kind):
                 raise GoneError(
-                    f"this game is closed: the server keeps its latest {MAX_OPEN}, until it stops"
+                    f"that game is closed: the server keeps its latest {MAX_OPEN}, until it stops"
                 )
             self._open.move_to_end(name)
             sitting = self._open[name]

@@ -104,10 +104,19 @@ def test_moves_as_people_type_them(game, text, actions, read):
     assert not games.finished[0]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Game 1: 4453\nGame #2: 121", "Game 1\n4453\n\nGame 2\n121", "moves: 44 53\n121", "1. 4453\n2. 121"],
+)
+def test_games_may_be_labelled(text, read):
+    assert played(read("connect_four", text)) == [[3, 3, 4, 2], [0, 1, 0]]
+
+
 def test_a_pass_may_be_written_or_left_out(read):
     bare, written = played(read(OTHELLO, "d3c3b3b2f5a3a1c1e3\nd3c3b3b2f5a3a1c1 pass e3\n"))
     assert bare == written
     assert bare[8] == 64
+    assert played(read(OTHELLO, f"{WIPE_OUT} pass pass")) == played(read(OTHELLO, WIPE_OUT))
 
 
 @pytest.mark.parametrize(
@@ -120,6 +129,11 @@ def test_a_pass_may_be_written_or_left_out(read):
         (OTHELLO, "a.txt", "\n\n", "no game"),
         (CONNECT_FOUR, "a.txt", "1111111", r"ply 7 \(1\) is illegal"),
         (CONNECT_FOUR, "a.txt", "4453 2", "may be a score"),
+        (CONNECT_FOUR, "a.txt", "id,moves\n1,4453\n2,121212", "line 2.* row's number"),
+        (CONNECT_FOUR, "a.txt", "44 {oops\n53\n", "line 1: a comment .* not closed"),
+        (OTHELLO, "a.pgn", '[Event "a"]\nf5 {oops\n[Event "b"]\nf5 {good}', "line 2: a comment"),
+        (OTHELLO, "a.txt", "x3c3b3b2f5a3a1c1 pass e3\nf5", r"game 1 \(line 1\), ply 1"),
+        (OTHELLO, "a.txt", "d3c3b3d2\ne1d6", "each line is read as a game"),
         (CONNECT_FOUR, "a.jsonl", '{"game": "othello", "actions": []}', "a game of othello"),
         (CONNECT_FOUR, "a.jsonl", '{"format_version": 2, "actions": []}', "format 2"),
         (CONNECT_FOUR, "a.jsonl", '{"actions": [1.5]}', "ply 1"),

@@ -33,6 +33,15 @@ def test_solve_prints_known_and_unknown_moves(cli):
     assert "unknown" in cli("solve connect_four 171717 --budget 10").out
 
 
+def test_solve_takes_a_board_that_begins_with_dashes(cli):
+    assert set(json.loads(cli(f"solve othello {BOARD}X --budget 10 --json").out)["moves"]) == {
+        "d3",
+        "c4",
+        "f5",
+        "e6",
+    }
+
+
 def test_a_run_is_graded_on_positions_of_its_own(cli):
     run = Path(__file__).parents[1] / "agents/saved_runs/tabular_q_format_1"
     found = json.loads(cli(f"grade connect_four {run} --positions 54 --budget 2000 --json").out)
@@ -45,6 +54,7 @@ def test_a_run_is_graded_on_positions_of_its_own(cli):
     ("game", "text", "moves"),
     [
         (CONNECT_FOUR, "\ufeffMy set 2\r\n\r\n4453\t-2\r\n 44,0 # centre\r\n", ["4453", "44"]),
+        (CONNECT_FOUR, "Position 1: 4 4 5 3\n44 53\n7 2", ["4453", "4453", "7"]),
         (CONNECT_FOUR, 'moves;score\r"4453";+2\r;\r44', ["4453", "44"]),
         (
             OTHELLO,
@@ -64,7 +74,7 @@ def test_files_are_read_as_people_save_them(tmp_path, game, text, moves):
     ("game", "text", "message"),
     [
         (CONNECT_FOUR, "44 0\n1111111 0", r"line 2: move 7 \('1'\) is illegal"),
-        (CONNECT_FOUR, "4 4 5 3", "with no spaces"),
+        (CONNECT_FOUR, "1,4453,2", "row's number"),
         (CONNECT_FOUR, "A title\n", "holds no position"),
         (CONNECT_FOUR, "4\n" * 20_002, "limit of 20,000"),
         (OTHELLO, f"{BOARD[1:]} X", "has 63 squares"),

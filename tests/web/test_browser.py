@@ -49,7 +49,6 @@ def test_a_whole_game_by_keyboard_on_a_phone(page, address, name, rules, seat):
     if rules:
         page.get_by_label("Rules").select_option(rules)
     press(page, "New game")
-    page.locator(".move").first.focus()
     while not page.locator("#status.result").count():
         page.keyboard.press("ArrowRight")
         page.keyboard.press("Enter")
@@ -65,11 +64,26 @@ def test_a_whole_game_by_keyboard_on_a_phone(page, address, name, rules, seat):
     games = jaxgames.read_games(game, path)
     assert games.finished[0]
     assert games.trajectories.live.sum() == page.locator("#log li").count()
-    assert ("win" in page.inner_text("#status")) == bool(games.results.any()) or rules
+    assert ("You win" in page.inner_text("#status")) == (games.results[0, seat] > 0)
 
     press(page, "First")
     assert page.inner_text("#status").startswith("Replay")
+    page.keyboard.press("Enter")
+    settle(page)
     assert not page.locator(".move, #log li").count()
+    assert page.get_by_role("button", name="Undo").is_disabled()
+
+
+def test_a_closed_game_is_followed_by_one_like_it(page, address):
+    visit(page, address, "connect_four")
+    page.get_by_label("Opponent").select_option("leftmost")
+    page.get_by_label("Your seat").select_option(index=1)
+    press(page, "New game")
+    page.route("**/move", lambda route: route.continue_(url=f"{address}/api/games/closed/move"), times=1)
+    press(page, "column 4")
+    assert "closed" in page.inner_text("#error")
+    assert page.locator("#log li").all_inner_texts() == ["Red: 1"]
+    assert page.locator(".move").count() == 7
 
 
 @slow
@@ -81,8 +95,10 @@ def test_hints_undo_reload_and_two_tabs(page, address):
     press(page, "Hint")
     assert "estimates" in page.inner_text("#hint")
 
-    other = page.context.new_page()
-    visit(other, address, "connect_four")
+    with page.expect_popup() as duplicate:
+        page.evaluate("window.open(location.href) && 0")
+    other = duplicate.value
+    settle(other)
     assert not other.locator(".disc").count()
     press(other, "column 1")
     page.reload()
@@ -96,7 +112,7 @@ def test_every_mode_of_blackjack(page, address):
     visit(page, address, "blackjack")
     assert page.locator(".card.back").count() == 1
     finish_round(page, "s")
-    assert re.fullmatch(r"You stay on \d+\.", page.inner_text("#told"))
+    assert re.fullmatch(r"You stay on (soft )?\d+\.", page.inner_text("#told"))
     assert not page.locator(".card.back").count()
     for mode, reason in [
         ("Auto", "against"),
@@ -107,7 +123,7 @@ def test_every_mode_of_blackjack(page, address):
         press(page, mode)
         assert page.get_by_role("button", name="Hit", exact=True).is_disabled()
         finish_round(page, "n")
-        assert re.match(rf"{mode} (hits|stays) on \d+: .*{reason}", page.inner_text("#told"))
+        assert re.match(rf"{mode} (hits|stays) on (soft )?\d+: .*{reason}", page.inner_text("#told"))
         assert sum(map(int, re.findall(r"\d+", page.inner_text("#tally")))) == 1
     assert "Against 8, hit below 19" in page.inner_text("#rules")
 

@@ -88,6 +88,7 @@ def test_a_bad_upload_loses_nothing(client, tmp_path):
         assert client.put("/api/learner/rules", content=content).status_code == status
     assert RULE in client.get("/api/learner/rules").content
     client.delete("/api/learner/rules")
+    client.delete("/api/learner/rules")
     assert RULE in (tmp_path / "Rules.previous.txt").read_bytes()
 
 
@@ -133,6 +134,22 @@ def test_no_reply_or_hint_depends_on_an_unseen_card(name, rules):
         with pytest.raises(jaxgames.InputError, match="every hand"):
             contest.record()
         contest.move(hint["best"]) if hint else contest.advance()
+
+
+@slow
+def test_the_log_follows_tricks_and_trades_and_undo_stops_at_the_kitty():
+    contest = Contest(Roster([]), jaxgames.make("sergeant_major", rules="full"), "random", 0)
+
+    def hand():
+        return set(contest.view()["hands"][0]["cards"])
+
+    while not any("kitty" in line for line in contest.log) and not contest.view()["over"]:
+        before, moves = hand(), contest.view()["moves"]
+        contest.move(moves[0]["action"]) if moves else contest.advance()
+        if "scores" not in contest.log[-1]:
+            assert hand() ^ before <= set(re.findall("|".join(CARDS), contest.log[-1]))
+    assert sum("the trick" in line for line in contest.log) == contest.game.scores(contest.states[-1]).sum()
+    assert not contest.view()["can_undo"]
 
 
 @slow

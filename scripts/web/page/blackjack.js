@@ -24,7 +24,7 @@ export function blackjack() {
   function table(view) {
     const isMine = view.mode === "Manual" && !view.over;
     const action = (label, onclick, isOpen) =>
-      button(label, onclick, { class: "primary", disabled: !isOpen, "aria-keyshortcuts": label[0] });
+      button(label, onclick, { off: !isOpen, "aria-keyshortcuts": label[0] });
     const hand = ({ label, cards }) =>
       el("div", { class: "hand" }, el("h3", {}, label), el("div", { class: "cards" }, cards.map((name) => card(name))));
     const [won, pushed, lost] = view.tally;
@@ -47,7 +47,7 @@ export function blackjack() {
   function learnerPanel(learner) {
     const picker = el("input", { type: "file", hidden: true, onchange: () => picker.files[0] && (upload(picker.files[0]), (picker.value = "")) });
     const watch = () => request("POST", "learner/watch", { teacher: learner.teachers[teacher] });
-    const forget = () => confirm("Forget all that the learner knows?") && teach("Forgetting…", () => request("DELETE", "learner/rules"));
+    const forget = () => confirm("Forget all that the learner knows? A copy stays in its folder, as Rules.previous.txt.") && teach("Forgetting…", () => request("DELETE", "learner/rules"));
     return el("section", { class: "panel" },
       el("h2", {}, "The learner"),
       el("p", { class: "aside" }, "It learns from every move at the table. Rows are its total, and columns the dealer's card. H is hit, S is stay, and a framed cell differs from optimal play."),
@@ -58,6 +58,7 @@ export function blackjack() {
       el("div", { class: "row" },
         choice("Teacher", learner.teachers, teacher, (index) => (teacher = index)),
         button("Watch 10,000 rounds", () => teach("Watching… The first time, it compiles.", watch))),
+      el("p", { class: "aside" }, "A move that it never sees keeps the value 0, which looks better than a loss. So it learns most from random, which tries everything."),
       el("div", { class: "row" },
         el("a", { class: "button", href: "api/learner/rules", download: true }, "Download Rules.txt"),
         button("Upload", () => picker.click()), picker, button("Forget", forget)));

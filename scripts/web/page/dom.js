@@ -10,8 +10,10 @@ export function el(tag, attributes = {}, ...children) {
   return node;
 }
 
-export function button(label, onclick, attributes = {}) {
-  return el("button", { type: "button", id: `do-${label}`, onclick, ...attributes }, label);
+// A button that is off keeps the focus, so that one Enter too many does nothing.
+export function button(label, onclick, { off, ...attributes } = {}) {
+  const behaviour = off ? { "aria-disabled": "true" } : { onclick };
+  return el("button", { type: "button", id: `do-${label}`, ...behaviour, ...attributes }, label);
 }
 
 export function choice(label, options, chosen, onchange) {
@@ -29,15 +31,15 @@ export function card(name, tag = "span", attributes = {}) {
 
 let wantedFocus = null;
 
-// Redraws the page. The focus stays on its control or, if that is gone, waits for the next main one.
+// Redraws the page. The focus stays on its control or, after a move, waits for the next move.
 export function show(spoken, ...children) {
   const main = document.querySelector("main");
   if (main.contains(document.activeElement)) wantedFocus = document.activeElement.id;
   else if (document.activeElement !== document.body) wantedFocus = null;
   main.replaceChildren(...children);
   if (wantedFocus !== null) {
-    const same = document.getElementById(wantedFocus);
-    (same && !same.disabled ? same : main.querySelector(".primary:enabled"))?.focus({ preventScroll: true });
+    const nextMove = wantedFocus.startsWith("move-") ? main.querySelector(".move") : null;
+    (document.getElementById(wantedFocus) ?? nextMove)?.focus({ preventScroll: true });
   }
   const region = document.getElementById("spoken");
   if (region.textContent !== spoken) region.textContent = spoken;

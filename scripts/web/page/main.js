@@ -21,9 +21,10 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input")) return;
   const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
   const moves = [...document.querySelectorAll(".move")];
-  if (step && moves.includes(event.target)) {
+  const at = moves.indexOf(event.target);
+  if (step && moves.length && (at >= 0 || /Left|Right/.test(event.key))) {
     event.preventDefault();
-    moves.at((moves.indexOf(event.target) + step) % moves.length).focus();
+    moves.at(at < 0 ? 0 : (at + step) % moves.length).focus();
   }
   const controls = [...document.querySelectorAll("[aria-keyshortcuts]")];
   controls.find((control) => control.ariaKeyShortcuts === event.key.toUpperCase())?.click();
@@ -32,4 +33,5 @@ function onKey(event) {
 document.querySelector("nav").append(...Object.entries(menu).map(([game, { title }]) => el("a", { href: `#${game}` }, title)));
 addEventListener("hashchange", open);
 addEventListener("keydown", onKey);
+document.getElementById("error").addEventListener("click", () => notice("error", ""));
 open();

@@ -13,14 +13,19 @@ export async function request(method, path, body) {
   throw Object.assign(new Error(content.error ?? "the server failed; its terminal says why"), { status: reply.status });
 }
 
+// A duplicated tab starts with a copy of the other's storage, and must not take over its games.
+if (sessionStorage.getItem("in use")) sessionStorage.clear();
+addEventListener("pagehide", () => sessionStorage.removeItem("in use"));
+
 // One tab's game of one kind. It outlasts a reload.
 export class Sitting {
   view = null;
   isBusy = false;
   isShown = true;
 
-  constructor(game, draw) {
+  constructor(game, draw, replies = () => {}) {
     this.game = game;
+    this.replies = replies;
     this.draw = () => this.isShown && this.view && draw();
   }
 
@@ -33,10 +38,11 @@ export class Sitting {
     this.markBusy();
     try {
       await task();
+      await this.replies();
     } catch (error) {
-      this.say("error", error.message.charAt(0).toUpperCase() + error.message.slice(1));
-      if (error.status === 409) await this.get().catch(() => {});
-      if (error.status === 404) await this.start({}).catch(() => {});
+      this.say("error", error.message.charAt(0).toUpperCase() + error.message.slice(1) + (error.status === 404 ? ". Here is a new one." : ""));
+      if (error.status === 409) await this.get().then(this.replies).catch(() => {});
+      if (error.status === 404) await this.startAgain().then(this.replies).catch(() => {});
     }
     this.isBusy = false;
     this.say("busy", "");
@@ -53,14 +59,25 @@ export class Sitting {
 
   take(view) {
     this.view = view;
-    sessionStorage.setItem(this.game, view.id);
+    const { id, opponent, seat, rules } = view;
+    sessionStorage.setItem(this.game, JSON.stringify({ id, opponent, seat, rules }));
+    sessionStorage.setItem("in use", "yes");
     this.draw();
   }
 
   async resume() {
-    const id = sessionStorage.getItem(this.game);
+    const { id } = this.kept();
     const view = id && (await request("GET", `games/${id}`).catch(() => null));
-    return view ? this.take(view) : this.start({});
+    return view ? this.take(view) : this.startAgain();
+  }
+
+  kept() {
+    return JSON.parse(sessionStorage.getItem(this.game)) ?? {};
+  }
+
+  // A run that the last server offered may be gone too.
+  startAgain() {
+    return this.start(this.kept()).catch(() => this.start({}));
   }
 
   async start(settings) {

@@ -6,7 +6,7 @@ function asMove({ action, name }, hint, play, prefix = "") {
   const advice = [hint?.labels[action], hint?.best === action && "suggested"].filter(Boolean);
   return {
     id: `move-${action}`,
-    class: `move primary${hint?.best === action ? " best" : ""}`,
+    class: `move${hint?.best === action ? " best" : ""}`,
     "aria-label": [prefix + name, ...advice].join(", "),
     onclick: () => play(action),
   };
@@ -28,7 +28,7 @@ export function board({ game, cells, moves, seats, log }, hint, play) {
     const move = moves.find(({ cell }) => cell?.[0] === row && cell[1] === column);
     if (move) {
       const attributes = { ...asMove(move, hint, play, isOthello ? "" : "column "), "aria-keyshortcuts": !isOthello && move.name };
-      return el("button", attributes, hint?.labels[move.action] ?? "•");
+      return el("button", { ...attributes, "data-hinted": Boolean(hint) }, hint?.labels[move.action] ?? "•");
     }
     if (seat < 0) return el("span", { class: "empty" });
     return el("span", { class: `disc seat-${seat}${isLast ? " last" : ""}`, role: "img", "aria-label": `${name}: ${seats[seat]}` });
@@ -46,12 +46,14 @@ export function board({ game, cells, moves, seats, log }, hint, play) {
   ];
 }
 
-export function cardTable({ hands, trick, last_trick, moves, seat, seats }, hint, play) {
+export function cardTable({ hands, trick, last_trick, new_hand, moves, seat, seats }, hint, play) {
   const who = (owner) => (owner === seat ? "You" : seats[owner]);
+
+  const mustPickCard = moves.some(({ name }) => hands[seat].cards.includes(name));
 
   function held(name) {
     const move = moves.find((legal) => legal.name === name);
-    if (!move) return card(name, "span", { class: moves.length ? "barred" : "" });
+    if (!move) return card(name, "span", { class: mustPickCard ? "barred" : "" });
     const face = card(name, "button", asMove(move, hint, play));
     if (hint?.labels[move.action]) face.append(el("small", {}, hint.labels[move.action]));
     return face;
@@ -70,7 +72,7 @@ export function cardTable({ hands, trick, last_trick, moves, seat, seats }, hint
 
   return el("div", { class: "felt tricks" },
     el("div", { class: "pair" }, hand((seat + 1) % 3), hand((seat + 2) % 3)),
-    el("div", { class: "pair" }, pile("This trick", trick), pile("Last trick", last_trick)),
+    el("div", { class: "pair" }, pile("This trick", trick), pile(new_hand && last_trick.length ? "End of the last hand" : "Last trick", last_trick)),
     hand(seat),
     otherMoves(moves.filter(({ name }) => !hands[seat].cards.includes(name)), hint, play));
 }
