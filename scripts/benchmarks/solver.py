@@ -48,7 +48,7 @@ def _bitbully(lines: list[str]) -> Program:
     boards = [bitbully.Board([int(column) - 1 for column in line]) for line in lines]
 
     def run() -> int:
-        solver.reset_transposition_table()
         return len([solver.mtdf(board) for board in boards])
 
-    return Program(run)
+    # Clearing its large table takes BitBully longer than solving an easy set.
+    return Program(run, prepare=solver.reset_transposition_table)

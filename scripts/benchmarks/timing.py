@@ -16,6 +16,8 @@ class Program:
     run: Callable[[], int]
     """Does the work once, waits for it, and returns the number of steps taken."""
     compile_seconds: float = 0.0
+    prepare: Callable[[], None] = lambda: None
+    """Comes before each run, and is not timed."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,7 +77,10 @@ def _speeds(programs: Sequence[Program], rounds: int) -> list[float]:
 
 
 def _speed(program: Program) -> float:
-    steps, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < _SECONDS_A_ROUND:
+    steps, elapsed = 0, 0.0
+    while elapsed < _SECONDS_A_ROUND:
+        program.prepare()
+        start = time.perf_counter()
         steps += program.run()
+        elapsed += time.perf_counter() - start
     return steps / elapsed

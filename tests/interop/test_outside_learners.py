@@ -24,7 +24,7 @@ def test_masked_ppo_learns_connect_four_through_gymnasium():
             observation, reward, is_over, _, _ = env.step(action)
         results.append(reward)
     print(f"wins {np.mean(np.greater(results, 0)):.1%}")
-    assert np.mean(np.greater(results, 0)) > 0.8  # Random play wins half, and always the first column 76%.
+    assert np.mean(np.greater(results, 0)) > 0.85  # Random play wins half, and `leftmost` four in five.
 
 
 def test_rejax_ppo_learns_blackjack_through_gymnax():

@@ -25,7 +25,7 @@ def check_report(folder):
     return report
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", sorted(set(STUDIES) - {"records"}))  # That one reruns no paper.
 def test_the_docs_hold_the_full_report(study):
     assert "--quick" not in check_report(Path(__file__).parents[2] / "docs" / "studies" / study)
 
