@@ -52,10 +52,11 @@ def read(game: BoardGame, lines: Iterable[str]) -> Iterator[Record]:
         if not tags and record is None and is_title(text):
             continue
         first = first_move_number(game, _ENDING.sub("", text))
+        known = record.tags.keys() if record else set()
         if tags:
-            goes_on = record and is_in_tags and not tags.keys() & record.tags.keys()
+            goes_on = is_in_tags and not tags.keys() & known
         else:
-            goes_on = record and (record.tags or (was_numbered and first not in (None, 1)))
+            goes_on = bool(known) or (was_numbered and first not in (None, 1))
         if record is None or not goes_on:
             yield from filter(None, [record])
             record, games = Record([], line=number), games + 1
