@@ -66,6 +66,7 @@ class AlphaZero(struct.PyTreeNode):
         learning_rate: Adam's.
         decay_games: the rate falls in a straight line to 0 over this many games. None keeps it fixed.
         batch_size: the games that one `update` plays side by side.
+        random_plies: each game of training opens with up to this many, which are not learnt from.
         steps: of Adam in each `update`, each on four random positions for each game, in a random symmetry.
     """
 
@@ -76,6 +77,7 @@ class AlphaZero(struct.PyTreeNode):
     decay_games: chex.Numeric | None = None
     batch_size: int = struct.field(pytree_node=False, default=64)
     steps: int = struct.field(pytree_node=False, default=8)
+    random_plies: int = struct.field(pytree_node=False, default=16)
 
     def init(self, key: jax.Array) -> AlphaZeroState:
         require_board_game(self.game)
@@ -121,6 +123,7 @@ class AlphaZero(struct.PyTreeNode):
 
     def _play(self, player: MctsPolicy, key: jax.Array) -> _Examples:
         """Along one axis of every ply of every game, with finished states as padding."""
+        opening_key, key = jax.random.split(key)
 
         def ply(carry: tuple[jax.Array, Any, Any]) -> tuple[jax.Array, Any, Any]:
             number, states, record = carry
@@ -130,7 +133,7 @@ class AlphaZero(struct.PyTreeNode):
             )
             return number + 1, jax.vmap(self.game.step)(states, found.action), record
 
-        start = jax.vmap(self.game.init)(jax.random.split(key, self.batch_size))
+        start = jax.vmap(self._opening)(jax.random.split(opening_key, self.batch_size))
         finished = jax.vmap(self.game.step, (0, None))(start, -1)
         padding = finished, jnp.zeros((self.batch_size, self.game.num_actions), jnp.float32)
         blank = jax.tree.map(lambda row: lax.broadcast(row, (self.game.max_steps,)), padding)
@@ -139,6 +142,17 @@ class AlphaZero(struct.PyTreeNode):
         )
         results = jax.vmap(jax.vmap(self.game.final_value), (None, 0))(final, states.current_player)
         return jax.tree.map(lambda x: lax.collapse(x, 0, 2), _Examples(states, policies, jnp.sign(results)))
+
+    def _opening(self, key: jax.Array) -> Any:
+        """From one start, self-play narrows to a few games, and the network forgets the rest."""
+        length_key, key = jax.random.split(key)
+
+        def ply(number: jax.Array, state: Any) -> Any:
+            reached = self.game.step(state, self.game.random_action(state, jax.random.fold_in(key, number)))
+            return jax.tree.map(lambda old, new: jnp.where(reached.terminated, old, new), state, reached)
+
+        length = jax.random.randint(length_key, (), 0, self.random_plies + 1)
+        return lax.fori_loop(0, length, ply, self.game.init(key))
 
     @property
     def _evaluate(self) -> _Evaluate:

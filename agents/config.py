@@ -220,6 +220,7 @@ class AlphaZeroConfig(RunConfig):
     units: Count = AlphaZero.units
     simulations: Count = AlphaZero.simulations
     steps: Count = AlphaZero.steps
+    random_plies: int = Field(AlphaZero.random_plies, ge=0, le=1000)
     learning_rate: float = Field(cast(float, AlphaZero.learning_rate), gt=0)
     decay_games: Annotated[GamesOrAll | Literal["none"], AnyCase] = "all"
 

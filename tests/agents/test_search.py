@@ -6,6 +6,7 @@ import pytest
 
 import jaxgames
 from jaxgames.agents import AlphaBetaPolicy, load, mctx_recurrent, mctx_root
+from jaxgames.agents.scripted import OPENING, SlippingPolicy
 from tests.helpers import keys, live_states, over, random_games, size, take
 from tests.minmax import plain
 
@@ -82,6 +83,10 @@ def test_search_over_deals_cannot_see_hidden_cards(game):
 
 @pytest.mark.slow
 def test_alpha_zero_learns_connect_four(cli):
-    cli("train connect_four_alpha_zero --set games=4000 --out run")
-    network = load("run", CONNECT_FOUR).replace(simulations=0)
-    assert jaxgames.match(CONNECT_FOUR, network, None, jax.random.key(0)).win > 0.85
+    cli("train connect_four_alpha_zero --out run")
+    trained, key = load("run", CONNECT_FOUR), jax.random.key(0)
+    # With no search, the untrained network is `leftmost`, which wins 80%.
+    assert jaxgames.match(CONNECT_FOUR, trained.replace(simulations=0), None, key).win > 0.92
+    untrained = trained.replace(params=jax.tree.map(jnp.zeros_like, trained.params))
+    players = (SlippingPolicy(CONNECT_FOUR, player, 0.0, OPENING) for player in (trained, untrained))
+    assert jaxgames.match(CONNECT_FOUR, *players, key, 1000).win > 0.7
