@@ -29,7 +29,14 @@ def commands(name):
     ]
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if commands(name) or blocks(name, "python")])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name == "docs/cards.md"))  # It trains two networks.
+        for name in PAGES
+        if commands(name) or blocks(name, "python")
+    ],
+)
 def test_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for line in commands(name):

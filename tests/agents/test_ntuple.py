@@ -74,6 +74,7 @@ def test_on_policy_learning_finds_the_first_players_edge_in_random_play():
     )
 
 
+@pytest.mark.slow
 def test_self_play_learns_connect_four_and_saves_it(cli):
     cli("train connect_four_ntuple --out run --set games=3000 --set tuples=1x4 --set evaluations=1")
     player = load("run/weights.safetensors", CONNECT_FOUR)

@@ -97,7 +97,7 @@ def test_a_run_plays_only_its_own_game(run):
 @pytest.mark.parametrize(
     ("game", "name"),
     [
-        (game, name)
+        pytest.param(game, name, marks=[pytest.mark.slow] * (name == "best"))
         for game in map(jaxgames.make, jaxgames.available_games())
         for name in available_players(game)
     ],

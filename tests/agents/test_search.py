@@ -45,6 +45,7 @@ def test_alpha_beta_breaks_ties_at_random_and_sweeps_its_value():
     assert (set(indifferent.tolist()), set(greedy.tolist())) == (set(range(7)), {0})
 
 
+@pytest.mark.slow
 def test_mctx_with_no_knowledge_finds_the_result_of_othello_endgames():
     def evaluate(params, state):
         return jnp.zeros(65), jnp.float32(0)

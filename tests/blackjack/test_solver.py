@@ -86,6 +86,7 @@ def test_play_agrees_with_the_solver(game, player):
 
 
 @pytest.mark.parametrize("cards", [(8, 8, 1), (5, 6, 10), (1, 7, 4), (1, 10, 1)])
+@pytest.mark.slow
 def test_action_values_are_what_play_from_there_returns(cards):
     policy, start = solve(CASINO), CASINO.dealt(*cards, 5, shoe=InfiniteShoe())
 

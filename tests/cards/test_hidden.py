@@ -53,7 +53,9 @@ def handed_to(referee, seat, other):
     )
 
 
-@pytest.mark.parametrize("game", VARIANTS, ids=repr)
+@pytest.mark.parametrize(
+    "game", [pytest.param(x, marks=[pytest.mark.slow] * (x.rules == "full")) for x in VARIANTS], ids=repr
+)
 def test_resampling_keeps_all_that_the_seat_knows(game):
     changed = []
     for (*_, seat, referee), seen in zip(

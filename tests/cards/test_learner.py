@@ -46,6 +46,7 @@ def test_a_target_takes_the_best_playable_card_of_the_same_seats_next_turn():
     assert learner._targets(moves, _Turns(np.int32(1), values, is_playable, False)).tolist() == [1, 0, 0]
 
 
+@pytest.mark.slow
 def test_learning_one_game_teaches_the_other_and_leaves_its_part_alone():
     learner = CardQ(EUCHRE, "relative")
     state, _ = jax.jit(train, static_argnames="games")(learner, KEY, games=4000)
@@ -55,6 +56,7 @@ def test_learning_one_game_teaches_the_other_and_leaves_its_part_alone():
     )
 
 
+@pytest.mark.slow
 def test_a_game_that_is_not_trained_adds_no_noise_to_the_common_part():
     def has_weights(learner):
         return jax.jit(learner.init)(KEY).params["sergeant_major"]["hidden"]["card"].any()
@@ -93,6 +95,7 @@ def test_a_run_of_format_1_loads_whole_or_in_parts_at_either_game():
         load(RUN, jaxgames.make("othello"))
 
 
+@pytest.mark.slow
 def test_a_config_starts_from_the_parts_that_it_names():
     def start(*settings):
         config = read_config(Path(RUN, "config.toml"), ["game=sergeant_major", "seed=5", *settings])

@@ -20,6 +20,7 @@ def two_processes(line, second_also="", **environment):
     ]
 
 
+@pytest.mark.slow
 def test_four_devices_and_two_processes_equal_one_device_when_members_are_left_over(cli):
     line = f"{SMALL} --seeds 7"
     finish(start(f"{line} --out one"))

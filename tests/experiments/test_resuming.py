@@ -15,7 +15,10 @@ from tests.experiments.tools import GRID, SMALL, assert_same, contents, finish, 
 OFTEN = "--checkpoint-every 0"
 
 
-@pytest.mark.parametrize(("line", "stop"), [(SMALL, signal.SIGINT), (f"{SMALL} {GRID}", signal.SIGTERM)])
+@pytest.mark.parametrize(
+    ("line", "stop"),
+    [(SMALL, signal.SIGINT), pytest.param(f"{SMALL} {GRID}", signal.SIGTERM, marks=pytest.mark.slow)],
+)
 def test_a_signal_saves_and_prints_the_command_that_resumes(cli, at_row, line, stop):
     cli(f"{line} --out alone")
     at_row(2, stop)
@@ -100,6 +103,7 @@ def test_a_full_disk_is_one_line_and_keeps_the_last_checkpoint(cli, at_row, monk
     assert_same("alone", "run")
 
 
+@pytest.mark.slow
 def test_a_second_process_is_refused_and_a_killed_one_leaves_no_lock(cli, at_row):
     endless = f"{SMALL} --set games=1000000000 --set evaluations=10000 --out run"
     process = start(f"{endless} {OFTEN}")

@@ -71,6 +71,7 @@ def test_the_bootstrap_interval_covers_the_truth_and_ignores_an_outlier():
     assert 0.9 < ((low < 0) & (high > 0)).mean() < 0.99
 
 
+@pytest.mark.slow
 def test_a_size_gets_a_program_of_its_own_and_a_rate_does_not(cli):
     done = cli(f"train blackjack_rules --set games=8 {BRIEF} --sweep batch_size=1,2 --sweep decay=0.9,1")
     assert "Members: 4. Programs: 2." in done.err
@@ -85,6 +86,7 @@ def test_a_member_that_diverges_is_flagged_and_spoils_no_other(cli):
     assert_same(members("mixed")[0], members("sound")[0])
 
 
+@pytest.mark.slow
 def test_a_sweep_too_large_runs_in_parts_or_is_refused(cli):
     line = f"{SMALL} {GRID}"
     megabytes = float(re.search(r"up to ([\d.]+) MB", cli(f"{line} --out whole").err)[1])

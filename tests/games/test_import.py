@@ -28,5 +28,7 @@ def test_importing_is_light_and_starts_no_back_end():
 def test_imports_run_one_way(folder, above):
     for directory, _, names in os.walk(Path(__file__).parents[2] / folder):  # It follows no links.
         for path in (Path(directory, name) for name in names if name.endswith(".py")):
+            if path.name == "__main__.py":  # `python -m jaxgames` is the command, and nothing imports it.
+                continue
             upward = rf"^\s*(from|import) jaxgames(\.| import .*)({above})\b"
             assert not re.search(upward, path.read_text(encoding="utf-8"), re.MULTILINE), path

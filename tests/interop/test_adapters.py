@@ -24,7 +24,7 @@ from tests.helpers import keys
 slow = pytest.mark.slow
 GAMES = [
     *(
-        pytest.param(jaxgames.make(x), marks=[slow] * (x in ("othello", "sergeant_major")))
+        pytest.param(jaxgames.make(x), marks=[slow] * (x not in ("blackjack", "connect_four")))
         for x in jaxgames.available_games()
     ),
     pytest.param(jaxgames.make("blackjack", rules="casino"), marks=slow),

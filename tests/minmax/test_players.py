@@ -64,6 +64,7 @@ def test_action_values_agree_with_plain_python(plies):
         np.testing.assert_allclose(values, [expected.get(a, -np.inf) for a in range(65)], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_no_way_of_batching_changes_a_value():
     states, both = at_ply(28, 6), np.stack([WEIGHTS, -WEIGHTS])
 

@@ -185,6 +185,7 @@ def test_evaluate_saves_the_games_that_it_counts(match, cli):
     assert ".jsonl" in cli(f"{line} --save games.csv", 2).err
 
 
+@pytest.mark.slow
 def test_only_the_opening_and_the_slips_are_random(cli):
     def games(options):
         name = f"{len(list(Path().iterdir()))}.txt"

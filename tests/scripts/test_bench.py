@@ -17,6 +17,7 @@ def brief_rounds(monkeypatch):
 
 
 @pytest.mark.parametrize("name", board_games.PLIES)
+@pytest.mark.slow
 def test_both_libraries_do_the_same_work(name):
     ours, theirs = board_games.our_engine(name), board_games.pgx_engine(name)
     our_start, their_start = (jax.vmap(engine.init)(keys(64)) for engine in (ours, theirs))
@@ -66,6 +67,7 @@ def test_the_min_max_benchmark_counts_real_leaves():
     assert jax.jit(minmax.count_leaves, static_argnums=0)(game, game.from_moves("")) == 12  # Perft 2.
 
 
+@pytest.mark.slow
 def test_the_card_benchmark_counts_only_decisions_in_unfinished_games():
     decisions, _ = card_games.whole_games(jaxgames.make("euchre"), 64, jax.random.key(0))
     assert decisions % 15 == 0

@@ -21,6 +21,7 @@ def test_the_shipped_configs_end_within_their_bounds(cli, config, bound, optimal
     assert Path("run/chart.png").stat().st_size > 10_000
 
 
+@pytest.mark.slow
 def test_a_rules_file_is_written_graded_and_can_teach(cli):
     cli("train blackjack_lin --out run --set games=2000 --set evaluations=1")
     assert cli("grade blackjack run --json").out == cli("grade blackjack run/Rules.txt --json").out

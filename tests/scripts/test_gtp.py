@@ -51,6 +51,7 @@ def speaking(*command):
 
 
 @pytest.mark.skipif(not rhino_path(), reason="gtp-rhino is not installed")
+@pytest.mark.slow
 def test_whole_games_against_rhino():
     with (
         speaking(sys.executable, "-m", "jaxgames", "gtp", "random") as ours,

@@ -161,6 +161,7 @@ def test_hints_are_exact_where_the_solver_reaches():
     assert (contest.hint()["labels"][2], contest.hint()["labels"][0]) == ("W1", "W2")
 
 
+@pytest.mark.slow
 def test_a_run_is_offered_by_its_name_alone(cli, tmp_path):
     cli("train connect_four_q --set games=2048 --set capacity=4096 --set evaluations=1 --out mine")
     client = TestClient(make_app([tmp_path / "mine"], tmp_path), base_url="http://localhost")
