@@ -60,6 +60,7 @@ def _set_up_process() -> None:
     logging.getLogger("jaxgames").addHandler(warnings)
     logging.getLogger("jaxgames").propagate = False
     logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs the errors that it also raises.
-    if jax.config.jax_compilation_cache_dir is None and sys.argv[1:2] != ["bench"]:  # That times compiles.
+    times_compiles = sys.argv[1:2] == ["bench"]
+    if jax.config.values["jax_compilation_cache_dir"] is None and not times_compiles:
         jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("jaxgames"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
