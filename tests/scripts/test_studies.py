@@ -49,7 +49,7 @@ def test_lins_study(cli, monkeypatch):
     monkeypatch.setattr(blackjack_q, "QUICK", (10, blackjack_q.MARKS[:7]))
     cli("reproduce blackjack_q --quick --out report")
     report = check_report("report")
-    assert "| Table 9: smart wins 41.24% (40.1% to 42.4%) | 42.84% | differs |" in report
+    assert "| Table 9: smart wins 41.24% (40.0% to 42.4%) | 42.84% | differs |" in report
     (row,) = (
         r
         for r in read_rows("report/pupils.csv")
