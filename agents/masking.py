@@ -47,3 +47,32 @@ def epsilon_greedy(values: jax.Array, mask: jax.Array, epsilon: chex.Numeric, ke
     # One random word serves both draws. Hashing it makes the first independent of the second.
     uniform = bits.uniform(bits.mix(bits.random_word(key)))
     return bits.sample_mask(jnp.where(uniform < epsilon, mask, best_actions(values, mask)), key)
+
+
+def masked_log_softmax(logits: jax.Array, mask: jax.Array) -> jax.Array:
+    """float[..., num_actions]: the legal actions' log-probabilities, and a finite 0 for the others."""
+    shifted = jnp.where(mask, logits - jax.lax.stop_gradient(masked_max(logits, mask))[..., None], 0)
+    return jnp.where(mask, shifted - jnp.log(jnp.where(mask, jnp.exp(shifted), 0).sum(-1, keepdims=True)), 0)
+
+
+def taken(entries: jax.Array, actions: jax.Array) -> jax.Array:
+    """[batch], from [batch, num_actions]. The gradient of a gather would be a scatter, which is slower."""
+    return jnp.where(actions[:, None] == jnp.arange(entries.shape[1], dtype=jnp.int32), entries, 0).sum(
+        axis=1
+    )
+
+
+def sample_action(weights: jax.Array, word: jax.Array) -> jax.Array:
+    """int32: an action drawn by one random word, in proportion to float32[num_actions]. A 0 is never drawn."""
+    numbers = jnp.arange(len(weights), dtype=jnp.int32)
+    # On a CPU this product is several times quicker than a cumulative sum, or a Gumbel draw for each action.
+    totals = jnp.dot(weights, jnp.float32(numbers[:, None] <= numbers), precision="highest")
+    is_reached = (weights > 0) & (totals > bits.uniform(word) * totals[-1])
+    last = jnp.where(weights > 0, numbers, 0).max()
+    return jnp.where(is_reached, numbers, last).min()
+
+
+def sample_actions(log_probs: jax.Array, masks: jax.Array, key: jax.Array) -> jax.Array:
+    """int32[batch], from [batch, num_actions]. They are legal even if the log-probabilities are NaN."""
+    weights = jnp.where(masks, jnp.where(jnp.isnan(log_probs), 1, jnp.exp(log_probs)), 0)
+    return jax.vmap(sample_action)(weights, jax.random.bits(key, (len(masks),), jnp.uint32))

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jaxgames._internal import control_flow
-from jaxgames._internal.batching import anywhere
+from jaxgames._internal.batching import anywhere, select
 from jaxgames.core import Game
 
 
@@ -69,3 +69,16 @@ def self_play(
         lambda carry: anywhere(~carry[1].terminated), play_ply, (jnp.int32(0), start, blank, start.rewards)
     )
     return Episodes(jax.tree.map(pad_with_final, states, final), extras, length, returns)
+
+
+def random_opening(game: Game, most: int, key: jax.Array) -> Any:
+    """An unfinished state after up to `most` random steps. Self-play from the start repeats a few games."""
+    length_key, key = jax.random.split(key)
+
+    def ply(number: jax.Array, state: Any) -> Any:
+        action_key = jax.random.fold_in(key, number)
+        reached = game.step(state, game.random_action(state, action_key), jax.random.fold_in(action_key, 0))
+        return select(reached.terminated, state, reached)
+
+    length = jax.random.randint(length_key, (), 0, most + 1)
+    return control_flow.fori_loop(0, length, ply, game.init(jax.random.fold_in(length_key, 2)))

@@ -1,10 +1,10 @@
-"""Temporal-difference rules, one function to an equation."""
+"""Targets and losses, one function to an equation."""
 
 import chex
 import jax
 import jax.numpy as jnp
 
-from jaxgames.agents.masking import masked_max
+from jaxgames.agents.masking import masked_log_softmax, masked_max
 
 
 def q_learning_target(
@@ -103,3 +103,57 @@ def move_towards(value: jax.Array, target: jax.Array, rate: chex.Numeric, times:
     chex.assert_equal_shape([value, target, times])
     share = jnp.where(times == 1, rate, -jnp.expm1(times.astype(value.dtype) * jnp.log1p(-rate)))
     return value + share * (target - value)
+
+
+def value_loss(values: jax.Array, targets: jax.Array) -> jax.Array:
+    """½(G − V)² for each entry of float[...], with G held constant in the gradient."""
+    chex.assert_equal_shape([values, targets])
+    return (jax.lax.stop_gradient(targets) - values) ** 2 / 2
+
+
+def clipped_surrogate_loss(log_ratios: jax.Array, advantages: jax.Array, clip: chex.Numeric) -> jax.Array:
+    """−min(ρA, clip(ρ, 1 − ε, 1 + ε)A), PPO's loss for each action (Schulman and others, 2017, equation 7).
+
+    Args:
+        log_ratios: float[...], log ρ: an action's log-probability now, less that when it was played.
+        advantages: float[...], A.
+        clip: ε.
+    """
+    chex.assert_equal_shape([log_ratios, advantages])
+    ratios = jnp.exp(log_ratios)
+    return -jnp.minimum(ratios * advantages, jnp.clip(ratios, 1 - clip, 1 + clip) * advantages)
+
+
+def entropy(log_probs: jax.Array, mask: jax.Array) -> jax.Array:
+    """−Σ π log π over the legal actions: float[...], from [..., num_actions]."""
+    chex.assert_equal_shape([log_probs, mask])
+    return -jnp.where(mask, jnp.exp(log_probs) * log_probs, 0).sum(axis=-1)
+
+
+def kl_divergence(log_probs: jax.Array, other_log_probs: jax.Array, mask: jax.Array) -> jax.Array:
+    """KL(π ‖ ρ) = Σ π (log π − log ρ) over the legal actions: float[...], from [..., num_actions].
+
+    In π it is the magnet of magnetic mirror descent (Sokota and others, 2023). In ρ it has the gradient of
+    the cross-entropy, by which KLENT fits its policy.
+    """
+    chex.assert_equal_shape([log_probs, other_log_probs, mask])
+    return jnp.where(mask, jnp.exp(log_probs) * (log_probs - other_log_probs), 0).sum(axis=-1)
+
+
+def regularised_policy(
+    log_probs: jax.Array, q_values: jax.Array, mask: jax.Array, alpha: chex.Numeric, beta: chex.Numeric
+) -> jax.Array:
+    """π′ = softmax((β log π + Q) / (α + β)), which maximises π′·Q − β KL(π′ ‖ π) + α H(π′) (Ota and others, 2026).
+
+    Args:
+        log_probs: float[..., num_actions], log π.
+        q_values: float[..., num_actions], Q.
+        mask: bool[..., num_actions], the legal actions.
+        alpha: α, the weight of the entropy.
+        beta: β, the weight of the divergence. With both at 0, π′ is greedy.
+
+    Returns:
+        float[..., num_actions], log π′, and 0 for an illegal action.
+    """
+    chex.assert_equal_shape([log_probs, q_values, mask])
+    return masked_log_softmax((beta * log_probs + q_values) / jnp.maximum(alpha + beta, 1e-9), mask)

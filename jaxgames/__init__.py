@@ -10,7 +10,7 @@ from jaxgames.core.solvers import Solution
 from jaxgames.episodes import Trajectory, auto_reset, rollout
 from jaxgames.errors import InputError
 from jaxgames.evaluation.grades import StageGrade, grade
-from jaxgames.evaluation.matches import MatchResult, match
+from jaxgames.evaluation.matches import DuplicateResult, MatchResult, match
 from jaxgames.evaluation.ratings import Rating, round_robin
 from jaxgames.evaluation.solving import solve, solve_actions
 from jaxgames.history import with_history
@@ -27,6 +27,7 @@ if _Path(__file__).with_name("agents").is_file():
 __all__ = [
     "Board",
     "BoardStyle",
+    "DuplicateResult",
     "Game",
     "Games",
     "InputError",

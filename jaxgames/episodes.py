@@ -80,7 +80,12 @@ def rollout(game: Game, policies: Sequence[Policy], key: jax.Array) -> Trajector
 
 
 def take_turn(
-    game: Game[StateT], policies: Sequence[Policy], state: StateT, key: jax.Array, which: Any = None
+    game: Game[StateT],
+    policies: Sequence[Policy],
+    state: StateT,
+    key: jax.Array,
+    which: Any = None,
+    deal_key: jax.Array | None = None,
 ) -> tuple[jax.Array, StateT]:
     """The action of the policy numbered `which`, by default the mover's, and where it leads."""
     policy_key, step_key = jax.random.split(key)
@@ -90,7 +95,14 @@ def take_turn(
 
     which = jnp.where(state.terminated, -1, state.current_player if which is None else which)
     action = ask_one(which, [functools.partial(choose, policy) for policy in policies], jnp.int32(0))
-    return action, game.step(state, action, step_key)
+    return action, game.step(state, action, step_key if deal_key is None else deal_key)
+
+
+def next_deal(
+    game: Game[StateT], state: StateT, steps: jax.Array, deals: jax.Array | None
+) -> jax.Array | None:
+    """From the key of a game's `deals`, that of its next one, which does not depend on the play so far."""
+    return None if deals is None else jax.random.fold_in(deals, game._deal_number(state, steps))
 
 
 def play_until(
@@ -100,10 +112,12 @@ def play_until(
     key: jax.Array,
     stop: Callable[[StateT], jax.Array] = lambda state: jnp.bool_(False),
     seating: jax.Array | None = None,
+    deals: jax.Array | None = None,
 ) -> tuple[StateT, jax.Array]:
     """Plays until the game ends or `stop(state)`. Returns that state and the sum of the rewards.
 
     `seating` is int32[num_players], the number of each seat's policy. By default that is the seat's own.
+    `deals` is as for `next_deal`.
     """
 
     def going(state: StateT) -> jax.Array:
@@ -118,7 +132,12 @@ def play_until(
             # until all want it, and so runs a third as often.
             moves &= (which != 0) | ~anywhere(moves & (which != 0))
         _, reached = take_turn(
-            game, policies, state, jax.random.fold_in(key, turns), jnp.where(moves, which, -1)
+            game,
+            policies,
+            state,
+            jax.random.fold_in(key, turns),
+            jnp.where(moves, which, -1),
+            next_deal(game, state, turns, deals),
         )
         stepped = select(moves, (reached, paid + reached.rewards), (state, paid))
         return turns + (moves.astype(jnp.int32) if game.num_players > 2 else 1), *stepped

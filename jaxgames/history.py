@@ -55,6 +55,7 @@ class _Recalled(Game[Any]):
     num_players = property(lambda self: self.plain.num_players)
     num_actions = property(lambda self: self.plain.num_actions)
     max_steps = property(lambda self: self.plain.max_steps)
+    typical_steps = property(lambda self: self.plain.typical_steps)
     action_names = property(lambda self: self.plain.action_names)
     has_perfect_information = False
 
@@ -95,9 +96,15 @@ class _Recalled(Game[Any]):
     def scores(self, state: _RecalledState) -> jax.Array:
         return self.plain.scores(state.now)
 
+    def points_so_far(self, state: _RecalledState) -> jax.Array:
+        return self.plain.points_so_far(state.now)
+
     def position_key(self, state: _RecalledState) -> jax.Array:
         words = jax.lax.bitcast_convert_type(self.observe(state), jnp.uint32)
         return jnp.append(words, self.legal_action_mask(state).astype(jnp.uint32))
+
+    def _deal_number(self, state: _RecalledState, steps: jax.Array) -> jax.Array:
+        return self.plain._deal_number(state.now, steps)
 
     def _seen(self, state: _RecalledState, seat: Integer | None) -> jax.Array:
         return self.plain.observe(state.now, seat).ravel().astype(jnp.float32)

@@ -17,7 +17,7 @@ from jaxgames.agents.learner import Learner, Metrics
 from jaxgames.agents.storage.adapters import DIVERGED, FORFEITS, RUN_COLUMNS
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.core import Policy
-from jaxgames.evaluation.matches import Batch, Schedule
+from jaxgames.evaluation.schedule import Batch, Schedule
 
 # As CUDA graphs, loops and branches need not wait for the host on each turn.
 _LOOPS_ON_THE_GPU: Any = {

@@ -1,6 +1,7 @@
 """A small AlphaZero (Silver and others, 2018), with the Gumbel search of mctx."""
 
 import dataclasses
+import functools
 from typing import Any, NamedTuple
 
 import chex
@@ -26,7 +27,7 @@ from jaxgames.agents.models.modules import (
 from jaxgames.agents.registry import register_learner
 from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.search.mcts import MctsPolicy
-from jaxgames.agents.self_play import self_play
+from jaxgames.agents.self_play import random_opening, self_play
 from jaxgames.agents.settings import SELF_PLAY, check_settings, count, schedule_length, setting, step_size
 from jaxgames.core import Game
 from jaxgames.errors import InputError
@@ -227,25 +228,13 @@ class AlphaZero(struct.PyTreeNode):
             output = player.search(states, key, gumbel_scale=1.0)
             return output.action, output.action_weights
 
-        start = jax.vmap(self._opening)(jax.random.split(opening_key, self.batch_size))
+        opening = functools.partial(random_opening, self.game, self.random_plies)
+        start = jax.vmap(opening)(jax.random.split(opening_key, self.batch_size))
         blank = jnp.zeros((self.batch_size, self.game.num_actions), jnp.float32)
         episodes = self_play(self.game, act, start, blank, key)
         states, policies, final = episodes.states, episodes.extras, episodes.final_states
         results = jax.vmap(jax.vmap(self.game.final_value), (None, 0))(final, states.current_player)
         return jax.tree.map(lambda x: lax.collapse(x, 0, 2), _Examples(states, policies, jnp.sign(results)))
-
-    def _opening(self, key: jax.Array) -> Any:
-        """Without random openings, self-play repeats a few games and the network forgets the rest."""
-        length_key, key = jax.random.split(key)
-
-        def ply(number: jax.Array, state: Any) -> Any:
-            reached = self.game._step_or_stay(
-                state, self.game.random_action(state, jax.random.fold_in(key, number))
-            )
-            return jax.tree.map(lambda old, new: jnp.where(reached.terminated, old, new), state, reached)
-
-        length = jax.random.randint(length_key, (), 0, self.random_plies + 1)
-        return control_flow.fori_loop(0, length, ply, self.game.init(key))
 
     def _optimizer(self, rate: jax.Array) -> optax.GradientTransformation:
         if self.optimizer is not None:

@@ -134,9 +134,10 @@ def flattened(state: Any) -> dict[str, jax.Array]:
 
 
 def _without_counts(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    """Without `games`, any `opt_state`, and the `step` that a `TrainState` keeps beside that."""
+    """Without `games`, `totals`, any `opt_state`, and the `step` that a `TrainState` keeps beside that."""
     owners = {name.partition("opt_state")[0] for name in arrays if "opt_state" in name.split(".")}
     counts = {"games", *(f"{owner}step" for owner in owners)}
+    counts |= {name for name in arrays if name.startswith("totals.")}
     return {
         name: x for name, x in arrays.items() if name not in counts and "opt_state" not in name.split(".")
     }

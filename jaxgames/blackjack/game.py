@@ -44,6 +44,7 @@ class Blackjack(BlackjackRules):
     title = "Blackjack"
     rule_sets = RULE_SETS
     has_perfect_information = False
+    typical_steps = 2
 
     @functools.cached_property
     def action_names(self) -> tuple[str, ...]:

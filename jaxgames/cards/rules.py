@@ -191,6 +191,10 @@ class TrickRules(Game[CardState]):
         state.require_one_game()
         return jnp.stack([state.total_tricks(seat) for seat in SEATS])
 
+    def points_so_far(self, state: CardState) -> jax.Array:
+        state.require_one_game()
+        return jnp.stack([state.points(seat) for seat in SEATS])
+
     def winners(self, state: CardState) -> jax.Array:
         state.require_one_game()
         by_forfeit = jnp.arange(3, dtype=jnp.int32) != state.current_player
@@ -216,6 +220,16 @@ class TrickRules(Game[CardState]):
         check_seat(self, player)
         return self._resample_hidden(state, player, key)
 
+    def whereabouts(self, state: CardState, seat: jax.Array) -> list[Whereabouts]:
+        """Where the cards that a seat has not seen may be, as guesses from the narrowest to a certain one."""
+        unseen = self.deck & ~state.played & ~state.hand(seat)
+        void = [self._void_cards(state, seat_after(seat, places)) for places in (1, 2)]
+        may = Whereabouts(unseen & ~void[0], unseen & ~void[1], unseen)
+        return self.pre_play.narrow(state, seat, may) if self.pre_play else [may]
+
+    def _deal_number(self, state: CardState, steps: jax.Array) -> jax.Array:
+        return state.hands_played
+
     def _with_history(self) -> Self:
         return dataclasses.replace(self, history=True)
 
@@ -238,10 +252,8 @@ class TrickRules(Game[CardState]):
         others = seat_after(seat), seat_after(seat, 2)
         whole = self.pre_play.gather(state, seat) if self.pre_play else state
         unseen = self.deck & ~state.played & ~state.hand(seat)
-        void = [self._void_cards(state, other) for other in others]
-        may = Whereabouts(unseen & ~void[0], unseen & ~void[1], unseen)
         hands = dealing.redeal(
-            self.pre_play.narrow(state, seat, may) if self.pre_play else [may],
+            self.whereabouts(state, seat),
             (whole.hand(others[0]).size(), whole.hand(others[1]).size()),
             (self.hand_size, sum(int(word).bit_count() for word in self.deck) - 3 * self.hand_size),
             for_hands,

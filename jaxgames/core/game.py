@@ -173,6 +173,18 @@ class Game(abc.ABC, Generic[StateT]):
             int32[num_players].
         """
 
+    def points_so_far(self, state: StateT) -> jax.Array:
+        """Gives the points that decide the game, as they stand, which a learner's `shaping` rewards.
+
+        Args:
+            state: one game's state.
+
+        Returns:
+            int32[num_players]. In a card game they are the points of the finished hands, with any penalties.
+            The default is `scores`.
+        """
+        return self.scores(state)
+
     def random_action(self, state: StateT, key: jax.Array) -> jax.Array:
         """Chooses uniformly among the legal actions. This method is itself a policy.
 
@@ -313,6 +325,10 @@ class Game(abc.ABC, Generic[StateT]):
         """`step` without chance, after which a finished state still has its `final_value`."""
         return select(state.terminated, state, self.step(state, action, jax.random.key(0)))
 
+    def _deal_number(self, state: StateT, steps: jax.Array) -> jax.Array:
+        """Numbers the next step's chance event, alike however the game was played. `steps` led to `state`."""
+        return steps
+
     def _with_history(self) -> "Game[Any] | None":
         """The game's own form of `with_history`, if it has a more compact one than the general one."""
         return None
@@ -340,6 +356,11 @@ class Game(abc.ABC, Generic[StateT]):
 
         traced = jax.make_jaxpr(with_key)(jax.eval_shape(lambda: jax.random.key(0))).jaxpr
         return not any(partial_eval.dce_jaxpr(traced, [True] * len(traced.outvars))[1])
+
+    @functools.cached_property
+    def typical_steps(self) -> int:
+        """About how many steps a game takes: the default length of a rollout. The default is `max_steps`."""
+        return self.max_steps
 
     @functools.cached_property
     def title(self) -> str:

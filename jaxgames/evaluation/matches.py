@@ -2,26 +2,23 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+import itertools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
-from jaxgames._internal.batching import anywhere, select
-from jaxgames._internal.memory import free_on_device, size_text
 from jaxgames.core import Game, Policy, check_seat
-from jaxgames.episodes import Trajectory, play_until, take_turn
+from jaxgames.episodes import Trajectory
 from jaxgames.errors import InputError, check_count
 from jaxgames.evaluation.intervals import Interval, mean_interval, proportion_interval
+from jaxgames.evaluation.pairing import PairedMean
+from jaxgames.evaluation.schedule import Batch, Schedule
 from jaxgames.policies import as_pytree
 
 MAX_GAMES = 1_000_000_000
-_BATCH = 8192  # Longer matches run batch after batch, so memory stays flat.
-_IN_A_ROW = 128
-_ALWAYS_FITS, _SHARE_OF_FREE_MEMORY = 50e6, 0.5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,6 +58,22 @@ class MatchResult:
         return self.win + self.draw / 2
 
 
+@dataclasses.dataclass(frozen=True)
+class DuplicateResult(MatchResult):
+    """The result of a duplicate match. Its intervals are paired ones: Student's t, over the deals.
+
+    Attributes:
+        deals: the number of different deals, each for a whole game.
+        score_interval: the 95% interval of `score`.
+        equivalent_games: about how many games an ordinary match needs for as narrow an interval of `score`.
+            It is None if every deal gave the same score.
+    """
+
+    deals: int
+    score_interval: Interval
+    equivalent_games: int | None
+
+
 def match(
     game: Game,
     player: Policy,
@@ -68,6 +81,7 @@ def match(
     key: jax.Array,
     games: int = 1000,
     seat: int | None = None,
+    duplicate: bool = False,
 ) -> MatchResult:
     """Plays a match. It compiles and batches by itself, so call it outside `jit`.
 
@@ -79,19 +93,21 @@ def match(
         key: a PRNG key. The same key plays the same games.
         games: how many games to play, up to a billion.
         seat: the player's seat. With None, it takes each seat in an equal share of the games.
+        duplicate: whether the player meets the same deals in every seat, so that much of the luck cancels.
 
     Returns:
-        The player's wins, draws, losses and mean return, each with a 95% interval.
+        The player's wins, draws, losses and mean return, each with a 95% interval. A duplicate match gives a
+        `DuplicateResult`, whose intervals are paired.
 
     Raises:
         InputError: if a policy is for another game, the seat or a count is out of range, or one game needs
-            more memory than is free.
+            more memory than is free. A duplicate match needs several seats, no `seat`, and two deals.
     """
     check_count("games", games, MAX_GAMES)
     check_seat(game, seat)
     policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
-    schedule = Schedule(game, games, seat, len(policies)).fitted(policies, key)
-    return _summarise(games, *schedule.totals(functools.partial(schedule.play, policies, key)).tolist())
+    schedule = Schedule(game, games, seat, len(policies), is_duplicate=duplicate).fitted(policies, key)
+    return _result(schedule, functools.partial(schedule.play, policies, key))
 
 
 def match_games(
@@ -101,12 +117,15 @@ def match_games(
     key: jax.Array,
     games: int,
     seat: int | None,
+    duplicate: bool = False,
 ) -> tuple[MatchResult, Trajectory, np.ndarray]:
     """`match`, with its games and the player's seat in each."""
     check_seat(game, seat)
     policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
     schedule, kept, seats = (
-        Schedule(game, games, seat, len(policies), is_kept=True).fitted(policies, key),
+        Schedule(game, games, seat, len(policies), is_kept=True, is_duplicate=duplicate).fitted(
+            policies, key
+        ),
         [],
         [],
     )
@@ -117,175 +136,8 @@ def match_games(
         seats.extend([batch.seat] * batch.games)
         return trajectories.rewards.sum(axis=1), forfeited
 
-    result = _summarise(games, *schedule.totals(play).tolist())
+    result = _result(schedule, play)
     return result, jax.tree.map(lambda *leaves: np.concatenate(leaves), *kept), np.array(seats)
-
-
-class Batch(NamedTuple):
-    seat: int
-    first: int
-    """The number of its first game, among those in this seat."""
-    games: int
-    seating: np.ndarray
-
-
-@dataclasses.dataclass(frozen=True)
-class Schedule:
-    """A match as batches of one shape. `play` is pure, so a sweep can vmap it over its members."""
-
-    game: Game
-    games: int
-    seat: int | None
-    policies: int
-    is_kept: bool = False
-    """`play` then gives trajectories, in place of returns."""
-    at_once: int | None = None
-    """If a whole batch does not fit in memory: how many of its games are played side by side."""
-
-    def fitted(self, policies: Sequence[Policy], key: jax.Array) -> "Schedule":
-        """The schedule that plays the same games within the free memory, as XLA plans it."""
-        schedule = self
-        while not self._in_a_row:
-            function, arguments = schedule._call(policies, key, next(self.batches()))
-            sizes = function.lower(*arguments).compile().memory_analysis()
-            needed, at_once = (
-                sizes.temp_size_in_bytes + sizes.output_size_in_bytes,
-                schedule.at_once or self._size,
-            )
-            if needed < _ALWAYS_FITS or needed <= (allowed := _SHARE_OF_FREE_MEMORY * free_on_device()):
-                break
-            if at_once == 1:
-                raise InputError(
-                    f"one game between these players needs {size_text(needed)} of memory, and "
-                    f"{size_text(allowed)} is allowed"
-                )
-            schedule = dataclasses.replace(self, at_once=max(int(0.9 * at_once * allowed / needed), 1))
-        return schedule
-
-    def batches(self) -> Iterator[Batch]:
-        order = np.arange(self.game.num_players, dtype=np.int32)
-        most = _BATCH * (_IN_A_ROW if self._in_a_row else 1)
-        for turn, seat in enumerate(self._seats):
-            count = len(range(turn, self.games, len(self._seats)))
-            seating = np.minimum(np.roll(order, seat), self.policies - 1)
-            for first in range(0, count, most):
-                yield Batch(seat, first, min(count - first, most), seating)
-
-    def play(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> Any:
-        function, arguments = self._call(policies, key, batch)
-        return function(*arguments)
-
-    def _call(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> tuple[Any, tuple[Any, ...]]:
-        key = jax.random.fold_in(jax.random.fold_in(key, batch.seat), batch.first)
-        if self._in_a_row:
-            return _play_in_rows, (self.game, policies, key, batch.games)
-        function = _keep_games if self.is_kept else play_games
-        return function, (self.game, policies, key, self._size, batch.seating, self.at_once)
-
-    def totals(self, play: Callable[[Batch], Any]) -> np.ndarray:
-        """float64[5, ...]: the wins, losses, forfeits, returns and squared returns, for any leading axes."""
-        totals: Any = 0
-        for batch in self.batches():
-            tallies = jax.device_get(play(batch))
-            if not self._in_a_row:
-                paid, forfeited = tallies
-                tallies = _tallies(
-                    self.game, paid[..., : batch.games, batch.seat], forfeited[..., : batch.games]
-                )
-            totals += np.array([tally.sum(axis=-1, dtype=np.float64) for tally in tallies])
-        return totals
-
-    @property
-    def _size(self) -> int:
-        return min(-(-self.games // len(self._seats)), _BATCH)
-
-    @property
-    def _seats(self) -> Sequence[int]:
-        return range(self.game.num_players) if self.seat is None else [self.seat]
-
-    @property
-    def _in_a_row(self) -> bool:
-        return self.game.num_players == 1 and self.games > _BATCH and not self.is_kept
-
-
-@functools.partial(jax.jit, static_argnums=(0, 3, 5))
-def play_games(
-    game: Game,
-    policies: Sequence[Policy],
-    key: jax.Array,
-    games: int,
-    seating: Any = None,
-    at_once: int | None = None,
-) -> tuple[jax.Array, jax.Array]:
-    """The returns, float32[games, num_players], and whether each game was forfeited."""
-
-    def play(key: jax.Array) -> tuple[jax.Array, jax.Array]:
-        init_key, play_key = jax.random.split(key)
-        end, paid = play_until(game, policies, game.init(init_key), play_key, seating=seating)
-        return paid, jnp.asarray(end.forfeited)
-
-    return _over(play, jax.random.split(key, games), at_once)
-
-
-@functools.partial(jax.jit, static_argnums=(0, 3, 5))
-def _keep_games(
-    game: Game,
-    policies: Sequence[Policy],
-    key: jax.Array,
-    games: int,
-    seating: jax.Array,
-    at_once: int | None,
-) -> tuple[Trajectory, jax.Array]:
-    """The same games as `play_games`, step by step."""
-
-    def play(key: jax.Array) -> tuple[Trajectory, jax.Array]:
-        def step(state: Any, turn: jax.Array) -> tuple[Any, Trajectory]:
-            turn_key, which = jax.random.fold_in(play_key, turn), seating[state.current_player]
-            action, reached = take_turn(game, policies, state, turn_key, which)
-            return reached, Trajectory(state, action, reached.rewards, ~state.terminated)
-
-        init_key, play_key = jax.random.split(key)
-        end, trajectory = lax.scan(step, game.init(init_key), jnp.arange(game.max_steps, dtype=jnp.int32))
-        return trajectory, jnp.asarray(end.forfeited)
-
-    return _over(play, jax.random.split(key, games), at_once)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _play_in_rows(game: Game, policies: Sequence[Policy], key: jax.Array, games: int) -> tuple[Any, ...]:
-    """Each place in the batch plays a fixed number of games, one after another, and adds up their tallies.
-
-    A game of one seat can be far longer than the mean, and the rest of the batch would wait for it.
-    """
-
-    def play(key: jax.Array, quota: jax.Array) -> tuple[Any, ...]:
-        def turn(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-            number, state, paid, left, totals = carry
-            turn_key, init_key = jax.random.split(jax.random.fold_in(key, number))
-            _, reached = take_turn(game, policies, state, turn_key)
-            paid, counted = paid + reached.rewards[0], reached.terminated & (left > 0)
-            totals = jax.tree.map(
-                lambda a, b: a + jnp.where(counted, b, 0), totals, _tallies(game, paid, reached.forfeited)
-            )
-            state, paid = select(reached.terminated, (game.init(init_key), nothing), (reached, paid))
-            return number + 1, state, paid, left - counted, totals
-
-        nothing = jnp.float32(0)
-        start = jnp.int32(1), game.init(jax.random.fold_in(key, 0)), nothing, quota, (nothing,) * 5
-        return lax.while_loop(lambda carry: anywhere(carry[3] > 0), turn, start)[4]
-
-    return jax.vmap(play)(jax.random.split(key, _BATCH), (games + jnp.arange(_BATCH)) // _BATCH)
-
-
-def _over(play: Callable[[jax.Array], Any], keys: jax.Array, at_once: int | None) -> Any:
-    if at_once is None:
-        return jax.vmap(play)(keys)
-    rows = np.resize(np.arange(len(keys)), (-(-len(keys) // at_once), at_once))
-    return jax.tree.map(lambda x: lax.collapse(x, 0, 2)[: len(keys)], lax.map(jax.vmap(play), keys[rows]))
-
-
-def _tallies(game: Game, returns: Any, forfeited: Any) -> tuple[Any, ...]:
-    return *game._wins_and_losses(returns, forfeited), forfeited, returns, returns**2
 
 
 def _opponents(game: Game, opponent: Policy | Sequence[Policy] | None) -> Sequence[Policy]:
@@ -296,6 +148,33 @@ def _opponents(game: Game, opponent: Policy | Sequence[Policy] | None) -> Sequen
     if len(opponent) != others:
         raise InputError(f"{game.name} seats {others} opponent(s), not {len(opponent)}")
     return opponent
+
+
+def _result(schedule: Schedule, play: Callable[[Batch], Any]) -> MatchResult:
+    if not schedule.is_duplicate:
+        return _summarise(schedule.games, *schedule.totals(play).tolist())
+    wins, draws, losses, scores, returns = means = [PairedMean() for _ in range(5)]
+    forfeits, first_deal = 0, operator.attrgetter("first")
+    for _, batches in itertools.groupby(sorted(schedule.batches(), key=first_deal), first_deal):
+        by_seat = []
+        for batch in batches:
+            paid, forfeited = (x[: batch.games] for x in jax.device_get(play(batch)))
+            won, lost = np.float64(schedule.game._wins_and_losses(paid[:, batch.seat], forfeited))
+            drawn = np.round(1 - won - lost)
+            by_seat.append((won, drawn, lost, won + drawn / 2, paid[:, batch.seat]))
+            forfeits += int(forfeited.sum())
+        for mean, figures in zip(means, zip(*by_seat, strict=True), strict=True):
+            mean.add(figures)
+    return DuplicateResult(
+        schedule.games,
+        *(float(mean.total / schedule.games) for mean in (wins, draws, losses, returns)),
+        forfeits,
+        *(mean.share_interval for mean in (wins, draws, losses)),
+        returns.interval,
+        deals=scores.deals,
+        score_interval=scores.share_interval,
+        equivalent_games=scores.equivalent_games,
+    )
 
 
 def _summarise(

@@ -68,6 +68,9 @@ def evaluate(
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
     as_json: options.Json = False,
+    duplicate: Annotated[
+        bool, typer.Option("--duplicate", help="Play the same deals from every seat, for paired intervals.")
+    ] = False,
 ) -> None:
     """Play a match, and print the player's wins, draws and losses with 95% intervals."""
     game = options.make_game(game_name, rules, game_options, player)
@@ -82,6 +85,8 @@ def evaluate(
     if all_pairs:
         if seat is not None or save:
             raise InputError("a round robin is many matches in every seat, so it has no --seat or --save")
+        if duplicate:
+            raise InputError("the ratings of a round robin need independent games, so it has no --duplicate")
         names = [player, *(opponents or [])]
         _show_round_robin(game, names, list(map(seated, names)), games, seed, randomness, as_json)
         return
@@ -93,7 +98,7 @@ def evaluate(
         )
     policies = list(map(seated, names))
     opponent = policies[0] if len(policies) == 1 and others else policies
-    match = game, seated(player), opponent, jax.random.key(seed), games, seat
+    match = game, seated(player), opponent, jax.random.key(seed), games, seat, duplicate
     result = (
         _saved_match(save, [player, *(names * others)[:others]], *match) if save else jaxgames.match(*match)
     )
@@ -103,7 +108,11 @@ def evaluate(
             print(f"note: {note}", file=sys.stderr)
         print(json.dumps({**dataclasses.asdict(result), "score": result.score}))
         return
-    seating = "each seat in turn" if seat is None else f"seat {seat}"
+    seating = (
+        ("each deal from every seat" if duplicate else "each seat in turn")
+        if seat is None
+        else f"seat {seat}"
+    )
     against = f" against {' and '.join(names * (others // len(names)))}, {seating}" if names else ""
     print(f"{describe(game)}: {player}{against}, {games:,} games{randomness}\n")
     rows = [
@@ -114,14 +123,16 @@ def evaluate(
     ]
     if game.num_players == 2:
         low, high = score_interval(result.score * games, games)
-        if isinstance(
-            game, BoardGame
-        ):  # It pays only ±1, so Wilson's interval holds even after a clean sweep.
+        if isinstance(result, jaxgames.DuplicateResult):
+            low, high = result.score_interval
+        if isinstance(game, BoardGame):  # It pays only ±1, so this interval holds even after a clean sweep.
             rows[3] = _row("mean return", result.mean_return, (2 * low - 1, 2 * high - 1), "+.4f")
         rows.append(_row("score (a draw is half)", result.score, (low, high)))
     if game.shares_wins:
         rows[:2] = [_row("wins (1/k if shared by k)", result.win, result.win_interval)]
     print_table(["", "result", "95% interval"], rows)
+    if isinstance(result, jaxgames.DuplicateResult) and result.equivalent_games:
+        print(f"\nAn ordinary match needs about {result.equivalent_games:,} games for as narrow an interval.")
     if result.forfeits:
         print(f"\n{result.forfeits:,} games ended on an illegal action.")
     if note:
@@ -137,6 +148,7 @@ def _saved_match(
     key: jax.Array,
     games: int,
     seat: int | None,
+    duplicate: bool,
 ) -> jaxgames.MatchResult:
     """`names` are in the order of play, from the player on."""
     writer_for(game, path)
@@ -144,7 +156,7 @@ def _saved_match(
     if path.exists():
         raise InputError(f"{path} exists already; remove it, or choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
-    result, played, seats = match_games(game, player, opponent, key, games, seat)
+    result, played, seats = match_games(game, player, opponent, key, games, seat, duplicate)
     tags = [dict(zip(game.seat_names, names[-x:] + names[:-x], strict=True)) for x in seats]
     kept = jaxgames.Games(played, played.rewards.sum(axis=1), jnp.ones(games, bool), tags)
     jaxgames.write_games(game, kept, path)

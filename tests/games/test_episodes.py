@@ -6,7 +6,7 @@ import pytest
 
 import jaxgames
 from jaxgames.agents import load
-from jaxgames.evaluation import matches
+from jaxgames.evaluation import matches, schedule
 from tests.helpers import keys, over, random_games, take
 
 GAME = jaxgames.make("connect_four")
@@ -91,7 +91,7 @@ def test_match_counts_forfeits():
 
 
 def test_match_over_several_batches():
-    games = 2 * matches._BATCH + 5
+    games = 2 * schedule._BATCH + 5
     result = jaxgames.match(GAME, GAME.random_action, None, KEY, games=games, seat=0)
     # Jakobsson and Persson (2011) see 55% for the first of two random players.
     assert result.win == pytest.approx(0.555, abs=0.015)

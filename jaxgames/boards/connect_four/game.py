@@ -42,6 +42,10 @@ class ConnectFour(ConnectFourRules):
         return tuple("12345678"[: self.width])
 
     @functools.cached_property
+    def typical_steps(self) -> int:
+        return self.max_steps // 2
+
+    @functools.cached_property
     def notation(self) -> Notation:
         return ConnectFourNotation(self)
 

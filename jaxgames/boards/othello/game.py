@@ -34,6 +34,10 @@ class Othello(OthelloRules):
         return self.notation.names
 
     @functools.cached_property
+    def typical_steps(self) -> int:
+        return self.size**2 - 4
+
+    @functools.cached_property
     def notation(self) -> OthelloNotation:
         return OthelloNotation(self.size)
 

@@ -51,6 +51,10 @@ class Euchre(TrickGame):
     full_pre_play = Auction()
 
     @functools.cached_property
+    def typical_steps(self) -> int:
+        return 150 if self.pre_play else 110
+
+    @functools.cached_property
     def picture(self) -> Picture:
         how_to_play = f"{_HOW_TO_PLAY} {_BY_RULES[self.rules]}"
         return CardPicture(self, how_to_play, target_name="bid", first_task="bid")

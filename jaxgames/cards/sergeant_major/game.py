@@ -47,6 +47,10 @@ class SergeantMajor(TrickGame):
     full_pre_play = Exchange()
 
     @functools.cached_property
+    def typical_steps(self) -> int:
+        return 400 if self.pre_play else 240
+
+    @functools.cached_property
     def picture(self) -> Picture:
         how_to_play = f"{_HOW_TO_PLAY} {_BY_RULES[self.rules]}"
         return CardPicture(self, how_to_play, target_name="target", first_task="give a card")

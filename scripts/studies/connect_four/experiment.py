@@ -11,7 +11,7 @@ from jax import lax
 import jaxgames
 from jaxgames.agents import TabularQ, load
 from jaxgames.agents.learners.tabular_q import TabularState
-from jaxgames.evaluation.matches import play_games
+from jaxgames.evaluation.schedule import play_games
 from jaxgames.scripts.reporting.terminal import progress_bar
 
 GAMES_PER_PHASE = 100

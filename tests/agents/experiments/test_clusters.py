@@ -14,7 +14,7 @@ import pytest
 import jaxgames
 from jaxgames._internal import locks, memory
 from jaxgames.agents.experiments import hosts, planning
-from jaxgames.evaluation import matches
+from jaxgames.evaluation import schedule
 from tests.agents.experiments.tools import GRID, SMALL, assert_same, finish, start
 
 
@@ -57,11 +57,11 @@ def test_a_match_that_does_not_fit_plays_the_same_games_in_turn(monkeypatch):
     players = [jaxgames.agents.load("random", game)] * 2
     expected, planned, fitted = jaxgames.match(game, *players, key, 300), [], matches.Schedule.fitted
     monkeypatch.setattr(matches.Schedule, "fitted", lambda *x: planned.append(fitted(*x)) or planned[-1])
-    monkeypatch.setattr(matches, "_ALWAYS_FITS", 0)
-    monkeypatch.setattr(matches, "free_on_device", lambda: 20_000)
+    monkeypatch.setattr(schedule, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(schedule, "free_on_device", lambda: 20_000)
     assert jaxgames.match(game, *players, key, 300) == expected
     assert 1 < planned[0].at_once < 150
-    monkeypatch.setattr(matches, "free_on_device", lambda: 10)
+    monkeypatch.setattr(schedule, "free_on_device", lambda: 10)
     with pytest.raises(jaxgames.InputError, match="one game between these players needs"):
         jaxgames.match(game, *players, key, 300)
 

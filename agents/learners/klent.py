@@ -1,0 +1,39 @@
+"""KLENT (Ota and others, 2026): policy improvement from Q-values, held back by a KL term and entropy."""
+
+import chex
+import jax
+import jax.numpy as jnp
+
+from jaxgames.agents.learner import Metrics
+from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, OnPolicyState, Samples
+from jaxgames.agents.masking import taken
+from jaxgames.agents.models.actor_critic import Outputs
+from jaxgames.agents.registry import register_learner
+from jaxgames.agents.settings import number, setting
+from jaxgames.agents.update_rules import entropy, kl_divergence, regularised_policy, value_loss
+
+
+@register_learner("klent", **REGISTRATION)
+class KLENT(OnPolicyLearner):
+    """KLENT for any game. It acts by π′ = softmax((β log π + Q) / (α + β)), and fits π to π′ and Q to λ-returns.
+
+    A network that returns a value, and not Q-values, is built with twice its `num_actions`. The second half
+    of its logits are then advantages, which add to the value to give Q.
+    """
+
+    _values_actions = True
+
+    alpha: chex.Numeric = setting(0.03, "α, the weight of entropy, in the reward's units.", number())
+    beta: chex.Numeric = setting(0.1, "β, the weight of the KL divergence from the present policy.", number())
+
+    def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
+        improved = regularised_policy(outputs.log_probs, outputs.values, outputs.masks, self.alpha, self.beta)
+        return improved, jnp.where(outputs.masks, jnp.exp(improved) * outputs.values, 0).sum(axis=1)
+
+    def _loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
+        metrics = {
+            "policy_loss": kl_divergence(samples.log_probs, outputs.log_probs, outputs.masks).mean(),
+            "value_loss": value_loss(taken(outputs.values, samples.actions), samples.returns).mean(),
+            "entropy": entropy(outputs.log_probs, outputs.masks).mean(),
+        }
+        return metrics["policy_loss"] + 2 * metrics["value_loss"], metrics

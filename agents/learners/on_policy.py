@@ -1,0 +1,379 @@
+"""What PPO and KLENT share: a rollout from `collect`, and then epochs of minibatches on it."""
+
+import functools
+import math
+from typing import Any, ClassVar, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+import optax
+from flax import linen as nn
+from flax import struct
+from jax import lax
+
+from jaxgames._internal import control_flow
+from jaxgames._internal.batching import computed_once
+from jaxgames.agents.collector import MAX_STEPS, collect, lambda_returns
+from jaxgames.agents.game_checks import require_game
+from jaxgames.agents.learner import Metrics, NetworkState, OptimizerState
+from jaxgames.agents.masking import sample_actions, taken
+from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy, Outputs, QNetworkPolicy, Weights
+from jaxgames.agents.models.dense import Dense
+from jaxgames.agents.models.modules import at_rate, idle_rates, network_setting, optimizer_setting
+from jaxgames.agents.opponents import Tables, refreshed
+from jaxgames.agents.schedules import linear_decay
+from jaxgames.agents.self_play import random_opening
+from jaxgames.agents.settings import (
+    FLAG,
+    FRACTION,
+    SELF_PLAY,
+    check_settings,
+    count,
+    number,
+    opponent_setting,
+    optional,
+    schedule_length,
+    seat_setting,
+    setting,
+    step_size,
+)
+from jaxgames.core import Game, Policy, check_seat
+from jaxgames.errors import InputError
+from jaxgames.policies import as_pytree, hold_as_pytree
+
+_BILLION, _MOST_SAMPLES = 10**9, 2**28
+
+
+class Totals(NamedTuple):
+    """int32 scalars. A long run takes more steps than one can hold."""
+
+    steps: jax.Array
+    billions_of_steps: jax.Array
+    finished_games: jax.Array
+
+
+class OnPolicyState(OptimizerState):
+    """An `OptimizerState` with the games in progress.
+
+    Attributes:
+        environments: [batch_size], the states at which the last rollout was cut.
+        totals: The exact steps and finished games.
+        pool: The snapshots' weights, along a first axis, or None.
+        reference: The weights that PPO's magnet pulls towards, or None.
+    """
+
+    environments: Any = None
+    totals: Any = None
+    pool: Any = None
+    reference: Any = None
+
+
+class Samples(NamedTuple):
+    """States and actions are as the learner saw them, which may be in another symmetry."""
+
+    states: Any
+    actions: jax.Array
+    log_probs: jax.Array
+    """Of the policy that acted: of each action for a critic of actions, and otherwise of the one played."""
+    returns: Any = None
+    advantages: Any = None
+
+
+def _idle(learner: "OnPolicyLearner") -> dict[str, str]:
+    idle = idle_rates(learner.optimizer)
+    if learner.network is not None:
+        idle |= dict.fromkeys(("units", "layers"), "network is set, whose sizes are its network_options")
+    if learner.game.num_players == 1:
+        idle |= dict.fromkeys(("opponent_share", "pool_share"), f"{learner.game.name} has one seat")
+    if not learner.pool_share:
+        idle |= dict.fromkeys(("pool_size", "pool_interval"), "pool_share is 0")
+    if not learner.opponent_share:
+        idle |= {"opponent": "opponent_share is 0"} | (
+            {} if learner.pool_share else {"seat": SELF_PLAY["seat"]}
+        )
+    if learner.symmetries and type(learner.game).symmetries is Game.symmetries:
+        idle |= {"symmetries": f"{learner.game.name} has none"}
+    return idle
+
+
+REGISTRATION: dict[str, Any] = {
+    "run_defaults": {"games": 50_000, "evaluations": 10, "evaluation_games": 1000},
+    "size_key": "rollout_steps",
+    "idle": _idle,
+    "parts": lambda state: {"policy": OptimizerState(state.params, state.games, None, state.variables)},
+    "format_version": 3,
+}
+
+
+class OnPolicyLearner(struct.PyTreeNode):
+    """A subclass gives the policy that acts, and the loss."""
+
+    _values_actions: ClassVar[bool]
+
+    game: Game = struct.field(pytree_node=False)
+    batch_size: int = setting(256, "Environments that play in parallel.", count(2**20), static=True)
+    rollout_steps: int | None = setting(
+        None,
+        "Steps of each environment in an update. By default it is the game's `typical_steps`, so that an "
+        "update plays about `batch_size` games.",
+        optional(count(MAX_STEPS)),
+        static=True,
+    )
+    epochs: int = setting(1, "Passes over each rollout.", count(1000), static=True)
+    minibatch_size: int = setting(512, "Steps of a rollout in each gradient step.", count(2**24), static=True)
+    learning_rate: chex.Numeric = setting(0.002, "The optimiser's learning rate.", step_size())
+    decay_games: chex.Numeric | None = setting(
+        None,
+        "The learning rate falls linearly to 0 over this many games. With none it is constant.",
+        schedule_length(or_none=True),
+        in_config="all",
+    )
+    max_gradient_norm: chex.Numeric = setting(1.0, "A longer gradient is scaled to this norm.", step_size())
+    discount: chex.Numeric = setting(1.0, "γ, from one of a seat's turns to its next.", FRACTION)
+    trace_decay: chex.Numeric = setting(0.8, "λ, of the λ-returns.", FRACTION)
+    shaping: chex.Numeric | None = setting(
+        None,
+        "Each step also pays a seat this times its gain in `points_so_far`, less the mean gain of all seats. "
+        "Test matches use the true reward.",
+        optional(number()),
+    )
+    random_plies: int = setting(
+        0,
+        "Each training game opens with up to this many random steps, which are not learnt from.",
+        count(1000, least=0),
+        static=True,
+    )
+    symmetries: bool = setting(False, "Whether it sees each state in a random symmetry.", FLAG, static=True)
+    opponent_share: float = setting(
+        0.0, "The share of the environments in which it plays against `opponent`.", FRACTION, static=True
+    )
+    pool_share: float = setting(
+        0.0,
+        "The share in which it plays against its own snapshots. The other environments are self-play.",
+        FRACTION,
+        static=True,
+    )
+    pool_size: int = setting(4, "The snapshots that are kept.", count(256), static=True)
+    pool_interval: int = setting(10, "Updates from one snapshot to the next.", count(10**9), static=True)
+    temperature: chex.Numeric | None = setting(
+        None,
+        "The trained player samples its policy at this temperature, and at 0 plays its likeliest action. By "
+        "default it is 1 in a game of several seats with chance or hidden cards, and otherwise 0.",
+        optional(number()),
+    )
+    units: int = setting(128, "Units in each hidden layer of the MLP.", count(2**14), static=True)
+    layers: int = setting(2, "Hidden layers of the MLP.", count(64), static=True)
+    network: nn.Module | None = network_setting(
+        "A flax module from observations, float32[batch, ...], to logits, [batch, num_actions], and the "
+        "mover's values, [batch], such as `ResNet`. None is an MLP of `units` and `layers`.",
+        None,
+        in_config="A [registered network](self_play.md#networks), such as `resnet` or `suits`. "
+        "By default it is an MLP.",
+    )
+    optimizer: Any = optimizer_setting(
+        "A function from a learning rate to an optax optimiser, such as `optax.adamw`, or an optimiser with "
+        "its own rate. None is Adam.",
+        in_config="An optimiser of optax, such as `adamw` or `sgd`. By default it is Adam.",
+    )
+    opponent: Policy | None = opponent_setting("The player of `opponent_share`. None is random play.")
+    seat: int | None = seat_setting(
+        "Its seat against `opponent` and against snapshots. With None, each seat has as many environments."
+    )
+
+    def __post_init__(self) -> None:
+        hold_as_pytree(self, "opponent")
+
+    def init(self, key: jax.Array) -> OnPolicyState:
+        """Makes an untrained network, and deals the first games.
+
+        Args:
+            key: A random key.
+
+        Returns:
+            The state, with the network's `params` and any other `variables`, the optimiser's `opt_state`,
+            the `environments` in progress, and `games`, which is the updates so far times `batch_size`.
+
+        Raises:
+            InputError: A setting is invalid, or the network does not suit the game.
+        """
+        self._check()
+        network_key, games_key = jax.random.split(key)
+        params, variables = weights = self._actor.init(network_key)
+        pool = jax.tree.map(lambda x: lax.broadcast(x, (self.pool_size,)), weights)
+        return OnPolicyState(
+            params,
+            jnp.int32(0),
+            self._optimizer(jnp.float32(0)).init(params),
+            variables,
+            environments=self._new_games(games_key),
+            totals=Totals(*(jnp.int32(0) for _ in Totals._fields)),
+            pool=pool if self._tables.per_snapshot else None,
+            reference=self._first_reference(weights),
+        )
+
+    def policy(self, state: NetworkState) -> NetworkPolicy:
+        """Makes the player of the network's policy, with no search.
+
+        Args:
+            state: The learner's state.
+
+        Returns:
+            A policy with `action_probabilities(state)` and, if the network gives Q-values, `action_values`.
+            `policy.replace(temperature=0.0)` plays its likeliest action.
+        """
+        mixes = self.game.num_players > 1 and not self.game.has_perfect_information
+        kind = QNetworkPolicy if self._values_actions else NetworkPolicy
+        temperature = float(mixes) if self.temperature is None else self.temperature
+        return kind(self.game, self._actor, (state.params, getattr(state, "variables", None)), temperature)
+
+    def update(self, state: OnPolicyState, key: jax.Array) -> tuple[OnPolicyState, Metrics]:
+        """Plays `rollout_steps` steps in each of `batch_size` environments, and learns from its own steps.
+
+        Args:
+            state: The learner's state.
+            key: A random key.
+
+        Returns:
+            The new state, and scalar metrics: the means of `policy_loss`, `value_loss` and `entropy`, and
+            the totals `finished_games` and `steps`. At a billion, `steps` carries into `billions_of_steps`.
+        """
+        start_key, play_key, order_key, train_key = jax.random.split(key, 4)
+        if state.pool is not None:
+            weights, updates = (state.params, state.variables), state.games // self.batch_size
+            state = state.replace(pool=refreshed(state.pool, weights, updates, self.pool_interval))
+        starts = self._new_games(start_key) if self.random_plies else None
+        act = functools.partial(self._act, state)
+        environments, rollout = collect(
+            self.game, act, state.environments, play_key, self._steps, self.shaping, starts
+        )
+        returns, advantages = lambda_returns(rollout, self.discount, self.trace_decay)
+        samples = rollout.extras._replace(returns=returns, advantages=advantages)
+        order = self._minibatches(self._tables.is_learner(rollout.states.current_player).ravel(), order_key)
+        state, metrics = self._fit(
+            state, jax.tree.map(lambda x: lax.collapse(x, 0, 2), samples), order, train_key
+        )
+        steps = state.totals.steps + self._steps * self.batch_size
+        totals = Totals(
+            steps % _BILLION,
+            state.totals.billions_of_steps + steps // _BILLION,
+            state.totals.finished_games + rollout.terminated.sum(dtype=jnp.int32),
+        )
+        state = state.replace(games=state.games + self.batch_size, environments=environments, totals=totals)
+        return state, metrics | totals._asdict()
+
+    def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
+        """The log-probabilities by which it acts, and the value of each state."""
+        raise NotImplementedError
+
+    def _loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
+        raise NotImplementedError
+
+    def _first_reference(self, weights: Weights) -> Weights | None:
+        return None
+
+    def _act(self, state: OnPolicyState, states: Any, key: jax.Array) -> tuple[jax.Array, jax.Array, Samples]:
+        symmetry_key, action_key, others_key = jax.random.split(key, 3)
+        seen, action_maps = states, None
+        if self.symmetries:  # It acts in the symmetry that it learns from, and so stays on-policy.
+            keys = jax.random.split(symmetry_key, self.batch_size)
+            seen, action_maps = computed_once(jax.vmap(self._random_image)(states, keys))
+        outputs = self._actor((state.params, state.variables), seen)
+        log_probs, values = self._behaviour(outputs)
+        chosen = actions = sample_actions(log_probs, outputs.masks, action_key)
+        if action_maps is not None:
+            actions = (action_maps == chosen[:, None]).argmax(axis=1).astype(jnp.int32)
+        opponent = self.game.random_action if self.opponent is None else self.opponent
+        actions = self._tables.with_others(actions, states, others_key, opponent, self._actor, state.pool)
+        return (
+            actions,
+            values,
+            Samples(seen, chosen, log_probs if self._values_actions else taken(log_probs, chosen)),
+        )
+
+    def _random_image(self, state: Any, key: jax.Array) -> tuple[Any, jax.Array]:
+        images = self.game.symmetries(state)
+        drawn = jax.random.randint(key, (), 0, len(images[1]), jnp.int32)
+        return jax.tree.map(lambda x: x[drawn], images)
+
+    def _minibatches(self, is_own: jax.Array, key: jax.Array) -> jax.Array:
+        """int32[minibatches, size]: its own steps, shuffled. A few repeat or are left out, to fill the shape."""
+        wanted = math.ceil(len(is_own) * self._tables.own_share)
+        minibatches = -(-wanted // self.minibatch_size)
+        places = jnp.arange(minibatches * -(-wanted // minibatches), dtype=jnp.int32)
+
+        def shuffled(key: jax.Array) -> jax.Array:
+            ranks = jnp.where(is_own, jax.random.bits(key, is_own.shape, jnp.uint32) >> 1, jnp.uint32(2**31))
+            order = jnp.argsort(ranks, stable=False).astype(jnp.int32)
+            return order[places % jnp.maximum(is_own.sum(dtype=jnp.int32), 1)].reshape(minibatches, -1)
+
+        return lax.collapse(jax.vmap(shuffled)(jax.random.split(key, self.epochs)), 0, 2)
+
+    def _fit(
+        self, state: OnPolicyState, samples: Samples, order: jax.Array, key: jax.Array
+    ) -> tuple[OnPolicyState, Metrics]:
+        optimizer = self._optimizer(linear_decay(self.learning_rate, state.games, self.decay_games))
+
+        def loss(params: Any, variables: Any, batch: Samples, key: jax.Array) -> tuple[jax.Array, Any]:
+            outputs, variables = self._actor.in_training((params, variables), batch.states, key)
+            total, metrics = self._loss(outputs, batch, state)
+            return total, (variables, metrics)
+
+        def gradient_step(carry: tuple[Any, ...], inputs: tuple[jax.Array, jax.Array]) -> tuple[Any, Metrics]:
+            (params, variables, opt_state), (indices, key) = carry, inputs
+            batch = computed_once(jax.tree.map(lambda x: x[indices], samples))
+            gradients, (variables, metrics) = jax.grad(loss, has_aux=True)(params, variables, batch, key)
+            updates, opt_state = optimizer.update(gradients, opt_state, params)
+            return (optax.apply_updates(params, updates), variables, opt_state), metrics
+
+        (params, variables, opt_state), metrics = control_flow.scan(
+            gradient_step,
+            (state.params, state.variables, state.opt_state),
+            (order, jax.random.split(key, len(order))),
+        )
+        state = state.replace(params=params, variables=variables, opt_state=opt_state)
+        return state, jax.tree.map(jnp.mean, metrics)
+
+    def _new_games(self, key: jax.Array) -> Any:
+        opening = functools.partial(random_opening, self.game, self.random_plies)
+        return jax.vmap(opening if self.random_plies else self.game.init)(
+            jax.random.split(key, self.batch_size)
+        )
+
+    def _optimizer(self, rate: jax.Array) -> optax.GradientTransformation:
+        optimizer = at_rate(optax.adam if self.optimizer is None else self.optimizer, rate)
+        return optax.chain(optax.clip_by_global_norm(self.max_gradient_norm), optimizer)
+
+    def _check(self) -> None:
+        require_game(self.game, Game, type(self).__name__)
+        check_settings(self)
+        check_seat(self.game, self.seat)
+        if self.opponent is not None:
+            as_pytree(self.opponent, self.game)
+        if self.opponent_share + self.pool_share > 1:
+            raise InputError("opponent_share and pool_share must not add up to more than 1")
+        if self._steps * self.batch_size > _MOST_SAMPLES:
+            raise InputError(f"batch_size × rollout_steps must be at most {_MOST_SAMPLES:,}")
+        if self.game.num_players > 1 and self.opponent_share and not self._tables.fixed:
+            raise InputError("opponent_share leaves the opponent no environment; raise it or batch_size")
+        if self.game.num_players > 1 and self.pool_share and not self._tables.per_snapshot:
+            raise InputError("pool_share leaves some snapshots no environment; raise it or batch_size")
+
+    @property
+    def _steps(self) -> int:
+        return self.rollout_steps or self.game.typical_steps
+
+    @property
+    def _actor(self) -> ActorCritic:
+        default = Dense(self.game.num_actions, self.units, self.layers)
+        return _actor_of(self.game, default if self.network is None else self.network, self._values_actions)
+
+    @property
+    def _tables(self) -> Tables:
+        batch = self.batch_size if self.game.num_players > 1 else 0
+        fixed = round(self.opponent_share * batch)
+        per_snapshot = min(round(self.pool_share * batch), batch - fixed) // self.pool_size
+        return Tables(self.game.num_players, self.batch_size, fixed, self.pool_size, per_snapshot, self.seat)
+
+
+_actor_of = functools.lru_cache(64)(ActorCritic.of)

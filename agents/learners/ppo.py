@@ -1,0 +1,105 @@
+"""Proximal policy optimisation (Schulman and others, 2017), with masks and an optional magnet."""
+
+from typing import Any
+
+import chex
+import jax
+import jax.numpy as jnp
+import optax
+
+from jaxgames._internal.batching import select
+from jaxgames.agents.learner import Metrics
+from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, OnPolicyState, Samples
+from jaxgames.agents.masking import taken
+from jaxgames.agents.models.actor_critic import Outputs
+from jaxgames.agents.registry import register_learner
+from jaxgames.agents.settings import FRACTION, PLAYER, number, optional, setting
+from jaxgames.agents.update_rules import clipped_surrogate_loss, entropy, kl_divergence, value_loss
+from jaxgames.core import Policy
+from jaxgames.errors import InputError
+from jaxgames.policies import as_pytree, hold_as_pytree
+
+_LEAST_PROBABILITY = 1e-4
+
+
+def _idle(learner: "PPO") -> dict[str, str]:
+    idle = REGISTRATION["idle"](learner)
+    if learner.magnet is None:
+        return idle | dict.fromkeys(("reference", "reference_rate"), "magnet is not set")
+    return idle | ({} if learner.reference is None else {"reference_rate": "reference is a fixed player"})
+
+
+@register_learner("ppo", **REGISTRATION | {"idle": _idle})
+class PPO(OnPolicyLearner):
+    """PPO for any game, with the clipped objective, GAE and an entropy bonus.
+
+    With `magnet` it is also pulled towards a reference policy, as in magnetic mirror descent (Sokota and
+    others, 2023).
+    """
+
+    _values_actions = False
+
+    clip: chex.Numeric = setting(0.2, "ε: the ratio of probabilities is clipped to 1 ± ε.", number())
+    entropy_bonus: chex.Numeric = setting(
+        0.05, "The weight of the policy's entropy. Advantages are standardised in each minibatch.", number()
+    )
+    value_weight: chex.Numeric = setting(1.0, "The weight of the value's loss, ½(G − V)².", number())
+    magnet: chex.Numeric | None = setting(
+        None, "The weight of KL(π ‖ ρ), which pulls the policy towards a reference ρ.", optional(number())
+    )
+    reference: Policy | None = setting(
+        None,
+        "A fixed ρ: a player with `action_probabilities`, such as a trained network. By default ρ is a copy "
+        "of the network that trails it.",
+        optional(PLAYER),
+    )
+    reference_rate: chex.Numeric = setting(
+        0.01, "After each update, that copy's weights move this share of the way to the network's.", FRACTION
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        hold_as_pytree(self, "reference")
+
+    def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
+        return outputs.log_probs, outputs.values.ravel()
+
+    def _loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
+        log_ratios = taken(outputs.log_probs, samples.actions) - samples.log_probs
+        advantages = (samples.advantages - samples.advantages.mean()) / (samples.advantages.std() + 1e-8)
+        metrics = {
+            "policy_loss": clipped_surrogate_loss(log_ratios, advantages, self.clip).mean(),
+            "value_loss": value_loss(outputs.values.ravel(), samples.returns).mean(),
+            "entropy": entropy(outputs.log_probs, outputs.masks).mean(),
+        }
+        loss = metrics["policy_loss"] + self.value_weight * metrics["value_loss"]
+        if self.magnet is not None:
+            pull = kl_divergence(outputs.log_probs, self._reference(state, samples.states), outputs.masks)
+            loss += self.magnet * pull.mean()
+        return loss - self.entropy_bonus * metrics["entropy"], metrics
+
+    def _reference(self, state: OnPolicyState, states: Any) -> jax.Array:
+        """Log-probabilities. A fixed player's have a floor, since a 0 would make the divergence infinite."""
+        if self.reference is None:
+            return self._actor(state.reference, states).log_probs
+        probabilities = jax.vmap(self.reference.action_probabilities)(states)  # type: ignore[attr-defined]
+        return jnp.log(jnp.maximum(probabilities, _LEAST_PROBABILITY))
+
+    def _fit(
+        self, state: OnPolicyState, samples: Samples, order: jax.Array, key: jax.Array
+    ) -> tuple[OnPolicyState, Metrics]:
+        if state.reference is not None:
+            # The first update copies the weights, which may have come from another run since `init`.
+            weights = state.params, state.variables
+            trailing = optax.incremental_update(weights, state.reference, self.reference_rate)
+            state = state.replace(reference=select(state.games == 0, weights, trailing))
+        return super()._fit(state, samples, order, key)
+
+    def _first_reference(self, weights: Any) -> Any:
+        if self.reference is not None and not hasattr(
+            as_pytree(self.reference, self.game), "action_probabilities"
+        ):
+            raise InputError(
+                "reference must be a player with action_probabilities, such as one that PPO trained"
+            )
+        return None if self.magnet is None or self.reference is not None else jax.tree.map(jnp.copy, weights)

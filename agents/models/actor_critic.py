@@ -1,0 +1,133 @@
+"""Any network as an actor and a critic of one game, and the player that it makes."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from flax import linen as nn
+from flax import struct
+
+from jaxgames._internal import bits
+from jaxgames._internal.batching import computed_once, merging_vmaps
+from jaxgames.agents.masking import best_actions, masked_log_softmax, sample_action, uniform_probabilities
+from jaxgames.agents.models.modules import apply_in_training, apply_network, init_network, reads_observations
+from jaxgames.core import Game
+from jaxgames.errors import InputError
+
+Weights = tuple[Any, Any]
+"""A network's parameters, and its other variables or None."""
+
+
+class Outputs(NamedTuple):
+    log_probs: jax.Array
+    """float32[batch, num_actions], and 0 for an illegal action."""
+    values: jax.Array
+    """float32[batch] for a critic of states, and float32[batch, num_actions] for one of actions."""
+    masks: jax.Array
+    """bool[batch, num_actions]"""
+
+
+@dataclasses.dataclass(frozen=True)
+class ActorCritic:
+    """From a batch of states to `Outputs`.
+
+    Attributes:
+        is_duelling: Whether the network has twice the game's actions: their logits, and then their
+            advantages. Q is then its value plus an advantage, less the policy's mean advantage.
+    """
+
+    game: Game
+    network: nn.Module
+    is_duelling: bool = False
+
+    @staticmethod
+    def of(game: Game, network: nn.Module, values_actions: bool) -> "ActorCritic":
+        """Raises an `InputError` unless the network can give logits, and Q-values or a value, as asked."""
+        actions, plain = game.num_actions, ActorCritic(game, network)
+        shapes = plain._output_shapes()
+        has_value = shapes in ([(actions,), ()], [(actions,), (1,)])
+        if shapes == [(actions,)] * 2 if values_actions else has_value:
+            return plain
+        if has_value and reads_observations(network):
+            doubled = ActorCritic(game, network.clone(num_actions=2 * actions), True)
+            if doubled._output_shapes()[0] == (2 * actions,):
+                return doubled
+        critic = (
+            "either a Q-value for each, or a value and a field num_actions" if values_actions else "a value"
+        )
+        raise InputError(
+            f"the network must return a logit for each of {actions} actions, and {critic}; for one state, "
+            f"{type(network).__name__} returns the shapes {[list(shape) for shape in shapes]}"
+        )
+
+    def init(self, key: jax.Array) -> Weights:
+        return init_network(self.network, key, self._inputs(jax.vmap(self.game.init)(key[None])))
+
+    def __call__(self, weights: Weights, states: Any) -> Outputs:
+        return self._outputs(states, *apply_network(self.network, *weights, self._inputs(states)))
+
+    def in_training(self, weights: Weights, states: Any, key: jax.Array) -> tuple[Outputs, Any]:
+        """With the network's new variables."""
+        outputs, variables = apply_in_training(self.network, *weights, self._inputs(states), key)
+        return self._outputs(states, *outputs), variables
+
+    def _inputs(self, states: Any) -> Any:
+        observe = getattr(self.network, "observe", lambda game, state: jnp.float32(game.observe(state)))
+        return computed_once(jax.vmap(lambda state: observe(self.game, state))(states))
+
+    def _outputs(self, states: Any, logits: jax.Array, values: jax.Array) -> Outputs:
+        masks = computed_once(jax.vmap(self.game.legal_action_mask)(states))
+        log_probs = masked_log_softmax(logits[:, : self.game.num_actions], masks)
+        if self.is_duelling:
+            advantages = logits[:, self.game.num_actions :]
+            probabilities = jax.lax.stop_gradient(jnp.where(masks, jnp.exp(log_probs), 0))
+            values = values.reshape(-1, 1) + advantages - (probabilities * advantages).sum(1, keepdims=True)
+        return Outputs(log_probs, values, masks)
+
+    def _output_shapes(self) -> list[tuple[int, ...]]:
+        def outputs(key: jax.Array) -> Any:
+            return apply_network(
+                self.network, *self.init(key), self._inputs(jax.vmap(self.game.init)(key[None]))
+            )
+
+        return [x.shape[1:] for x in jax.tree.leaves(jax.eval_shape(outputs, jax.random.key(0)))]
+
+
+class NetworkPolicy(struct.PyTreeNode):
+    """Plays by a network's policy, with no search.
+
+    Attributes:
+        game: The game that it plays.
+        weights: The network's parameters and its other variables.
+        temperature: At 1 it samples the policy as it was learnt. At 0 it plays the likeliest action.
+    """
+
+    game: Game = struct.field(pytree_node=False)
+    actor: ActorCritic = struct.field(pytree_node=False)
+    weights: Weights
+    temperature: chex.Numeric
+
+    def __call__(self, state: Any, key: jax.Array) -> jax.Array:
+        return sample_action(self.action_probabilities(state), bits.random_word(key))
+
+    def action_probabilities(self, state: Any) -> jax.Array:
+        """float32[num_actions]"""
+        log_probs, _, mask = self._outputs(state)
+        tempered = jax.nn.softmax(log_probs / jnp.maximum(self.temperature, 1e-9), where=mask)
+        is_greedy = (self.temperature == 0) | jnp.isnan(tempered).any()
+        return jnp.where(is_greedy, uniform_probabilities(best_actions(log_probs, mask)), tempered)
+
+    def _outputs(self, state: Any) -> Outputs:
+        batch = merging_vmaps(self.actor)(self.weights, jax.tree.map(lambda x: jnp.asarray(x)[None], state))
+        return jax.tree.map(lambda x: x[0], batch)
+
+
+class QNetworkPolicy(NetworkPolicy):
+    """One whose critic values each action."""
+
+    def action_values(self, state: Any) -> jax.Array:
+        """float32[num_actions], and −inf for an illegal action."""
+        _, values, mask = self._outputs(state)
+        return jnp.where(mask, values, -jnp.inf)
