@@ -12,6 +12,8 @@ from jaxgames.agents.settings import ConfigKey, settings_of
 from jaxgames.core import Game
 
 LearnerClass = TypeVar("LearnerClass", bound=type)
+POLICY = "policy"
+"""The name of a part of a state that is all that a player needs."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -102,3 +102,9 @@ def every_rule_set() -> Iterator[Game[Any]]:
 def game_of_format(name: str) -> Game[Any]:
     """The game whose notation has this file format or protocol."""
     return next(game for game in default_games() if game.notation and name in game.notation.formats)
+
+
+def variant_name(game: Game) -> str:
+    """Its name, with its rule set unless that is the first, as shipped configs and weights are named."""
+    rules = getattr(game, "rules", None)
+    return f"{game.name}_{rules}" if rules in game.rule_sets[1:] else game.name

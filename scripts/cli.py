@@ -18,6 +18,7 @@ from jaxgames.scripts import compilation_cache, user_code
 from jaxgames.scripts.commands.bench import bench
 from jaxgames.scripts.commands.compare import compare
 from jaxgames.scripts.commands.evaluate import evaluate
+from jaxgames.scripts.commands.exploit import exploit
 from jaxgames.scripts.commands.grade import grade
 from jaxgames.scripts.commands.gtp import gtp
 from jaxgames.scripts.commands.listing import list_names
@@ -26,9 +27,9 @@ from jaxgames.scripts.commands.reproduce import reproduce
 from jaxgames.scripts.commands.solve import solve
 from jaxgames.scripts.commands.train import train
 
-COMMANDS = {x.__name__: x for x in (train, evaluate, compare, reproduce, solve, grade, bench, play, gtp)} | {
-    "list": list_names
-}
+COMMANDS = {
+    x.__name__: x for x in (train, evaluate, exploit, compare, reproduce, solve, grade, bench, play, gtp)
+} | {"list": list_names}
 
 app = typer.Typer(
     help="Reinforcement learning on classic games in JAX.",

@@ -19,6 +19,7 @@ from jaxgames.agents.storage import players, reopening, weights
 from jaxgames.agents.storage.adapters import WarmStart
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.errors import InputError
+from jaxgames.registry import variant_name
 
 _SHARE_OF_FREE_MEMORY = 0.75
 
@@ -38,7 +39,8 @@ class Planner:
         self._read = functools.cache(players.read)
         self._given = [setting.config.make_learner(self._load) for setting in grid.settings]
         self._learners = [
-            self._for_run(x.config, learner) for x, learner in zip(grid.settings, self._given, strict=True)
+            warm_started(x.config, learner, self._read)
+            for x, learner in zip(grid.settings, self._given, strict=True)
         ]
         self._kinds = [self._kind(setting) for setting in range(len(grid.settings))]
         self._state_bytes = {
@@ -84,24 +86,6 @@ class Planner:
             parts.append(Part(programs[kind], members))
         return parts
 
-    def _for_run(self, config: RunConfig, learner: Learner) -> Any:
-        """An extension goes on from its own checkpoint, and what the run started from may be gone."""
-        learner = reopening.adapted(config, learner)
-        if not isinstance(source := config.start_from, str) or config.extensions:
-            return learner
-        shipped = [weights.SHIPPED / f"{x}{weights.SUFFIX}" for x in (source, f"{config.game}_{source}")]
-        path = next((x for x in (Path(source), *shipped) if source and x.exists()), None)
-        if path is None:
-            raise InputError(
-                f"start_from needs a run, a checkpoint or a weights file, and there is no {source!r}"
-            )
-        saved = self._read(path)
-        if (saved.config.learner, saved.config.game) != (config.learner, config.game):
-            raise InputError(
-                f"cannot start from {source}, which is {saved.config.learner} at {saved.config.game}"
-            )
-        return WarmStart.of(learner, saved.arrays, source)
-
     def _largest_program(self, kind: Hashable, members: int, budget: float) -> tuple[Program, int]:
         """A first guess from the state's size is mostly right, and then there is only one compile."""
         width = max(int(budget // (4 * self._state_bytes[kind])), 1)
@@ -141,6 +125,28 @@ class Planner:
         arrays = tuple(type(leaf) if is_rate(leaf) else id(leaf) for leaf in leaves)
         schedule = config.games, config.evaluations, config.evaluation_games, config.opponent, config.seat
         return structure, arrays, schedule
+
+
+def warm_started(
+    config: RunConfig, learner: Learner, read: Callable[[Path], players.Saved] = players.read
+) -> Any:
+    """With any `start_from`. An extension goes on from its own checkpoint, and that source may be gone."""
+    game, learner = learner.game, reopening.adapted(config, learner)
+    if not isinstance(source := config.start_from, str) or config.extensions:
+        return learner
+    names = source, f"{variant_name(game)}_{source}", f"{config.game}_{source}"
+    shipped = [weights.SHIPPED / f"{name}{weights.SUFFIX}" for name in names]
+    path = next((x for x in (Path(source), *shipped) if source and x.exists()), None)
+    if path is None:
+        raise InputError(
+            f"start_from needs a run, a checkpoint or a weights file, and there is no {source!r}"
+        )
+    saved = read(path)
+    if (saved.config.learner, saved.config.game) != (config.learner, config.game):
+        raise InputError(
+            f"cannot start from {source}, which is {saved.config.learner} at {saved.config.game}"
+        )
+    return WarmStart.of(learner, saved.arrays, source)
 
 
 def _free_bytes() -> float:

@@ -22,6 +22,7 @@ from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy, Outp
 from jaxgames.agents.models.dense import Dense
 from jaxgames.agents.models.modules import at_rate, idle_rates, network_setting, optimizer_setting
 from jaxgames.agents.opponents import Tables, refreshed
+from jaxgames.agents.registry import POLICY
 from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.self_play import random_opening
 from jaxgames.agents.settings import (
@@ -101,7 +102,7 @@ REGISTRATION: dict[str, Any] = {
     "run_defaults": {"games": 50_000, "evaluations": 10, "evaluation_games": 1000},
     "size_key": "rollout_steps",
     "idle": _idle,
-    "parts": lambda state: {"policy": OptimizerState(state.params, state.games, None, state.variables)},
+    "parts": lambda state: {POLICY: OptimizerState(state.params, state.games, None, state.variables)},
     "format_version": 3,
 }
 
@@ -206,7 +207,7 @@ class OnPolicyLearner(struct.PyTreeNode):
             jnp.int32(0),
             self._optimizer(jnp.float32(0)).init(params),
             variables,
-            environments=self._new_games(games_key),
+            environments=jax.tree.map(lambda x: jnp.asarray(x, x.dtype), self._new_games(games_key)),
             totals=Totals(*(jnp.int32(0) for _ in Totals._fields)),
             pool=pool if self._tables.per_snapshot else None,
             reference=self._first_reference(weights),

@@ -102,4 +102,4 @@ class PPO(OnPolicyLearner):
             raise InputError(
                 "reference must be a player with action_probabilities, such as one that PPO trained"
             )
-        return None if self.magnet is None or self.reference is not None else jax.tree.map(jnp.copy, weights)
+        return None if self.magnet is None else jax.tree.map(jnp.copy, weights)

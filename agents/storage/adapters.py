@@ -109,8 +109,8 @@ class WarmStart(_Wrapper):
             raise InputError(f"cannot start from {source}: its {name} is {there}, and this run's is {here}")
         entries = sorted({name.partition(".")[0] for name in misfits})
         afresh = [x for x in wanted if x.partition(".")[0] in entries and not _is_parameter(x)]
-        if afresh:
-            _log.warning("%s in %s cannot fit this run, and will start afresh", ", ".join(entries), source)
+        if lost := [entry for entry in entries if any(x.partition(".")[0] == entry for x in saved)]:
+            _log.warning("%s in %s cannot fit this run, and will start afresh", ", ".join(lost), source)
         return WarmStart(learner, {name: saved[name] for name in wanted if name not in afresh})
 
     def init(self, key: jax.Array) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from jaxgames.agents.registry import POLICY
 from jaxgames.agents.storage import checkpoints, reopening, runs, weights
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.core import Game, Policy
@@ -25,12 +26,17 @@ class Saved(NamedTuple):
 
 
 def load_policy(path: Path, game: Game) -> Policy:
-    learner = reopening.learner_for(
-        saved_config(path), game, str(path) if path.is_file() else f"the run in {path}"
-    )
-    config, arrays, source, part = read(path)
+    config = saved_config(path)
+    learner = reopening.learner_for(config, game, str(path) if path.is_file() else f"the run in {path}")
+    _, arrays, source, part = read(path)
     template = jax.eval_shape(learner.init, jax.random.key(0))
-    template = config.spec.parts(template).get(part) if part else template
+    parts = config.spec.parts(template)
+    if part is None and POLICY in parts:  # The rest, such as games in progress, may not fit this variant.
+        part, arrays = (
+            POLICY,
+            {name: x for name, x in arrays.items() if name in checkpoints.by_name(parts[POLICY])},
+        )
+    template = parts.get(part) if part else template
     return learner.policy(checkpoints.rebuild(arrays, template, source))
 
 

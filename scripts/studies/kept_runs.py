@@ -25,7 +25,9 @@ class _StoppedError(Exception):
     pass
 
 
-def finish_runs(folder: Path, title: str, runs: Mapping[str, Run]) -> dict[str, Any]:
+def finish_runs(
+    folder: Path, title: str, runs: Mapping[str, Run], side_by_side: bool = True
+) -> dict[str, Any]:
     """A small batch cannot fill several cores, so runs go side by side, in threads that share compiles."""
     paths = {name: folder / RUNS / f"{name}.json" for name in runs}
     done = {name: _read(path, runs[name]) for name, path in paths.items() if path.exists()}
@@ -42,7 +44,8 @@ def finish_runs(folder: Path, title: str, runs: Mapping[str, Run]) -> dict[str, 
         partial.replace(paths[name])
         return kept["results"]
 
-    with progress_bar(title, len(runs)) as show, ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    threads = min(os.cpu_count() or 1, 8) if side_by_side else 1
+    with progress_bar(title, len(runs)) as show, ThreadPoolExecutor(threads) as pool:
         show(len(done))
         try:
             waiting = {pool.submit(make, name): name for name in runs if name not in done}

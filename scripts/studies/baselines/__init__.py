@@ -1,0 +1,1 @@
+"""PPO and KLENT beside the papers' learners, by CPU time."""
