@@ -127,8 +127,9 @@ def lambda_returns(
 ) -> tuple[jax.Array, jax.Array]:
     """Gives each step's λ-return for its mover: G = r + γ((1 − λ)V′ + λG′).
 
-    Here r is all that the mover is paid from this step up to its next turn, on the others' steps too. V′ and
-    G′ are the value and the return of that turn. Both are 0 if the game ends first, and past the cut G′ is V′.
+    Here r is all that the mover is paid from this step up to its next turn, on the others' steps too. V′
+    and G′ are the value and the return of that turn. Both are 0 if the game ends first. After the cut G′
+    is V′.
 
     Args:
         rollout: From `collect`.
@@ -159,7 +160,9 @@ def _stepper(game: Game, shaping: chex.Numeric | None, starts: Any) -> Callable[
         step_key, start_key = jax.random.split(key)
         reached = game.step(state, action, step_key)
         drawn = jax.random.randint(start_key, (), 0, len(starts.terminated), jnp.int32)
-        return select(reached.terminated, jax.tree.map(lambda x: x[drawn], starts), reached), reached
+        return select(
+            reached.terminated, jax.tree.map(lambda x: jnp.asarray(x)[drawn], starts), reached
+        ), reached
 
     def step(state: Any, action: jax.Array, key: jax.Array) -> tuple[Any, jax.Array, jax.Array]:
         following, reached = (auto_reset(game) if starts is None else from_starts)(state, action, key)

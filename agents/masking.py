@@ -63,7 +63,7 @@ def taken(entries: jax.Array, actions: jax.Array) -> jax.Array:
 
 
 def sample_action(weights: jax.Array, word: jax.Array) -> jax.Array:
-    """int32: an action drawn by one random word, in proportion to float32[num_actions]. A 0 is never drawn."""
+    """int32: an action that a random word draws, in proportion to float32[num_actions]. Never one of 0."""
     numbers = jnp.arange(len(weights), dtype=jnp.int32)
     # On a CPU this product is several times quicker than a cumulative sum, or a Gumbel draw for each action.
     totals = jnp.dot(weights, jnp.float32(numbers[:, None] <= numbers), precision="highest")

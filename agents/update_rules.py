@@ -112,10 +112,10 @@ def value_loss(values: jax.Array, targets: jax.Array) -> jax.Array:
 
 
 def clipped_surrogate_loss(log_ratios: jax.Array, advantages: jax.Array, clip: chex.Numeric) -> jax.Array:
-    """−min(ρA, clip(ρ, 1 − ε, 1 + ε)A), PPO's loss for each action (Schulman and others, 2017, equation 7).
+    """−min(rA, clip(r, 1 − ε, 1 + ε)A), PPO's loss for each action (Schulman and others, 2017, equation 7).
 
     Args:
-        log_ratios: float[...], log ρ: an action's log-probability now, less that when it was played.
+        log_ratios: float[...], log r: an action's log-probability now, less that when it was played.
         advantages: float[...], A.
         clip: ε.
     """
@@ -131,9 +131,9 @@ def entropy(log_probs: jax.Array, mask: jax.Array) -> jax.Array:
 
 
 def kl_divergence(log_probs: jax.Array, other_log_probs: jax.Array, mask: jax.Array) -> jax.Array:
-    """KL(π ‖ ρ) = Σ π (log π − log ρ) over the legal actions: float[...], from [..., num_actions].
+    """KL(π ‖ μ) = Σ π (log π − log μ) over the legal actions: float[...], from [..., num_actions].
 
-    In π it is the magnet of magnetic mirror descent (Sokota and others, 2023). In ρ it has the gradient of
+    In π it is the magnet of magnetic mirror descent (Sokota and others, 2023). In μ it has the gradient of
     the cross-entropy, by which KLENT fits its policy.
     """
     chex.assert_equal_shape([log_probs, other_log_probs, mask])
@@ -143,7 +143,9 @@ def kl_divergence(log_probs: jax.Array, other_log_probs: jax.Array, mask: jax.Ar
 def regularised_policy(
     log_probs: jax.Array, q_values: jax.Array, mask: jax.Array, alpha: chex.Numeric, beta: chex.Numeric
 ) -> jax.Array:
-    """π′ = softmax((β log π + Q) / (α + β)), which maximises π′·Q − β KL(π′ ‖ π) + α H(π′) (Ota and others, 2026).
+    """π′ = softmax((β log π + Q) / (α + β)), KLENT's step (Ota and others, 2026).
+
+    It is the policy that maximises π′·Q − β KL(π′ ‖ π) + α H(π′).
 
     Args:
         log_probs: float[..., num_actions], log π.

@@ -15,7 +15,7 @@ from jaxgames.agents.update_rules import entropy, kl_divergence, regularised_pol
 
 @register_learner("klent", **REGISTRATION)
 class KLENT(OnPolicyLearner):
-    """KLENT for any game. It acts by π′ = softmax((β log π + Q) / (α + β)), and fits π to π′ and Q to λ-returns.
+    """KLENT: it acts by π′ = softmax((β log π + Q) / (α + β)), and fits π to π′ and Q to λ-returns.
 
     A network that returns a value, and not Q-values, is built with twice its `num_actions`. The second half
     of its logits are then advantages, which add to the value to give Q.

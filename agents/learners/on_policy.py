@@ -298,7 +298,7 @@ class OnPolicyLearner(struct.PyTreeNode):
         return jax.tree.map(lambda x: x[drawn], images)
 
     def _minibatches(self, is_own: jax.Array, key: jax.Array) -> jax.Array:
-        """int32[minibatches, size]: its own steps, shuffled. A few repeat or are left out, to fill the shape."""
+        """int32[minibatches, size]: its own steps, shuffled. To fit that shape, a few repeat or drop out."""
         wanted = math.ceil(len(is_own) * self._tables.own_share)
         minibatches = -(-wanted // self.minibatch_size)
         places = jnp.arange(minibatches * -(-wanted // minibatches), dtype=jnp.int32)

@@ -45,11 +45,11 @@ class PPO(OnPolicyLearner):
     )
     value_weight: chex.Numeric = setting(1.0, "The weight of the value's loss, ½(G − V)².", number())
     magnet: chex.Numeric | None = setting(
-        None, "The weight of KL(π ‖ ρ), which pulls the policy towards a reference ρ.", optional(number())
+        None, "The weight of KL(π ‖ μ), which pulls the policy towards a reference μ.", optional(number())
     )
     reference: Policy | None = setting(
         None,
-        "A fixed ρ: a player with `action_probabilities`, such as a trained network. By default ρ is a copy "
+        "A fixed μ: a player with `action_probabilities`, such as a trained network. By default μ is a copy "
         "of the network that trails it.",
         optional(PLAYER),
     )

@@ -119,6 +119,11 @@ class NetworkPolicy(struct.PyTreeNode):
         is_greedy = (self.temperature == 0) | jnp.isnan(tempered).any()
         return jnp.where(is_greedy, uniform_probabilities(best_actions(log_probs, mask)), tempered)
 
+    def log_probabilities(self, state: Any) -> jax.Array:
+        """float32[num_actions]: of the policy as it was learnt, and −inf for an illegal action."""
+        log_probs, _, mask = self._outputs(state)
+        return jnp.where(mask, log_probs, -jnp.inf)
+
     def _outputs(self, state: Any) -> Outputs:
         batch = merging_vmaps(self.actor)(self.weights, jax.tree.map(lambda x: jnp.asarray(x)[None], state))
         return jax.tree.map(lambda x: x[0], batch)

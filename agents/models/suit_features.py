@@ -159,7 +159,7 @@ def _standing(game: TrickGame, state: CardState) -> jax.Array:
 
 
 def _pre_play(game: TrickGame, state: CardState) -> jax.Array:
-    """The choices before the first trick, but for sets of cards. It has one size, so any rules fit a network."""
+    """The choices before the first trick, without sets of cards. All rules give it the same size."""
     parts = game.pre_play.observe(state, state.current_player) if game.pre_play else []
     counts = _joined(np.zeros(0), *(part for part in parts if jnp.size(part) != CARDS))
     return jnp.pad(counts * 3 / (2 + counts), (0, _PRE_PLAY_FEATURES - len(counts)))

@@ -11,6 +11,7 @@ from jax import lax
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, select
 from jaxgames.agents.game_checks import require_game
+from jaxgames.agents.models.actor_critic import NetworkPolicy
 from jaxgames.agents.players.cards import or_basic_pre_play
 from jaxgames.cards.fields import SEATS
 from jaxgames.cards.game import TrickGame
@@ -25,13 +26,15 @@ class DealSearchPolicy(struct.PyTreeNode):
 
     Each determinization comes from `game.resample_hidden`, and every candidate is rolled out on it to the end
     of the hand. A card's score is the mover's mean tricks, plus `trust` times the guide's value for it. Under
-    the full rules, `basic` makes the choices before the first trick.
+    the full rules, a guide that PPO or KLENT trained makes the choices before the first trick. With any other
+    guide, `basic` does.
 
     Attributes:
         game: A card game.
-        guide: A player with `action_values`. Its best cards are the candidates.
+        guide: A player with `action_values`, or one that PPO trained, whose values are then its
+            log-probabilities. Its best cards are the candidates.
         playout: The rollout policy, in all three seats.
-        candidates: The most cards to try, up to the size of a hand.
+        candidates: The most cards to try, up to the size of a hand. With 1 there is no search.
         deals: The number of determinizations for each move.
         trust: The weight of the guide's values, which have no sampling noise.
     """
@@ -57,10 +60,15 @@ class DealSearchPolicy(struct.PyTreeNode):
             int32[], the action.
         """
         self._check_settings()
-        values, cards = lax.top_k(self.guide.action_values(state), self.candidates)
+        preferences = getattr(self.guide, "action_values", None) or self.guide.log_probabilities
+        values, cards = lax.top_k(preferences(state), self.candidates)
+        card = cards[0] if self.candidates == 1 else self._search(state, values, cards, key)
+        return card if isinstance(self.guide, NetworkPolicy) else or_basic_pre_play(self.game, state, card)
+
+    def _search(self, state: CardState, values: jax.Array, cards: jax.Array, key: jax.Array) -> jax.Array:
         is_playable = jnp.isfinite(values)
         cards = jnp.where(is_playable, cards, cards[0])
-        has_choice = is_playable.sum() > 1
+        has_choice = (is_playable.sum() > 1) & (state.phase == PLAYING)
 
         def add_deal(number: jax.Array, totals: jax.Array) -> jax.Array:
             deal_key, play_key = jax.random.split(jax.random.fold_in(key, number))
@@ -74,7 +82,7 @@ class DealSearchPolicy(struct.PyTreeNode):
         best = jnp.where(
             is_playable, jnp.float32(totals) / jnp.float32(deals) + self.trust * values, -jnp.inf
         ).argmax()
-        return or_basic_pre_play(self.game, state, cards[best])
+        return cards[best]
 
     def _rollout(self, deal: CardState, card: jax.Array, wanted: jax.Array, key: jax.Array) -> jax.Array:
         """The mover's tricks at the end of the hand. Only the tricks are played, so no next hand is dealt."""
@@ -92,7 +100,7 @@ class DealSearchPolicy(struct.PyTreeNode):
 
     def _check_settings(self) -> None:
         require_game(self.game, TrickGame, "search over deals")
-        if not hasattr(self.guide, "action_values"):
+        if not (hasattr(self.guide, "action_values") or isinstance(self.guide, NetworkPolicy)):
             raise InputError("the guide of a search over deals needs action_values, as a card network has")
         check_count("candidates", self.candidates, self.game.hand_size)
         if isinstance(self.deals, int | float):

@@ -10,7 +10,7 @@ from jaxgames.evaluation.intervals import Interval, mean_interval, proportion_in
 
 @dataclasses.dataclass
 class PairedMean:
-    """The mean of a figure over games. Its variance is the cluster-robust one, as a last deal may be short."""
+    """The mean of a figure over games. Its variance is cluster-robust, since the last deal may be short."""
 
     deals: int = 0
     games: int = 0

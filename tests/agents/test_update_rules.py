@@ -1,10 +1,13 @@
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
-from jaxgames.agents import epsilon_greedy, masked_max, q_learning_target, sarsa_target
+from jaxgames.agents import epsilon_greedy, masked_max, q_learning_target, sarsa_target, update_rules
+from jaxgames.agents.masking import masked_log_softmax, sample_actions
 from jaxgames.agents.update_rules import move_towards
 from tests.helpers import keys, over
 
@@ -50,3 +53,40 @@ def test_epsilon_greedy_has_the_textbook_distribution(epsilon):
 @pytest.mark.parametrize("broken", [np.nan, -np.inf, np.inf])
 def test_a_diverged_learner_still_moves_legally(broken):
     assert int(epsilon_greedy(jnp.full(4, broken), MASK, 0.0, jax.random.key(0))) in (0, 2, 3)
+
+
+def test_the_clipped_loss_has_no_gradient_once_the_ratio_has_moved_far_enough():
+    ratios, advantages = np.float32([1.5, 1.5, 0.5, 0.5, 1.1]), np.float32([2, -2, 2, -2, 1])
+    loss = functools.partial(update_rules.clipped_surrogate_loss, advantages=advantages, clip=0.2)
+    np.testing.assert_allclose(loss(np.log(ratios)), [-2.4, 3, -1, 1.6, -1.1], rtol=1e-6)
+    gradients = jax.grad(lambda x: loss(x).sum())(np.log(ratios))
+    np.testing.assert_allclose(gradients, [0, 3, -1, 0, -1.1], rtol=1e-6)
+
+
+def test_entropy_and_divergence_are_scipys_over_the_legal_actions():
+    mask, (first, second) = np.array([True, False, True, True]), np.float32([[1, 900, -2, 0], [0, -9, 1, 3]])
+    p, q = (special.softmax(x[mask]) for x in (first, second))
+    log_p, log_q = (masked_log_softmax(x, mask) for x in (first, second))
+    assert update_rules.entropy(log_p, mask) == pytest.approx(stats.entropy(p), rel=1e-5)
+    assert update_rules.kl_divergence(log_p, log_q, mask) == pytest.approx(stats.entropy(p, q), rel=1e-5)
+
+
+def test_the_regularised_policy_beats_every_other_on_its_objective():
+    rng, mask, alpha, beta = np.random.default_rng(0), np.array([True, True, False, True]), 0.3, 0.5
+    prior, q_values = np.float32([0.2, 0.7, 1, 0.1]), np.float32([0.5, -0.2, 99, 0.9])
+    found = np.exp(update_rules.regularised_policy(np.log(prior), q_values, mask, alpha, beta))[mask]
+
+    def objective(p):
+        return p @ q_values[mask] - beta * stats.entropy(p, prior[mask]) + alpha * stats.entropy(p)
+
+    assert found.sum() == pytest.approx(1)
+    assert all(objective(found) > objective(x) for x in rng.dirichlet(300 * found, 200))
+
+
+def test_sampled_actions_follow_their_probabilities_and_are_always_legal():
+    log_probs, mask = np.log(np.float32([1, 0.1, 1, 0.6, 0.3, 1])), np.array([0, 1, 0, 1, 1, 0], bool)
+    masks, key = np.tile(mask, (20_000, 1)), jax.random.key(0)
+    counts = np.bincount(sample_actions(np.tile(log_probs, (20_000, 1)), masks, key), minlength=6)
+    assert not counts[~mask].any()
+    assert stats.chisquare(counts[mask], [2000, 12_000, 6000]).pvalue > 0.001
+    assert mask[np.asarray(sample_actions(np.full(masks.shape, np.nan, "f4"), masks, key))].all()

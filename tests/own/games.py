@@ -148,3 +148,85 @@ class Glimpse(jaxgames.Game):
 
     def scores(self, state):
         return jnp.zeros(2, jnp.int32)
+
+
+class Bets(NamedTuple):
+    cards: jax.Array
+    history: jax.Array
+    current_player: jax.Array
+    terminated: jax.Array
+    forfeited: jax.Array
+    rewards: jax.Array
+
+
+@dataclasses.dataclass(frozen=True)
+class Kuhn(jaxgames.Game):
+    """Kuhn poker. Action 0 passes and 1 bets. The history is a binary number: a 1, and then the actions."""
+
+    name = "kuhn"
+    num_players, num_actions, observation_shape, max_steps = 2, 2, (9,), 3
+
+    def init(self, key):
+        no, cards = jnp.bool_(False), jax.random.permutation(key, 3)[:2]
+        return Bets(cards, jnp.int32(1), jnp.int32(0), no, no, jnp.zeros(2, "f4"))
+
+    def step(self, state, action, key=None):
+        is_illegal, history = (action < 0) | (action > 1), 2 * state.history + action
+        is_over = is_illegal | ((history > 3) & (history != 0b101))
+        folds = is_illegal | (history == 0b110) | (history == 0b1010)
+        showdown = jnp.sign(state.cards - state.cards[::-1]) * (1 + action)
+        rewards = is_over * jnp.where(
+            folds, jnp.where(jnp.arange(2) == state.current_player, -1, 1), showdown
+        )
+        reached = Bets(
+            state.cards, history, 1 - state.current_player, is_over, is_illegal, rewards.astype("f4")
+        )
+        return jax.tree.map(
+            lambda a, b: jnp.where(state.terminated, a, b), state._replace(rewards=0 * state.rewards), reached
+        )
+
+    def observe(self, state, player=None):
+        card = state.cards[state.current_player if player is None else player]
+        return jnp.append(jnp.arange(3) == card, jnp.arange(6) == state.history)
+
+    def legal_action_mask(self, state):
+        return jnp.ones(2, bool)
+
+    def resample_hidden(self, state, player, key):
+        other = (state.cards[player] + jax.random.randint(key, (), 1, 3)) % 3
+        return state._replace(cards=jnp.where(jnp.arange(2) == player, state.cards, other))
+
+    def scores(self, state):
+        return jnp.zeros(2, jnp.int32)
+
+
+KUHN_DECISIONS = [(card, history) for card in range(3) for history in ("", "p", "b", "pb")]
+
+
+def kuhn_bets(policy):
+    """The probability of a bet at each decision."""
+    cards = np.int32([[card, card] for card, _ in KUHN_DECISIONS])
+    histories = np.int32([int("1" + x.replace("p", "0").replace("b", "1"), 2) for _, x in KUHN_DECISIONS])
+    movers, no = np.int32([len(x) % 2 for _, x in KUHN_DECISIONS]), np.zeros(12, bool)
+    states = Bets(cards, histories, movers, no, no, np.zeros((12, 2), "f4"))
+    bets = jax.jit(jax.vmap(policy.action_probabilities))(states)[:, 1].tolist()
+    return dict(zip(KUHN_DECISIONS, bets, strict=True))
+
+
+def kuhn_exploitability(bets):
+    """In plain Python: the mean over both seats of what an exact best response wins."""
+
+    def value(seat, card, history, reach):
+        """`reach` is the probability of each of the other seat's cards, and of its actions so far."""
+        if history in ("bp", "pbp"):
+            return sum(reach.values()) * (1 if len(history) % 2 == seat else -1)
+        if history in ("pp", "bb", "pbb"):
+            return sum(p * (1 if card > x else -1) for x, p in reach.items()) * (1 + ("b" in history))
+        if len(history) % 2 == seat:
+            return max(value(seat, card, history + action, reach) for action in "pb")
+        betting = {x: p * bets[x, history] for x, p in reach.items()}
+        passing = {x: reach[x] - betting[x] for x in reach}
+        return value(seat, card, history + "b", betting) + value(seat, card, history + "p", passing)
+
+    deals = [(card, {x: 1 / 6 for x in range(3) if x != card}) for card in range(3)]
+    return sum(value(seat, card, "", reach) for seat in range(2) for card, reach in deals) / 2

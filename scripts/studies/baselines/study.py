@@ -1,6 +1,7 @@
 """The shipped configs of PPO and KLENT beside the papers' learners: how well they play for their CPU time."""
 
 import functools
+import itertools
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,31 +16,19 @@ from jaxgames.scripts.studies.report import Estimate, Report, Study, table
 
 
 class Panel(NamedTuple):
-    """The configs `NAME_ppo` and `NAME_klent`, and those of other learners."""
-
-    name: str
     others: tuple[str, ...]
+    """The configs of the papers' learners."""
     measure: Measure
     size: int
-    title: str = ""
-
-    @property
-    def configs(self) -> tuple[str, ...]:
-        return f"{self.name}_ppo", f"{self.name}_klent", *self.others
+    """The games or positions of each test."""
 
 
 PANELS = {
-    "blackjack": [Panel("blackjack", ("blackjack_q", "blackjack_lin"), GAP, 0)],
-    "connect_four": [Panel("connect_four", ("connect_four_q", "connect_four_quick"), BLUNDERS, 1000)],
-    "othello": [Panel("othello", ("othello_ngnet",), AGAINST_SWH, 600)],
-    "euchre": [
-        Panel("euchre", ("euchre_thesis",), AGAINST_BASIC, 2400, "simple rules"),
-        Panel("euchre_full", (), AGAINST_BASIC, 900, "full rules"),
-    ],
-    "sergeant_major": [
-        Panel("sergeant_major", ("sergeant_major_mlp",), AGAINST_BASIC, 600, "simple rules"),
-        Panel("sergeant_major_full", (), AGAINST_BASIC, 450, "full rules"),
-    ],
+    "blackjack": Panel(("blackjack_q", "blackjack_lin"), GAP, 0),
+    "connect_four": Panel(("connect_four_q",), BLUNDERS, 1000),
+    "othello": Panel(("othello_ngnet",), AGAINST_SWH, 600),
+    "euchre": Panel(("euchre_thesis",), AGAINST_BASIC, 2400),
+    "sergeant_major": Panel(("sergeant_major_mlp",), AGAINST_BASIC, 600),
 }
 SEEDS, _QUICK_GAMES, _QUICK_SIZE = 3, 2048, 30
 _METHOD = """
@@ -53,16 +42,20 @@ _METHOD = """
   rates are higher than those of `jaxgames grade`, which also counts positions where no move does.
 - In Othello both players make 10% of their moves at random. `othello_ngnet` searches two plies, and PPO and
   KLENT do not search.
-- The card games are duplicate matches, where par is 33.3%. The thesis's learner cannot bid, call or trade,
-  so it has no curve under the full rules.
+- The card games are duplicate matches under the simple rules, where par is 33.3%. `sergeant_major_mlp` is the
+  thesis's learner with our `relative` encoding.
 """
+
+
+def _configs(game: str) -> tuple[str, ...]:
+    return f"{game}_ppo", f"{game}_klent", *PANELS[game].others
 
 
 def planned_runs(quick: bool) -> dict[str, Run]:
     runs = {}
-    for panel in (panel for panels in PANELS.values() for panel in panels):
+    for game, panel in PANELS.items():
         size = _QUICK_SIZE if quick else panel.size
-        for name, seed in ((name, seed) for name in panel.configs for seed in range(SEEDS)):
+        for name, seed in itertools.product(_configs(game), range(SEEDS)):
             config = read_config(find_config(name), [f"seed={seed}", *[f"games={_QUICK_GAMES}"] * quick])
             settings = {"config": config.model_dump(mode="json", exclude_none=True), "size": size}
             runs[f"{name}_seed_{seed}"] = Run(settings, functools.partial(curve, config, panel.measure, size))
@@ -71,35 +64,33 @@ def planned_runs(quick: bool) -> dict[str, Run]:
 
 def run(folder: Path, quick: bool) -> Report:
     results = finish_runs(folder, "baselines", planned_runs(quick), side_by_side=False)
-    sections = {make(game).title: _section(folder, game, panels, results) for game, panels in PANELS.items()}
+    sections = {make(game).title: _section(folder, game, results) for game in PANELS}
     introduction = (
         f"[PPO and KLENT](../../self_play.md) beside the learners of the studies, over {SEEDS} seeds each."
     )
     return Report("Baselines by CPU time", introduction, {}, sections | {"Method": _METHOD})
 
 
-def _section(folder: Path, game: str, panels: list[Panel], results: dict[str, Any]) -> str:
+def _section(folder: Path, game: str, results: dict[str, Any]) -> str:
     from matplotlib.ticker import PercentFormatter
 
-    rows = []
-    with figure(folder / f"{game}.png", columns=len(panels)) as (all_axes,):
-        for axes, panel in zip(all_axes, panels, strict=True):
-            for name in panel.configs:
-                runs = [results[f"{name}_seed_{seed}"] for seed in range(SEEDS)]
-                seconds, figures = (np.array([run[key] for run in runs]) for key in ("seconds", "figures"))
-                draw_band(axes, seconds.mean(0), figures.mean(0), figures.min(0), figures.max(0), name)
-                last = Estimate.of_share(figures[:, -1])
-                rows.append([f"`{name}`", f"{seconds[:, -1].mean():,.1f}", f"{last:{panel.measure.style}}"])
-            title = ", ".join(filter(None, [make(game).title, panel.title]))
-            axes.set(title=title, xlabel="CPU seconds of training", ylabel=panel.measure.label, xscale="log")
-            if panel.measure.is_logarithmic:
-                axes.set_yscale("log")
-            else:
-                axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-            axes.legend()
-    label = panels[0].measure.label
-    header = "Config", "CPU seconds", f"At the end: {label} [95% interval]"
-    return f"![The {label}, against CPU time]({game}.png)\n\n{table(header, rows)}"
+    measure, rows = PANELS[game].measure, []
+    with figure(folder / f"{game}.png") as ((axes,),):
+        for name in _configs(game):
+            runs = [results[f"{name}_seed_{seed}"] for seed in range(SEEDS)]
+            seconds, figures = (np.array([run[key] for run in runs]) for key in ("seconds", "figures"))
+            draw_band(axes, seconds.mean(0), figures.mean(0), figures.min(0), figures.max(0), name)
+            last = Estimate.of_share(figures[:, -1])
+            rows.append([f"`{name}`", f"{seconds[:, -1].mean():,.1f}", f"{last:{measure.style}}"])
+        axes.set(title=make(game).title, xlabel="CPU seconds of training", ylabel=measure.label, xscale="log")
+        if measure.is_logarithmic:
+            axes.set_yscale("symlog", linthresh=1e-4)
+            axes.set_ylim(bottom=0)
+        else:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.legend()
+    header = "Config", "CPU seconds", f"At the end: {measure.label} [95% interval]"
+    return f"![The {measure.label}, against CPU time]({game}.png)\n\n{table(header, rows)}"
 
 
 STUDY = Study("baselines", run, resumes=True)

@@ -55,8 +55,8 @@ def test_a_run_that_passes_slurms_limit_is_refused_before_it_starts(cli, monkeyp
 def test_a_match_that_does_not_fit_plays_the_same_games_in_turn(monkeypatch):
     game, key = jaxgames.make("connect_four"), jax.random.key(0)
     players = [jaxgames.agents.load("random", game)] * 2
-    expected, planned, fitted = jaxgames.match(game, *players, key, 300), [], matches.Schedule.fitted
-    monkeypatch.setattr(matches.Schedule, "fitted", lambda *x: planned.append(fitted(*x)) or planned[-1])
+    expected, planned, fitted = jaxgames.match(game, *players, key, 300), [], schedule.Schedule.fitted
+    monkeypatch.setattr(schedule.Schedule, "fitted", lambda *x: planned.append(fitted(*x)) or planned[-1])
     monkeypatch.setattr(schedule, "_ALWAYS_FITS", 0)
     monkeypatch.setattr(schedule, "free_on_device", lambda: 20_000)
     assert jaxgames.match(game, *players, key, 300) == expected
