@@ -17,7 +17,7 @@ from jaxgames.evaluation.variety import EpsilonRandomPolicy
 from jaxgames.policies import as_pytree
 
 SHARES_OF_TRAINING = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
-_KEY, _EPSILON = 2026, 0.1
+_KEY, _EPSILON, _CALLS = 2026, 0.1, 128
 
 
 class Measure(NamedTuple):
@@ -36,11 +36,15 @@ def curve(
     init_key, loop_key = jax.random.split(jax.random.key(config.seed))
     state, _ = jax.block_until_ready(run_stage(learner, jax.jit(learner.init)(init_key), loop_key, 0, 0))
     updates, done, seconds = updates_for(learner, config.games), 0, 0.0
+    per_call = -(-updates // _CALLS)
     found: dict[str, list[float]] = {"seconds": [], "figures": []}
     for stop in sorted({max(round(share * updates), 1) for share in SHARES_OF_TRAINING}):
-        check_stop()
         began = time.process_time()
-        state, _ = jax.block_until_ready(run_stage(learner, state, loop_key, done, stop))
+        for start in range(done, stop, per_call):
+            check_stop()
+            state, _ = jax.block_until_ready(
+                run_stage(learner, state, loop_key, start, min(start + per_call, stop))
+            )
         done, seconds = stop, seconds + time.process_time() - began
         found["seconds"].append(seconds)
         found["figures"].append(float(measure.judge(learner.game, learner.policy(state), size)))

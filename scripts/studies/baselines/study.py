@@ -30,10 +30,12 @@ PANELS = {
     "euchre": Panel(("euchre_thesis",), AGAINST_BASIC, 2400),
     "sergeant_major": Panel(("sergeant_major_mlp",), AGAINST_BASIC, 600),
 }
+_FEWER_GAMES = {"othello_ngnet": 4000, "euchre_thesis": 50_000, "sergeant_major_mlp": 10_000}
+"""These would take several times as long as PPO and KLENT."""
 SEEDS, _QUICK_GAMES, _QUICK_SIZE = 3, 2048, 30
 _METHOD = """
-- Each run is a [shipped config](../../training.md#shipped-configs) with only its seed changed. The configs
-  of PPO and KLENT were tuned on seed 100.
+- Each run is a [shipped config](../../training.md#shipped-configs) with another seed. The configs of PPO
+  and KLENT were tuned on seed 100. To take about as long as they do, three others are cut: {cut} games.
 - CPU time is that of the whole process while it trains, without compiling or testing. The runs take turns.
   The published figures are from one core of a 2 GHz Xeon. A band spans the seeds, and a table's interval is
   Student's, over the seeds.
@@ -56,7 +58,8 @@ def planned_runs(quick: bool) -> dict[str, Run]:
     for game, panel in PANELS.items():
         size = _QUICK_SIZE if quick else panel.size
         for name, seed in itertools.product(_configs(game), range(SEEDS)):
-            config = read_config(find_config(name), [f"seed={seed}", *[f"games={_QUICK_GAMES}"] * quick])
+            games = _QUICK_GAMES if quick else _FEWER_GAMES.get(name)
+            config = read_config(find_config(name), [f"seed={seed}", *[f"games={games}"] * bool(games)])
             settings = {"config": config.model_dump(mode="json", exclude_none=True), "size": size}
             runs[f"{name}_seed_{seed}"] = Run(settings, functools.partial(curve, config, panel.measure, size))
     return runs
@@ -68,7 +71,8 @@ def run(folder: Path, quick: bool) -> Report:
     introduction = (
         f"[PPO and KLENT](../../self_play.md) beside the learners of the studies, over {SEEDS} seeds each."
     )
-    return Report("Baselines by CPU time", introduction, {}, sections | {"Method": _METHOD})
+    cut = ", ".join(f"`{name}` to {games:,}" for name, games in _FEWER_GAMES.items())
+    return Report("Baselines by CPU time", introduction, {}, sections | {"Method": _METHOD.format(cut=cut)})
 
 
 def _section(folder: Path, game: str, results: dict[str, Any]) -> str:
