@@ -58,7 +58,7 @@ nav:
       - games/sergeant_major.md
       - own_game.md
   - Other libraries and files: [interop.md, records.md, pictures.md]
-  - Agents: [agents.md, own_learner.md, minmax.md, cards.md, search.md, solvers.md]
+  - Agents: [agents.md, self_play.md, own_learner.md, minmax.md, cards.md, search.md, solvers.md, exploitability.md]
   - Experiments: [training.md, sweeps.md, resuming.md]
   - Reproduced studies:
       - studies/connect_four/report.md
@@ -66,7 +66,7 @@ nav:
       - studies/blackjack_rules/report.md
       - studies/othello/report.md
       - studies/transfer/report.md
-  - Measurements: [speed.md, studies/records/report.md]
+  - Measurements: [speed.md, studies/records/report.md, studies/baselines/report.md]
   - Reference:
       - commands.md
       - API reference: # docs/hooks.py generates a page for each module that reference.md lists.

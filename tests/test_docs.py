@@ -20,12 +20,19 @@ SMALL = {
     "train connect_four_quick": "--set tuples=1x4",
     "train euchre": "--set games=4 --set batch_size=4",
     "evaluate": "--games 20",
+    "exploit": "--games 256 --set evaluations=1 --set evaluation_games=20",
     "grade connect_four": "--positions 27 --budget 10000",
     "solve connect_four": "--budget 10000",
 }
 
 # Other quick tests run commands like those of these pages, so only the slow test runs the pages' own.
-TESTED_ELSEWHERE = ("docs/own_learner.md", "docs/sweeps.md", "docs/resuming.md")
+TESTED_ELSEWHERE = (
+    "docs/own_learner.md",
+    "docs/sweeps.md",
+    "docs/resuming.md",
+    "docs/self_play.md",
+    "docs/exploitability.md",
+)
 
 
 def read(name):
@@ -82,6 +89,7 @@ def test_examples_run_at_full_size(name, user):
 
 
 SPEED, GPU, STRENGTH = "docs/speed.md", "docs/speed.md#On a GPU", "docs/studies/records/report.md"
+CARDS = f"{STRENGTH}#Card players"
 # Text of the README, the page that it repeats, and the text there. Each {} is a figure that both must share.
 FIGURES = [
     ("two CPU cores, at batch {}", SPEED, "that command at batch {},"),
@@ -97,8 +105,10 @@ FIGURES = [
     ("Scores {}% moving first", STRENGTH, "`best`, moving first against BitBully | ... | {}% ["),
     ("Scores {}% against the engine GRhino at level 2", STRENGTH, "GRhino at level 2 | ... | {}% ["),
     ("and {}% at level 3", STRENGTH, "GRhino at level 3 | ... | {}% ["),
-    ("| Euchre | ... Wins {}%", STRENGTH, "Euchre: `best` against two `basic` | ... | {}% ["),
-    ("| Sergeant-Major | ... Wins {}%", STRENGTH, "Major: `best` against two `basic` | ... | {}% ["),
+    ("| Euchre | ... Wins {}%", CARDS, "| Euchre, full | `basic` | ... | {}% ["),
+    ("| Euchre | ... and {}% under", CARDS, "| Euchre, simple | `basic` | ... | {}% ["),
+    ("| Sergeant-Major | ... Wins {}%", CARDS, "| Sergeant-Major, full | `basic` | ... | {}% ["),
+    ("| Sergeant-Major | ... and {}% under", CARDS, "| Sergeant-Major, simple | `basic` | ... | {}% ["),
 ]
 
 

@@ -1,5 +1,6 @@
 """Registers the players that we ship."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,7 +20,7 @@ from jaxgames.blackjack import solve
 from jaxgames.boards.game import BoardGame
 from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import PositionSolver
-from jaxgames.registry import changed_options
+from jaxgames.registry import changed_options, variant_name
 
 
 def _network(name: str) -> Callable[[Game], Any]:
@@ -44,13 +45,29 @@ def _best_on_a_board(weights_name: str, depth: int, solve_from: int, budget: int
     return best
 
 
-def _card_players(weights_name: str, deals: int, trust: float) -> dict[str, Maker]:
-    """The rule-based player, a network, and `best`: PIMC over the network's four best cards."""
+def _card_network(player: str) -> Callable[[Any], Any]:
+    """Each rule set has its own. It reads no history, so it plays a game that keeps one too."""
+
+    def network(game: Any) -> Any:
+        return _network(f"{variant_name(game)}_{player}")(dataclasses.replace(game, history=False))
+
+    return network
+
+
+def _register_card_players(name: str, deals: int, trust: float) -> None:
+    mlp = _network(f"{name}_mlp")
+
+    def pimc(game: Any) -> Policy:
+        return DealSearchPolicy(game, mlp(game), BasicPolicy(game), 4, deals, trust)
 
     def best(game: Any) -> Policy:
-        return DealSearchPolicy(game, _network(weights_name)(game), BasicPolicy(game), 4, deals, trust)
+        """One candidate means no search. A search would gain against `basic`, and lose to the network."""
+        network = _card_network("ppo" if game.pre_play else "mixed")(game)
+        return DealSearchPolicy(game, network, BasicPolicy(game), 1, deals, 0.3)
 
-    return {"basic": BasicPolicy, "mlp": _network(weights_name), "best": best}
+    _register(
+        name, {"basic": BasicPolicy, "mlp": mlp, "pimc": pimc, "ppo": _card_network("ppo"), "best": best}
+    )
 
 
 def _register(game: str | None, makers: dict[str, Maker], suits: Any = None) -> None:
@@ -84,8 +101,8 @@ _OTHELLO: dict[str, Maker] = {
 }
 _register("othello", _OTHELLO, _is_usual)
 _register("othello", {"best": _best_on_a_board("othello_ntuple", 6, solve_from=46, budget=3_000_000)})
-_register("euchre", _card_players("euchre_mlp", deals=64, trust=0.2))
-_register("sergeant_major", _card_players("sergeant_major_mlp", deals=32, trust=1.0))
+_register_card_players("euchre", deals=64, trust=0.2)
+_register_card_players("sergeant_major", deals=32, trust=1.0)
 
 PLAYER_FILES: dict[str, tuple[str, Callable[[Path, Any], Policy]]] = {"blackjack": ("Rules.txt", read_rules)}
 """A file format for players that is one game's alone: its usual name, and its reader."""

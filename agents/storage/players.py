@@ -56,12 +56,15 @@ def read(path: Path) -> Saved:
         config, (arrays, part) = weights.saved_config(path), weights.read(path)
         return Saved(config, reopening.migrated(arrays, config), str(path), part)
     folder, config = _run_of(path), saved_config(path)
-    if folder == path and not (folder / runs.CHECKPOINTS).exists() and (folder / weights.WHOLE).is_file():
-        return read(folder / weights.WHOLE)  # A finished member of a sweep.
+    whole = folder / weights.WHOLE
+    is_member = folder == path and not (folder / runs.CHECKPOINTS).exists()
+    if is_member and whole.is_file() and weights.saved_config(whole).total_games == config.total_games:
+        return read(whole)  # Otherwise it is being extended, and the sweep has a later state.
     kept, row = _checkpoints_of(folder, config)
     choices = checkpoints.newest_first(kept) if folder == path else [path]
-    if not choices and (folder / weights.WHOLE).is_file():
-        return read(folder / weights.WHOLE)
+    if not choices and whole.is_file():
+        _warn_if_unfinished(folder, weights.saved_config(whole).total_games, config)
+        return read(whole)
     if not choices:
         raise InputError(
             f"the run in {folder} has no checkpoint or weights; its training may not have finished"
@@ -75,9 +78,14 @@ def read(path: Path) -> Saved:
             arrays = checkpoints.read_arrays(last / checkpoints.STATE)
         else:
             arrays = {name: x[0] for name, x in checkpoints.read_members(last, np.array([row]))[0].items()}
-    if folder == path and int(last.name) < config.total_games:
-        _log.warning("the player of %s has had only %s games of its training", folder, f"{int(last.name):,}")
+    if folder == path:
+        _warn_if_unfinished(folder, int(last.name), config)
     return Saved(config, reopening.migrated(arrays, config), f"checkpoint {last.name} of {folder}")
+
+
+def _warn_if_unfinished(folder: Path, games: int, config: RunConfig) -> None:
+    if games < config.total_games:
+        _log.warning("the player of %s has had only %s games of its training", folder, f"{games:,}")
 
 
 def _run_of(path: Path) -> Path:

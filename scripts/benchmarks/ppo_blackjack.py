@@ -120,7 +120,7 @@ def comparisons(name: str, batch: int) -> Iterator[Comparison]:
     )
 
 
-def _footnotes(rows: Sequence[Any]) -> list[str]:
+def _footnotes(rows: Sequence[Comparison]) -> list[str]:
     return [
         f"PPO comes within {GAP} of optimal Blackjack in {row.seconds:.2f} s"
         + (
@@ -129,6 +129,7 @@ def _footnotes(rows: Sequence[Any]) -> list[str]:
             else "."
         )
         for row in rows
+        if isinstance(row, Race)
     ]
 
 

@@ -73,7 +73,7 @@ def bench(
     if absent:
         print(
             f"Not installed: {', '.join(absent)}. To compare, run this in the jaxgames folder: "
-            "pip install -e '.[bench]'",
+            f"pip install -e '.[{'bench,rejax' if 'Rejax' in absent else 'bench'}]'",
             file=sys.stderr,
         )
 

@@ -44,6 +44,10 @@ class Estimate(NamedTuple):
             return "agrees"
         return "differs" if self.high < least or self.low > most else "unclear"
 
+    def against_target(self, share: float) -> str:
+        verdicts = {"agrees": "met", "differs": "missed", "unclear": "within the interval"}
+        return f"{share:.0%}: {verdicts[self.verdict(least=share)]}"
+
 
 def last_tests(tests: int) -> int:
     return max(tests // 10, 1)

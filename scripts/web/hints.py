@@ -55,17 +55,16 @@ def _from_solver(game: jaxgames.Game, search: AlphaBetaPolicy | None, state: Any
 def _network_values(network: Any, state: Any) -> tuple[jax.Array, jax.Array]:
     key = jax.random.key(0)
     seen = network.game.resample_hidden(state, state.current_player, key)  # So no unseen card can count.
-    return network(seen, key), network.action_values(seen)
+    return network(seen, key), network.log_probabilities(seen)
 
 
 def _from_network(network: Any, state: Any) -> dict[str, Any]:
-    best, values = jax.device_get(_network_values(network, state))
-    cards = np.flatnonzero(np.isfinite(values)).tolist()
-    labels = {x: "best" if x == best else f"−{values.max() - values[x]:.2f}" for x in cards}
-    source = (
-        "A number says how much worse a network rates that card." if labels else "It follows a rule of thumb."
-    )
-    notes = ["This is an estimate from what you can see.", source]
+    best, log_probs = jax.device_get(_network_values(network, state))
+    labels = {x: f"{np.exp(log_probs[x]):.0%}" for x in np.flatnonzero(np.isfinite(log_probs)).tolist()}
+    notes = [
+        "This is an estimate from what you can see.",
+        "A figure is a network's probability for that choice.",
+    ]
     return _hint(network.game, int(best), labels, False, notes)
 
 

@@ -94,6 +94,7 @@ def of_player(name):
     game_name, player = name.split(": ")
     game = GAMES[game_name]
     count = 6 if player == "best" and game.num_players > 1 else 64
+    player = "pimc" if player == "best" and game.shares_wins else player  # The released card player.
     return " ".join(map(str, moves(agents.load(player, game), positions(game, count), keys(count)).tolist()))
 
 

@@ -1,9 +1,10 @@
 """The measurements of the records study: matches, grades, ladders and the time of a move."""
 
+import collections
 import dataclasses
 import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,16 +13,18 @@ import numpy as np
 
 import jaxgames
 from jaxgames import blackjack
-from jaxgames.agents import available_players, load, train
+from jaxgames.agents import available_players, load
 from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.training import train_in_stages
 from jaxgames.boards.game import BoardGame
 from jaxgames.evaluation.grades import BUDGET, grade_moves, random_positions
 from jaxgames.evaluation.ratings import play_round_robin
 from jaxgames.evaluation.variety import OPENING, EpsilonRandomPolicy
 from jaxgames.scripts.studies.kept_runs import Run, finish_runs
 from jaxgames.scripts.studies.records import engines
+from jaxgames.scripts.studies.records.card_runs import CARD_GAMES, SLOWEST
 
-BOARD_GAMES, CARD_GAMES = ("connect_four", "othello"), ("euchre", "sergeant_major")
+BOARD_GAMES = "connect_four", "othello"
 EPSILON, RHINO_OPENING = 0.1, 6
 _TRAINED_HERE = {"connect_four": ("connect_four_q", "connect_four_alpha_zero")}
 """Learners with no shipped weights. They are graded as their configs train them."""
@@ -45,7 +48,7 @@ def players_of(name: str) -> list[str]:
     return [*available_players(jaxgames.make(name)), *_TRAINED_HERE.get(name, ())]
 
 
-def run_all(folder: Path, size: Size) -> dict[str, Any]:
+def run_all(folder: Path, size: Size, others: Mapping[str, Run]) -> dict[str, Any]:
     """By the names of the runs. A match with an engine that is not installed is left out."""
     measures: dict[str, tuple[Any, ...]] = {
         f"ladder_{name}": (_ladder, name) for name in BOARD_GAMES + CARD_GAMES
@@ -54,19 +57,20 @@ def run_all(folder: Path, size: Size) -> dict[str, Any]:
         measures |= {f"bitbully_{player}": (_against_bitbully, player) for player in ("best", "ntuple")}
     if engines.rhino_path():
         measures |= {f"rhino_{level}": (_against_rhino, level) for level in reversed(engines.RHINO_LEVELS)}
-    measures |= {f"basic_{name}": (_against_basic, name) for name in CARD_GAMES}
-    measures |= {f"grades_{name}": (_grades, name) for name in BOARD_GAMES}
+    for name in BOARD_GAMES:
+        measures[f"grades_{name}"] = _grades, name, players_of(name)
+        measures[f"grades_{name}_klent"] = _grades, name, [f"{name}_klent"]
     measures |= {"swh": (_against_swh,), "grades_blackjack": (_blackjack_grades,)}
 
-    def finish(title: str, measures: dict[str, tuple[Any, ...]]) -> dict[str, Any]:
+    def finish(title: str, measures: dict[str, tuple[Any, ...]], others: Mapping[str, Run]) -> dict[str, Any]:
         runs = {
             name: Run(size._asdict(), functools.partial(measure, *arguments, size))
             for name, (measure, *arguments) in measures.items()
         }
-        return finish_runs(folder, title, runs)
+        return finish_runs(folder, title, runs | dict(others))
 
     # The timing runs alone, so that the other measurements do not slow it down.
-    return finish("records", measures) | finish("timing", {"times": (_times,)})
+    return finish("records", measures, others) | finish("timing", {"times": (_times,)}, {})
 
 
 @functools.cache
@@ -75,9 +79,10 @@ def _player(game: jaxgames.Game, name: str, max_games: int | None) -> Any:
         return load(name, game)
     config = read_config(find_config(name), [f"games={max_games}"] if max_games else [])
     learner = config.make_learner(load)
-    return learner.policy(
-        jax.jit(train, static_argnums=2)(learner, jax.random.key(config.seed), config.games)[0]
+    ((_, state, _),) = collections.deque(
+        train_in_stages(learner, jax.random.key(config.seed), config.games, 64), 1
     )
+    return learner.policy(state)
 
 
 def _count_results(returns: list[float]) -> list[int]:
@@ -113,17 +118,11 @@ def _against_swh(size: Size, check_stop: Check) -> list[int]:
     return [round(share * result.games) for share in (result.win, result.draw, result.loss)]
 
 
-def _against_basic(name: str, size: Size, check_stop: Check) -> list[float]:
-    game = jaxgames.make(name)
-    result = jaxgames.match(game, load("best", game), load("basic", game), jax.random.key(1), size.card_games)
-    return [result.win * result.games, 0, result.loss * result.games]
-
-
-def _grades(name: str, size: Size, check_stop: Check) -> dict[str, Any]:
+def _grades(name: str, players: list[str], size: Size, check_stop: Check) -> dict[str, Any]:
     game: Any = jaxgames.make(name)
     positions_key, key = jax.random.split(jax.random.key(0))
     states, grades = random_positions(game, positions_key, size.positions), {}
-    for player in players_of(name):
+    for player in players:
         policy = _player(game, player, size.training_games)
         stages = grade_moves(game, policy, states, key, BUDGET, lambda _: check_stop())
         grades[player] = list(map(dataclasses.asdict, stages))
@@ -138,7 +137,7 @@ def _blackjack_grades(size: Size, check_stop: Check) -> dict[str, list[float]]:
 
 def _ladder(name: str, size: Size, check_stop: Check) -> dict[str, Any]:
     game = jaxgames.make(name)
-    names, is_board = available_players(game), isinstance(game, BoardGame)
+    names, is_board = [x for x in available_players(game) if x != SLOWEST], isinstance(game, BoardGame)
     players = [
         EpsilonRandomPolicy(game, load(x, game), 0.0, OPENING) if is_board else load(x, game) for x in names
     ]

@@ -12,10 +12,10 @@ from jaxgames.evaluation.ratings import RoundRobin
 from jaxgames.evaluation.variety import OPENING
 from jaxgames.scripts.commands.evaluate import cross_table
 from jaxgames.scripts.reporting.board_results import GRADE_HEADER, grade_row
-from jaxgames.scripts.studies.records import engines
+from jaxgames.scripts.studies.records import card_report, card_runs, engines
+from jaxgames.scripts.studies.records.card_runs import CARD_GAMES
 from jaxgames.scripts.studies.records.runs import (
     BOARD_GAMES,
-    CARD_GAMES,
     EPSILON,
     RHINO_OPENING,
     Size,
@@ -30,16 +30,16 @@ _TESTS = [
     ("bitbully_ntuple", "The same for `ntuple`, at one ply", None, ""),
     ("swh", "Othello: `ntuple` against `swh`, both at one ply", 0.9, "96% (Jaśkowski)"),
     *((f"rhino_{n}", f"Othello: `best` against GRhino at level {n}", None, "") for n in engines.RHINO_LEVELS),
-    ("basic_euchre", "Euchre: `best` against two `basic`", 0.38, "chance is 33.3%"),
-    ("basic_sergeant_major", "Sergeant-Major: `best` against two `basic`", 0.5, "chance is 33.3%"),
 ]
 
 
 def run(folder: Path, quick: bool) -> Report:
     size = QUICK if quick else FULL
-    results = run_all(folder, size)
+    results = run_all(folder, size, card_runs.planned(size.card_games, size.training_games))
     sections = {
         "Matches": _matches(results),
+        "Card players": card_report.matches(results),
+        "How exploitable the card players are": card_report.exploits(results),
         "Grades": _grades(results, size),
         "Ladders": _ladders(results, size),
         "Time per move": _times(results["times"], size),
@@ -58,8 +58,7 @@ def _matches(results: dict[str, Any]) -> str:
             continue
         games, points = round(sum(results[name])), results[name][0] + results[name][1] / 2
         score = Estimate(points / games, *score_interval(points, games))
-        verdicts = {"agrees": "met", "differs": "missed", "unclear": "within the interval"}
-        verdict = "" if aim is None else f"{aim:.0%}: {verdicts[score.verdict(least=aim)]}"
+        verdict = "" if aim is None else score.against_target(aim)
         rows.append([test, f"{games:,}", f"{score:.1%}", verdict, record])
     return f"""
 {table(("Test", "Games", "Score (a draw counts half)", "Our target", "Published record"), rows)}
@@ -78,12 +77,13 @@ def _grades(results: dict[str, Any], size: Size) -> str:
         f"Each row is from `jaxgames grade GAME PLAYER --positions {size.positions}`. *Thrown away* is the "
         "blunder rate; see [what the columns mean](../../solvers.md#grades). A config's name means the agent "
         "that it trains. `connect_four_q` is the Q-table of Jakobsson and Persson (2011), which knows only "
-        "positions that it has visited. `ngnet` is the network of Yoshioka, Ishii and Ito (1999)."
+        "positions that it has visited. `ngnet` is the network of Yoshioka, Ishii and Ito (1999). "
+        "The agents of KLENT play by their networks alone, with no search."
     ]
     for name in BOARD_GAMES:
         grades = {
             player: [StageGrade(**stage) for stage in stages]
-            for player, stages in results[f"grades_{name}"].items()
+            for player, stages in (results[f"grades_{name}"] | results[f"grades_{name}_klent"]).items()
         }
         header = ["Player", *GRADE_HEADER[2:], *(f"thrown away: {x.stage}" for x in grades["random"][:-1])]
         rows = [
@@ -104,7 +104,8 @@ def _ladders(results: dict[str, Any], size: Size) -> str:
         "Each ladder is a round robin with Elo ratings, from `jaxgames evaluate GAME PLAYER... "
         "--round-robin`. In a board game, a cell is the row player's score in "
         f"{size.board_ladder_games:,} games that begin with {OPENING} random plies. In a card game, it is "
-        f"its win rate in {size.card_ladder_games:,} games against two copies of the column player."
+        f"its win rate in {size.card_ladder_games:,} games against two copies of the column player, "
+        "under the simple rules."
     ]
     for name in BOARD_GAMES + CARD_GAMES:
         ladder = results[f"ladder_{name}"]

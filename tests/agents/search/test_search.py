@@ -73,7 +73,7 @@ def test_mctx_with_no_knowledge_finds_the_result_of_othello_endgames():
     ids=str,
 )
 def test_search_over_deals_cannot_see_hidden_cards(game):
-    states, player = take(live_states(game), np.s_[::400]), load("best", game).replace(deals=4, trust=0.0)
+    states, player = take(live_states(game), np.s_[::400]), load("pimc", game).replace(deals=4, trust=0.0)
     count, choose = size(states), jax.jit(jax.vmap(player))
     others = over(game.resample_hidden, states, states.current_player, keys(count, 1))
     actions = choose(states, keys(count))

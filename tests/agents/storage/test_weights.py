@@ -35,7 +35,7 @@ def test_a_shipped_player_carries_its_shipped_config(path):
 
 
 def test_the_shipped_weights_stay_small():
-    assert sum(path.stat().st_size for path in weights.SHIPPED.iterdir()) < 25e6
+    assert sum(path.stat().st_size for path in weights.SHIPPED.iterdir()) < 40e6
 
 
 def test_wrong_weights_are_named(tmp_path):

@@ -1,8 +1,12 @@
 import json
 from pathlib import Path
 
+import jax
 import pytest
 
+from jaxgames.agents import load, train
+from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.scripts.studies.baselines.runs import GAP, curve
 from jaxgames.scripts.studies.records import engines
 
 
@@ -10,6 +14,18 @@ def test_the_published_report_follows_from_its_kept_runs(check_published_report,
     monkeypatch.setattr(engines, "has_bitbully", lambda: True)  # Every match is kept, so no engine plays.
     monkeypatch.setattr(engines, "rhino_path", lambda: "gtp-rhino")
     check_published_report("records")
+
+
+def test_the_published_baselines_follow_from_their_kept_runs(check_published_report):
+    check_published_report("baselines")
+
+
+def test_a_curve_ends_with_what_its_config_trains():
+    config = read_config(find_config("blackjack_lin"), ["games=2000"])
+    found, learner = curve(config, GAP, 0, lambda: None), config.make_learner(load)
+    state, _ = jax.jit(train, static_argnums=2)(learner, jax.random.key(config.seed), config.games)
+    assert found["figures"][-1] == learner.game.solver.grade(learner.policy(state)).gap != found["figures"][0]
+    assert found["seconds"] == sorted(found["seconds"])
 
 
 @pytest.mark.slow

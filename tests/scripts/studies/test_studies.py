@@ -15,6 +15,8 @@ from jaxgames.scripts.studies.connect_four.experiment import Curves
 from jaxgames.scripts.studies.report import Estimate
 from tests.helpers import ROOT
 
+PAPERS = sorted(set(STUDIES) - {"baselines", "records"})  # Those rerun no paper, and are compared in full.
+
 
 def read_rows(path):
     return list(csv.DictReader(Path(path).read_text().splitlines()))
@@ -29,12 +31,12 @@ def check_report(folder):
     return report
 
 
-@pytest.mark.parametrize("study", sorted(set(STUDIES) - {"records"}))  # That one reruns no paper.
+@pytest.mark.parametrize("study", PAPERS)
 def test_the_docs_hold_the_full_report(study):
     assert "--quick" not in check_report(ROOT / "docs" / "studies" / study)
 
 
-@pytest.mark.parametrize("study", sorted(set(STUDIES) - {"records"}))  # That one is compared in full.
+@pytest.mark.parametrize("study", PAPERS)
 def test_the_published_report_has_the_text_that_its_study_writes(study):
     report = (ROOT / "docs" / "studies" / study / "report.md").read_text(encoding="utf-8")
     constants = vars(sys.modules[STUDIES[study].run.__module__])

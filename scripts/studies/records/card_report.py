@@ -1,0 +1,68 @@
+"""The sections of the records report on the card players."""
+
+from typing import Any
+
+from jaxgames.registry import variant_name
+from jaxgames.scripts.studies.records.card_runs import (
+    BEST_RESPONSE,
+    SLOWEST,
+    VARIANTS,
+    exploited_in,
+    opponents_of,
+)
+from jaxgames.scripts.studies.report import Estimate, table
+
+_TARGETS = {"euchre": 0.45, "euchre_full": 0.72, "sergeant_major": 0.7, "sergeant_major_full": 0.7}
+
+
+def matches(results: dict[str, Any]) -> str:
+    rows = []
+    for game in VARIANTS:
+        for opponent in opponents_of(game):
+            found = results[f"{variant_name(game)}_best_against_{opponent}"]
+            wins, worth = Estimate(found["win"], *found["win_interval"]), found["equivalent_games"]
+            rows.append(
+                [
+                    f"{game.title}, {game.rules}",
+                    f"`{opponent}`",
+                    f"{found['games']:,}",
+                    f"{wins:.1%}",
+                    wins.against_target(_TARGETS[variant_name(game)]) if opponent == "basic" else "",
+                    f"{worth / found['games']:.1f}×" if worth else "-",
+                ]
+            )
+    header = "Game", "Two of", "Games", "`best` wins", "Our target", "An ordinary match needs"
+    return f"""
+Each row is a [duplicate match](../../exploitability.md#duplicate-matches), from `jaxgames evaluate GAME best
+OPPONENT --duplicate --seed 1`. Par is 33.3%. The last column is the games that an ordinary match needs for as
+narrow an interval, as a multiple of these.
+
+{table(header, rows)}
+
+Under the simple rules, half of the last stage of `best`'s training was against `basic`, so judge it by the
+other rows too. Under the full rules it is `ppo`, which met no other player in training.
+"""
+
+
+def exploits(results: dict[str, Any]) -> str:
+    def row(game: Any, player: str) -> list[str]:
+        found = results[f"{variant_name(game)}_exploit_{player}"]
+        wins, gain = Estimate(found["win"], *found["win_interval"]), Estimate(*found["gain"])
+        return [
+            f"{game.title}, {game.rules}",
+            f"`{player}`",
+            f"{found['games']:,}",
+            f"{wins:.1%}",
+            f"{gain:+.1%}",
+        ]
+
+    header = "Game", "Two of", "Training games", "The best response wins", "Gain over par"
+    options = " ".join(f"--set {key}={value}" for key, value in BEST_RESPONSE.items())
+    return f"""
+Each row is from [`jaxgames exploit`](../../exploitability.md#exploit), with these options:
+`{options}`.
+Every gain is a lower bound. The best response starts as `ppo`, so a gain near 0 against `ppo` or `best` says
+only that this much further training found no weakness. `{SLOWEST}` is too slow to train against.
+
+{table(header, [row(game, player) for game in VARIANTS for player in exploited_in(game)])}
+"""

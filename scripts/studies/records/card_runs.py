@@ -1,0 +1,63 @@
+"""The card players under both rule sets: duplicate matches of `best`, and best responses to each."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+
+import jaxgames
+from jaxgames.agents import available_players, exploitation, load
+from jaxgames.registry import variant_name
+from jaxgames.scripts.studies.kept_runs import Run
+
+CARD_GAMES, SLOWEST = ("euchre", "sergeant_major"), "pimc"
+VARIANTS: list[Any] = [
+    jaxgames.make(name, rules=rules) for name in CARD_GAMES for rules in ("simple", "full")
+]
+BEST_RESPONSE = {"start_from": "ppo", "learning_rate": 0.0005, "evaluation_games": 2400}
+"""It starts from the shipped network, which gives a far tighter bound than as much training from nothing."""
+_TRAINING_STEPS = 3_000_000
+_STEPS_OF_GAME = 1100
+"""A match of 4,000 `games` has 4,400,000 steps, and one against the slowest player a tenth of that."""
+
+
+def opponents_of(game: Any) -> list[str]:
+    """Under the full rules, `best` is `ppo`."""
+    return ["basic", "mlp", SLOWEST, *([] if game.pre_play else ["ppo"])]
+
+
+def exploited_in(game: Any) -> list[str]:
+    return [x for x in available_players(game) if x != SLOWEST and not (game.pre_play and x == "ppo")]
+
+
+def planned(games: int, training_games: int | None) -> dict[str, Run]:
+    runs = {}
+    for game in VARIANTS:
+        for opponent in opponents_of(game):
+            steps = games * _STEPS_OF_GAME // {"basic": 1, SLOWEST: 10}.get(opponent, 4)
+            count = max(round(steps / game.typical_steps / 300) * 300, 6)
+            runs[f"{variant_name(game)}_best_against_{opponent}"] = Run(
+                {"games": count}, functools.partial(_best_against, game, opponent, count)
+            )
+        count = training_games or round(_TRAINING_STEPS / game.typical_steps, -3)
+        changes = BEST_RESPONSE | {"games": int(count)} | ({"evaluation_games": 6} if training_games else {})
+        for player in exploited_in(game):
+            runs[f"{variant_name(game)}_exploit_{player}"] = Run(
+                changes, functools.partial(_exploit, game, player, changes)
+            )
+    return runs
+
+
+def _best_against(game: Any, opponent: str, games: int, check_stop: Callable[[], None]) -> dict[str, Any]:
+    players = load("best", game), load(opponent, game)
+    return dataclasses.asdict(jaxgames.match(game, *players, jax.random.key(1), games, duplicate=True))
+
+
+def _exploit(
+    game: Any, player: str, changes: dict[str, Any], check_stop: Callable[[], None]
+) -> dict[str, Any]:
+    config = exploitation.best_response_config(game, player, changes)
+    found = exploitation.exploit(config, lambda games: check_stop(), with_curve=False)
+    return found.last._asdict() | {"gain": found.gain}
