@@ -101,7 +101,7 @@ def collect(
     def turn(carry: tuple[Any, ...]) -> tuple[Any, ...]:
         number, states, record, cut = carry
         reached, row = play(number, states)
-        # One spare row takes the first step past the cut, and so keeps its states. Another takes the rest.
+        # A spare row keeps the states at the cut. Later steps are clamped to a second spare row.
         record = jax.tree.map(
             lambda rows, x: lax.dynamic_update_index_in_dim(rows, x, number, 0, allow_negative_indices=False),
             record,
@@ -119,7 +119,7 @@ def collect(
         (jnp.int32(0), states, blank, _Cut(nothing.astype(bool), nothing, nothing)),
     )
     at_cut = select(played == steps, reached, jax.tree.map(lambda rows: rows[steps], record[0]))
-    return at_cut, Rollout(*jax.tree.map(lambda rows: rows[:steps], record), cut.rewards, cut.values)
+    return at_cut, Rollout._make((*jax.tree.map(lambda rows: rows[:steps], record), cut.rewards, cut.values))
 
 
 def lambda_returns(

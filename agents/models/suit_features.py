@@ -51,7 +51,7 @@ def suit_inputs(game: TrickGame, state: CardState) -> SuitInputs:
     def by_suit(cards: Cards) -> jax.Array:
         """Before trumps are called, each suit is seen as it would be if it were trumps."""
 
-        def in_suit(suit: jax.Array) -> jax.Array:
+        def in_suit(suit: Any) -> jax.Array:
             trump = jnp.where(state.phase == PLAYING, state.trump, suit)
             return game.heights(state.updated(trump=trump), cards, suit)
 
@@ -63,14 +63,18 @@ def suit_inputs(game: TrickGame, state: CardState) -> SuitInputs:
     to_beat, is_trump = jnp.maximum(first, second).astype(u32), state.trump == _SUITS
     least_winner = to_beat - jnp.where(is_trump, jnp.minimum(to_beat, LOWEST_TRUMP), u32(0))
     can_win = (is_trump | (led == _SUITS)) & (state.on_table > 0)
+    own, at_next, at_previous = map(by_suit, sets)
     calls = game.action_names[CARDS:]
+    lowest_rank = (int(game.deck.even) & -int(game.deck.even)).bit_length() - 1
     return SuitInputs(
         _joined(_trick(game, state, first, second), _standing(game, state), _pre_play(game, state)),
-        *map(by_suit, sets),
+        own,
+        at_next,
+        at_previous,
         jnp.where(can_win, ~u32(0) << least_winner, u32(0)),
         is_trump,
         led == _SUITS,
-        range((int(game.deck.even) & -int(game.deck.even)).bit_length() - 1, RANKS + 2 * game.has_bowers),
+        range(lowest_rank, RANKS + 2 * game.has_bowers),
         next((n for n, name in enumerate(calls) if name.endswith(TRUMP_NAMES[0])), 0),
     )
 
@@ -97,7 +101,7 @@ def suit_features(inputs: SuitInputs) -> jax.Array:
     parts = (
         tops >> np.arange(_TOP_CARDS, dtype=u32)[:, None, None] & 1,
         _count(own) > np.arange(7, dtype=np.float32)[:, None, None],
-        _count(out) > np.float32([0, 1, 2, 3, 5])[:, None, None],
+        _count(out) > np.array([0, 1, 2, 3, 5], np.float32)[:, None, None],
         *(column[None] for column in columns),
     )
     return jnp.concatenate(computed_once([jnp.float32(part) for part in parts]))
@@ -105,7 +109,11 @@ def suit_features(inputs: SuitInputs) -> jax.Array:
 
 def card_features(inputs: SuitInputs) -> list[jax.Array]:
     """Each is float32[heights, 4, batch], from inputs whose last axis is the batch."""
-    own, out, heights = inputs.own, inputs.at_next | inputs.at_previous, u32(inputs.heights)[:, None, None]
+    own, out, heights = (
+        inputs.own,
+        inputs.at_next | inputs.at_previous,
+        np.array(inputs.heights, u32)[:, None, None],
+    )
     above, below = ~u32(1) << heights, (u32(1) << heights) - 1
     own_above, out_above, own_below = computed_once(
         (_count(own & above), _count(out & above), _count(own & below))
@@ -131,13 +139,13 @@ def _trick(game: TrickGame, state: CardState, first: jax.Array, second: jax.Arra
     return _joined(
         state.on_table == np.arange(3, dtype=np.int32),
         state.phase == np.arange(_PHASES, dtype=np.int32),
-        places_after(state.current_player, state.dealer) == np.int32(SEATS),
+        places_after(state.current_player, state.dealer) == np.array(SEATS, np.int32),
         second > first,
         jnp.maximum(first, second) > LOWEST_TRUMP,
         state.trump >= SUITS,
         held / game.hand_size,
-        held <= np.float32([1, 2, 3, 4]),
-        state.hands_played >= game.max_hands - np.int32([1, 2, 3]),
+        held <= np.array([1, 2, 3, 4], np.float32),
+        state.hands_played >= game.max_hands - np.array([1, 2, 3], np.int32),
     )
 
 
@@ -146,7 +154,7 @@ def _standing(game: TrickGame, state: CardState) -> jax.Array:
     seats = [seat_after(state.current_player, places) for places in SEATS]
     counts = state.tricks, lambda seat: game.target(state, seat), state.points
     tricks, target, points = computed_once([jnp.stack([*map(count, seats)])[:, None] for count in counts])
-    ahead, more = jnp.float32(points + tricks), np.int32([0, 1, 2, 4])
+    ahead, more = jnp.float32(points + tricks), np.array([0, 1, 2, 4], np.int32)
     is_near = game.has_enough_points(points + tricks + more) | game.has_enough_tricks(tricks + more)
     return _joined(
         jnp.float32(tricks) * 2 / game.hand_size,

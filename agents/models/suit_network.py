@@ -1,5 +1,7 @@
 """A network for the trick-taking games that treats the four suits alike."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -114,7 +116,7 @@ def _pooled(suits: jax.Array) -> tuple[jax.Array, jax.Array]:
 @jax.custom_vjp
 def _weighted_sum(weights: jax.Array, features: list[jax.Array]) -> jax.Array:
     """[heights, 4, batch], from [features, 4, batch]. Both ways it is unrolled, since short sums are slow."""
-    return sum(weight * feature for weight, feature in zip(weights, features, strict=True))
+    return functools.reduce(jnp.add, (x * feature for x, feature in zip(weights, features, strict=True)))
 
 
 def _weighted_sum_backwards(features: list[jax.Array], gradient: jax.Array) -> tuple[jax.Array, None]:

@@ -159,18 +159,23 @@ def _result(schedule: Schedule, play: Callable[[Batch], Any]) -> MatchResult:
         by_seat = []
         for batch in batches:
             paid, forfeited = (x[: batch.games] for x in jax.device_get(play(batch)))
-            won, lost = np.float64(schedule.game._wins_and_losses(paid[:, batch.seat], forfeited))
+            won, lost = np.array(schedule.game._wins_and_losses(paid[:, batch.seat], forfeited), np.float64)
             drawn = np.round(1 - won - lost)
             by_seat.append((won, drawn, lost, won + drawn / 2, paid[:, batch.seat]))
             forfeits += int(forfeited.sum())
         for mean, figures in zip(means, zip(*by_seat, strict=True), strict=True):
             mean.add(figures)
     return DuplicateResult(
-        schedule.games,
-        *(float(mean.total / schedule.games) for mean in (wins, draws, losses, returns)),
-        forfeits,
-        *(mean.share_interval for mean in (wins, draws, losses)),
-        returns.interval,
+        games=schedule.games,
+        win=wins.mean,
+        draw=draws.mean,
+        loss=losses.mean,
+        mean_return=returns.mean,
+        forfeits=forfeits,
+        win_interval=wins.share_interval,
+        draw_interval=draws.share_interval,
+        loss_interval=losses.share_interval,
+        return_interval=returns.interval,
         deals=scores.deals,
         score_interval=scores.share_interval,
         equivalent_games=scores.equivalent_games,

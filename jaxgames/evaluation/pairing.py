@@ -32,27 +32,27 @@ class PairedMean:
 
     @property
     def interval(self) -> Interval:
-        return mean_interval(self._mean, self._variance * self.deals, self.deals)
+        return mean_interval(self.mean, self._variance * self.deals, self.deals)
 
     @property
     def share_interval(self) -> Interval:
         """For a figure from 0 to 1. Where it never or always happened, Wilson's interval gives it a width."""
         if round(self.total, 6) in (0, self.games):
-            return proportion_interval(round(self._mean) * self.deals, self.deals)
+            return proportion_interval(round(self.mean) * self.deals, self.deals)
         low, high = self.interval
         return max(low, 0.0), min(high, 1.0)
 
     @property
     def equivalent_games(self) -> int | None:
         """The independent games whose mean would vary as little, or None if it shows no variance."""
-        of_one_game = self._squares / self.games - self._mean**2
+        of_one_game = self._squares / self.games - self.mean**2
         return round(of_one_game / self._variance) if self._variance * self.games > 1e-9 else None
 
     @property
-    def _mean(self) -> float:
+    def mean(self) -> float:
         return float(self.total / self.games)
 
     @property
     def _variance(self) -> float:
-        residual = np.array([1, -self._mean])
+        residual = np.array([1, -self.mean])
         return max(float(residual @ self._products @ residual), 0) / self.games**2

@@ -59,7 +59,8 @@ def _update(learner: PPO) -> Program:
 def _bare_network(learner: PPO) -> Program:
     """As many forward passes and Adam's steps as an update has, on inputs that are ready."""
     game, key = learner.game, jax.random.key(0)
-    network, optimizer = Dense(game.num_actions, learner.units, learner.layers), optax.adam(1e-3)
+    network: Any = Dense(game.num_actions, learner.units, learner.layers)
+    optimizer = optax.adam(1e-3)
     inputs = jnp.float32(jax.random.bernoulli(key, 0.25, (game.typical_steps, learner.batch_size, 128)))
     steps = game.typical_steps * learner.batch_size
 
