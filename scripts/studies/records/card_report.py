@@ -39,8 +39,8 @@ narrow an interval, as a multiple of these.
 
 {table(header, rows)}
 
-Under the simple rules, half of the last stage of `best`'s training was against `basic`, so judge it by the
-other rows too. Under the full rules it is `ppo`, which met no other player in training.
+Under the simple rules, a part of `best`'s training was against `basic`, so judge it by the other
+rows too. Under the full rules it is `ppo`, which met no other player in training.
 """
 
 
