@@ -43,8 +43,8 @@ _METHOD = """
   and KLENT were tuned on seed 100. To take about as long as they do, four others have fewer games:
   {cut}.
 - CPU time is that of the whole process while it trains, without compiling or testing. The runs take turns.
-  The published figures are from one core of a 2 GHz Xeon. A band spans the seeds, and a table's interval is
-  Student's, over the seeds.
+  The published figures are from one core of the [reference machine](../../speed.md#hardware).
+- A band spans the seeds, and a table's interval is Student's, over the seeds.
 - Blackjack is graded exactly.
 - Connect-4 is graded on positions of random play in which some move throws a win or a draw away. So these
   rates are higher than those of `jaxgames grade`, which also counts positions where no move does.

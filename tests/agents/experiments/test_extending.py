@@ -52,6 +52,14 @@ def test_an_extended_member_equals_its_config_trained_alone(cli, line):
     assert not Path("sweep/checkpoints").exists()
 
 
+def test_a_member_that_is_being_extended_loads_its_latest_state(cli, at_row):
+    line = f"{SMALL} {GRID} --out sweep --resume"
+    cli(line)
+    at_row(1, signal.SIGTERM)
+    cli(f"{line} --extend 4096", status=143)
+    assert players.read(Path("sweep/members/2_learning_rate=1/seed_0")).arrays["games"] == 10_240
+
+
 def test_an_unfinished_member_loads_with_its_own_row_and_is_compared(cli, at_row):
     at_row(2, signal.SIGTERM)
     cli(f"{SMALL} {GRID} --out sweep", status=143)

@@ -43,7 +43,7 @@ def test_basic_follows_its_definition(game):
 
 
 @pytest.mark.parametrize("game", [FULL_EUCHRE, FULL_SERGEANT], ids=repr)
-@pytest.mark.parametrize("name", ["basic", "mlp"])
+@pytest.mark.parametrize("name", ["basic", "mlp", "best"])
 def test_players_move_legally_and_use_no_hidden_card(game, name):
     _, states, seats = cases(game)
     act = jax.jit(jax.vmap(load(name, game)))
@@ -81,6 +81,24 @@ def test_a_shared_win_counts_its_share(games):
     )  # Counting each shared win whole gives 35%.
     assert result.win == pytest.approx((result.mean_return + 0.5) / 1.5)
     assert (result.draw, result.win + result.loss) == (0, pytest.approx(1))
+
+
+@pytest.mark.parametrize(
+    ("game", "games", "least"),
+    [
+        (FULL_EUCHRE, 90, 0.6),
+        *(
+            pytest.param(game, 3000, least, marks=pytest.mark.slow)
+            for game, least in zip(VARIANTS, (0.42, 0.72, 0.68, 0.8), strict=True)
+        ),
+    ],
+    ids=repr,
+)
+def test_best_beats_basic_with_or_without_a_history(game, games, least):
+    game = jaxgames.with_history(game)
+    assert (
+        jaxgames.match(game, load("best", game), load("basic", game), KEY, games, duplicate=True).win > least
+    )
 
 
 def test_opponents_sit_in_the_order_of_play():

@@ -29,17 +29,18 @@ def test_a_run_of_format_1_still_beats_the_player_that_it_trained_against(run):
 
 
 @pytest.mark.parametrize(
-    "name", ["blackjack_casino_q_format_1", "rule_selection_format_1", "sweep_member_format_1"]
+    "name",
+    ["blackjack_casino_q_format_1", "rule_selection_format_1", "sweep_member_format_1", "ppo_format_3"],
 )
-def test_a_blackjack_run_of_format_1_keeps_its_grade(name):
+def test_a_saved_blackjack_run_keeps_its_grade(name):
     game = trained_game(SAVED_RUNS / name)
     *_, last = csv.DictReader((SAVED_RUNS / name / "metrics.csv").read_text().splitlines())
     result = jaxgames.blackjack.grade(game, load(SAVED_RUNS / name, game))
     assert result.mean_return == pytest.approx(float(last["exact_return"]), abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["ntuple_td_format_1", "alpha_zero_format_1"])
-def test_a_network_of_format_1_loads_whole_from_its_run_and_from_its_file(name):
+@pytest.mark.parametrize("name", ["ntuple_td_format_1", "alpha_zero_format_1", "klent_format_3"])
+def test_a_saved_network_loads_whole_from_its_run_and_from_its_file(name):
     stored = load_file(SAVED_RUNS / name / "weights.safetensors")
     parameters = [stored[key] for key in sorted(stored) if key.startswith("params")]
     for source in (SAVED_RUNS / name, SAVED_RUNS / name / "weights.safetensors"):
@@ -47,11 +48,23 @@ def test_a_network_of_format_1_loads_whole_from_its_run_and_from_its_file(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "least"), [("ntuple_td_format_1", 0.97), ("alpha_zero_format_1", 0.85)])
-def test_a_network_of_format_1_keeps_its_strength(name, least):
+@pytest.mark.parametrize(
+    ("name", "least"), [("ntuple_td_format_1", 0.97), ("alpha_zero_format_1", 0.85), ("klent_format_3", 0.85)]
+)
+def test_a_saved_network_keeps_its_strength(name, least):
     assert (
         jaxgames.match(GAME, load(SAVED_RUNS / name, GAME), None, jax.random.key(0), games=400).score > least
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["ppo_format_3", "klent_format_3"])
+def test_a_saved_run_with_games_in_progress_goes_on(cli, name):
+    shutil.copytree(SAVED_RUNS / name, "run")
+    cli("train run/config.toml --out run --resume --extend 1000")
+    *_, before, after = csv.DictReader(Path("run/metrics.csv").read_text().splitlines())
+    assert int(after["steps"]) > int(before["steps"])
+    assert float(after["entropy"]) == pytest.approx(float(before["entropy"]), abs=0.1)
 
 
 def test_a_run_loads_without_its_opponent(run):

@@ -9,7 +9,15 @@ import numpy as np
 import pytest
 
 import jaxgames
-from jaxgames.scripts.benchmarks import blackjack, board_games, card_games, minmax, timing
+from jaxgames.scripts.benchmarks import (
+    blackjack,
+    board_games,
+    card_games,
+    minmax,
+    ppo_blackjack,
+    ppo_othello,
+    timing,
+)
 from jaxgames.scripts.commands import bench
 from tests.helpers import keys
 
@@ -149,6 +157,40 @@ def test_the_min_max_benchmark_counts_real_leaves():
     # Column 1 fills up, which leaves 6 replies. Column 2 wins, and is a leaf itself. The other 5 leave 7.
     state = game.from_moves("11111232427")
     assert jax.jit(minmax.count_leaves, static_argnums=0)(game, state) == 6 + 1 + 5 * 7
+
+
+def test_a_race_times_the_training_up_to_the_goal_and_not_the_grading(clock, monkeypatch):
+    game = jaxgames.make("blackjack")
+    optimal, clock.tick = jaxgames.blackjack.solve(game), 0.5
+
+    def greedy(advances):
+        def probabilities(state):
+            return jax.numpy.where(advances < 3, 0.5, optimal.action_probabilities(state))
+
+        return SimpleNamespace(action_probabilities=probabilities)
+
+    monkeypatch.setattr(ppo_blackjack, "time", timing.time)
+    runner = ppo_blackjack._Runner(lambda key: 0, lambda advances, key: advances + 1, greedy)
+    assert ppo_blackjack._race(game, runner).seconds == 1.5
+
+
+def test_ppo_is_given_the_same_othello_by_both_libraries():
+    def seen(game):
+        def ply(state, key):
+            mask = game.legal_action_mask(state)
+            return game.step(state, mask.argmax(), key), (game.observe(state), mask)
+
+        return jax.jit(lambda: jax.lax.scan(ply, game.init(jax.random.key(0)), keys(30))[1])()
+
+    np.testing.assert_equal(
+        *map(jax.device_get, map(seen, (jaxgames.make("othello"), ppo_othello.PgxOthello())))
+    )
+
+
+@pytest.mark.slow
+def test_bench_times_ppo_beside_pgx_and_its_bare_network(cli):
+    rows = json.loads(cli("bench ppo --batch 8 --json").out)["results"]
+    assert {row["peer"] for row in rows if row["ratio"]} >= {"Pgx", "bare network"}
 
 
 @pytest.mark.slow
