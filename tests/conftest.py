@@ -38,6 +38,14 @@ def pytest_unconfigure():
     gc.freeze()  # Python would spend seconds on collecting JAX's caches as it exits.
 
 
+@pytest.fixture(autouse=True)
+def own_cache(monkeypatch, tmp_path_factory):
+    """No test reads or writes the solved positions of whoever runs it."""
+    monkeypatch.setattr(
+        "jaxgames._internal.disk_cache.path", lambda: tmp_path_factory.getbasetemp() / "solved.sqlite"
+    )
+
+
 @pytest.fixture
 def registries():
     """Whatever the test registers or imports is forgotten after it."""

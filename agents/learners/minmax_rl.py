@@ -144,8 +144,7 @@ class MinMaxRL(struct.PyTreeNode):
     seat: int | None = seat_setting("The learner's seat under `rl2`. With None it changes after each batch.")
     update_rule: ValueRule = setting(
         "mmrl",
-        "`mmrl` searches two plies, and its target is the min-max value. `td` searches one, and its target "
-        "is the value at its next turn.",
+        "The target of `mmrl` is the min-max value. That of `td` is the value at its next turn.",
         one_of(ValueRule),
         static=True,
     )
@@ -186,6 +185,13 @@ class MinMaxRL(struct.PyTreeNode):
         "its own rate. It trains every parameter, at `learning_rate`. None is plain SGD at the two rates.",
         in_config="An optimiser of optax, such as `adam`, for every parameter. "
         "Lower `learning_rate` to suit it. By default it is plain SGD at the two rates.",
+    )
+    search_plies: int | None = setting(
+        None,
+        "The search depth of training. By default it is 2 for `mmrl`, and 1 for `td`, which learns far "
+        "better with 2.",
+        optional(one_of(Literal[1, 2])),
+        static=True,
     )
 
     def init(self, key: jax.Array) -> NetworkState:
@@ -356,4 +362,4 @@ class MinMaxRL(struct.PyTreeNode):
 
     @property
     def _training_plies(self) -> int:
-        return 2 if self.update_rule == "mmrl" else 1
+        return self.search_plies or (2 if self.update_rule == "mmrl" else 1)

@@ -1,7 +1,8 @@
 """Temporal-difference learning of an n-tuple network, by self-play."""
 
+import functools
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import chex
 import jax
@@ -9,16 +10,17 @@ import jax.numpy as jnp
 from flax import struct
 
 from jaxgames._internal import control_flow
-from jaxgames._internal.batching import computed_once
+from jaxgames._internal.batching import anywhere, computed_once, select
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, NetworkState
 from jaxgames.agents.masking import epsilon_greedy
-from jaxgames.agents.models.ntuple import IN_BOUNDS, UNIT, NTupleValue, table_size, value_at
+from jaxgames.agents.models.ntuple import IN_BOUNDS, UNIT, NTupleValue, table_size
 from jaxgames.agents.models.tuple_shapes import MAX_CELLS, MAX_TUPLES
 from jaxgames.agents.registry import register_learner
 from jaxgames.agents.schedules import linear_decay
+from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
 from jaxgames.agents.search.minmax import MinMaxPolicy
-from jaxgames.agents.self_play import Episodes, self_play
+from jaxgames.agents.self_play import Episodes, random_opening, self_play
 from jaxgames.agents.settings import (
     FLAG,
     FRACTION,
@@ -26,6 +28,7 @@ from jaxgames.agents.settings import (
     STRINGS,
     check_settings,
     count,
+    optional,
     schedule_length,
     setting,
     step_size,
@@ -33,6 +36,7 @@ from jaxgames.agents.settings import (
 from jaxgames.agents.update_rules import expected_value, lambda_return
 from jaxgames.core import Game
 from jaxgames.errors import InputError
+from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve
 
 MAX_WEIGHTS = 2**26
 _USUAL_TUPLES = ("2x3", "1x4")
@@ -53,7 +57,7 @@ class _Move(NamedTuple):
     "ntuple_td", run_defaults={"evaluations": 20, "evaluation_games": 1000}, idle=lambda learner: SELF_PLAY
 )
 class NTupleTD(struct.PyTreeNode):
-    """TD(λ) with an n-tuple network, which plays both sides and looks one ply ahead.
+    """TD(λ) with an n-tuple network, which plays both sides.
 
     Attributes:
         game: A game of two seats, with nothing hidden and no chance, whose observation is a grid.
@@ -92,6 +96,29 @@ class NTupleTD(struct.PyTreeNode):
         in_config="all",
     )
     batch_size: int = setting(256, "Games played in parallel in each update.", count(2**12), static=True)
+    linear: bool | None = setting(
+        None,
+        "With `true`, the value is a plain sum that learns the final value, such as the lead in discs, and "
+        "the seats share their weights. Otherwise it is a tanh that learns the chance of a win.",
+        optional(FLAG),
+        static=True,
+    )
+    search_plies: int | None = setting(
+        None,
+        "The depth of an alpha-beta search that chooses the moves of training, and whose values are the "
+        "targets. By default it is one ply. The trained player looks one ply ahead in any case.",
+        optional(count(16)),
+        static=True,
+    )
+    solve_from: int | None = setting(
+        None,
+        "From this many discs on, the exact solver chooses the moves and gives the targets.",
+        optional(count(least=0)),
+        static=True,
+    )
+    random_plies: int | None = setting(
+        None, "Each game opens with up to this many random plies.", optional(count(1000)), static=True
+    )
 
     def init(self, key: jax.Array) -> NetworkState:
         """Makes a network whose weights are all 0.
@@ -101,14 +128,16 @@ class NTupleTD(struct.PyTreeNode):
 
         Returns:
             The state, with the `games` played and `params`: int32[stages, 2, size], each seat's weights in
-            fixed point.
+            fixed point. If `linear`, the second axis has one entry.
 
         Raises:
             InputError: A setting is invalid, or does not suit the game.
         """
         require_searchable(self.game, "ntuple_td")
         check_settings(self)
-        shape = self.stages, 2, table_size(self.game, self._tuples)
+        if self.solve_from is not None and (self.on_policy or position_solver(self.game).depth is None):
+            raise InputError("solve_from needs a board game, and gives no targets for on_policy")
+        shape = self.stages, 1 if self.linear else 2, table_size(self.game, self._tuples)
         if math.prod(shape) > MAX_WEIGHTS:
             raise InputError(
                 f"these tuples have {math.prod(shape):,} weights, and the limit is {MAX_WEIGHTS:,}"
@@ -124,7 +153,8 @@ class NTupleTD(struct.PyTreeNode):
         Returns:
             A `MinMaxPolicy`. Its `value` can also be given to an `AlphaBetaPolicy`.
         """
-        return MinMaxPolicy(self.game, NTupleValue(self.game, self._tuples, state.params), plies=1)
+        value = NTupleValue(self.game, self._tuples, state.params, bool(self.linear))
+        return MinMaxPolicy(self.game, value, plies=1)
 
     def update(self, state: NetworkState, key: jax.Array) -> tuple[NetworkState, Metrics]:
         """Plays `batch_size` games of self-play, and then learns from their plies, last first.
@@ -149,18 +179,45 @@ class NTupleTD(struct.PyTreeNode):
 
     def _play(self, player: MinMaxPolicy, key: jax.Array) -> Episodes:
         def move(state: Any, key: jax.Array) -> tuple[jax.Array, _Move]:
-            # A final value may be a lead in discs, of which the network learns only the sign.
-            values, mask = jnp.clip(player.action_values(state), -1, 1), self.game.legal_action_mask(state)
+            values, is_exact = self._action_values(player, state)
+            mask = self.game.legal_action_mask(state)
             action = epsilon_greedy(values, mask, self.exploration, key)
             expected = expected_value(values, mask, self.exploration if self.on_policy else 0.0)
-            return action, _Move(expected, values[action], self.on_policy | (values[action] == expected))
+            keeps_trace = (self.on_policy | (values[action] == expected)) & ~is_exact
+            return action, _Move(expected, values[action], keeps_trace)
 
         def act(ply: jax.Array, states: Any, key: jax.Array) -> tuple[jax.Array, _Move]:
             return jax.vmap(move)(states, jax.random.split(key, self.batch_size))
 
-        start = jax.vmap(self.game.init)(jax.random.split(key, self.batch_size))
+        opening = functools.partial(random_opening, self.game, self.random_plies or 0)
+        start = jax.vmap(opening if self.random_plies else self.game.init)(
+            jax.random.split(key, self.batch_size)
+        )
         zeros = jnp.zeros(self.batch_size, jnp.float32)
         return self_play(self.game, act, start, _Move(zeros, zeros, zeros.astype(bool)), key)
+
+    def _action_values(self, player: Any, state: Any) -> tuple[jax.Array, jax.Array]:
+        """On the scale of the network's output, and whether they are solved. Only the best need be exact."""
+        is_exact, searched = jnp.bool_(False), state
+        if self.solve_from is not None:
+            is_exact = (cast(Any, self.game.solver).depth(state) >= self.solve_from) & ~state.terminated
+            searched = select(is_exact, self.game.step(state, jnp.int32(-1)), state)  # It takes no search.
+        if (self.search_plies or 1) == 1:
+            values = player.action_values(searched)
+        else:
+            values = AlphaBetaPolicy(self.game, player.value, self.search_plies)._values(
+                searched, self.on_policy
+            )
+        if self.solve_from is not None:
+
+            def solved() -> jax.Array:
+                found = solve(self.game, state, jnp.where(is_exact, MAX_BUDGET, 0))
+                is_best = jnp.arange(self.game.num_actions) == found.action
+                return jnp.where(is_exact, jnp.where(is_best, found.score, -jnp.inf), values)
+
+            values = control_flow.cond(anywhere(is_exact), solved, lambda: values)
+        # A final value may be a lead in discs, of which a tanh learns only the sign.
+        return jnp.clip(values / player.value.scale, -1, 1), is_exact
 
     def _learn(self, value: Any, episodes: Episodes, rate: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The weights after a correction for each ply, from the last back, and a game's mean sum of ½δ²."""
@@ -177,7 +234,8 @@ class NTupleTD(struct.PyTreeNode):
             )
             targets = lambda_return(moves.expected, moves.played, decay, next_returns)
             entries, is_live = jax.vmap(value.entries)(states), ~states.terminated[:, None]
-            errors = jnp.where(is_live[:, 0], targets - jax.vmap(value_at, (None, 0))(weights, entries), 0)
+            outputs = jax.vmap(value.replace(weights=weights).output)(entries)
+            errors = jnp.where(is_live[:, 0], targets - outputs, 0)
             # An error is split among its position's entries, and averaged over the reads of each entry.
             reads = reads.at[entries].add(is_live.astype(jnp.int32), **IN_BOUNDS)
             divisor = entries.shape[1] * jnp.maximum(reads.at[entries].get(**IN_BOUNDS), 1)

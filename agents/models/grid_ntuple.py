@@ -28,17 +28,15 @@ class GridLayout(NamedTuple):
     size: int
 
 
-def grid_entries(game: Game, tuples: tuple[str, ...], stages: int, state: Any) -> jax.Array:
-    """As `NTupleValue.entries`. The images of the position under the game's symmetries share the tables."""
-    lowest, levels, cells, powers, starts, size = grid_layout(game, tuples)
+def grid_entries(game: Game, tuples: tuple[str, ...], state: Any) -> tuple[jax.Array, jax.Array]:
+    """The places in one set of weights that the position's symmetric images read, and its filled cells."""
+    lowest, levels, cells, powers, starts, _ = grid_layout(game, tuples)
     images = jax.vmap(game.observe)(game.symmetries(state)[0])
     planes = images.reshape(len(images), math.prod(game.observation_shape[:2]), -1).astype(jnp.int32)
     places = levels ** np.arange(planes.shape[-1], dtype=np.int32)[None, None]
     digits = (jnp.clip(planes - lowest, 0, levels - 1) * places).sum(axis=-1, dtype=jnp.int32)
     codes = (digits[:, cells] * powers[None]).sum(axis=-1, dtype=jnp.int32) + starts[None]
-    filled = (planes[0] != 0).any(axis=-1).sum(dtype=jnp.int32)
-    stage = jnp.minimum(filled * stages // planes.shape[1], stages - 1)
-    return (stage * 2 + state.current_player) * size + codes.ravel()
+    return codes.ravel(), (planes[0] != 0).any(axis=-1).sum(dtype=jnp.int32)
 
 
 @functools.cache

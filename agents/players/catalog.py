@@ -8,6 +8,7 @@ from typing import Any
 
 from jaxgames.agents.players.blackjack import greedy_player, smart_player
 from jaxgames.agents.players.cards import BasicPolicy
+from jaxgames.agents.players.opening_book import OpeningBook
 from jaxgames.agents.players.othello import DiscRatioPolicy, square_weights_player
 from jaxgames.agents.players.registry import Maker, register_player
 from jaxgames.agents.players.scripted import LeftmostPolicy, RandomPolicy
@@ -22,6 +23,10 @@ from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.registry import changed_options, variant_name
 
+CONNECT_FOUR_BOOK = weights.SHIPPED / "connect_four_book.npz"
+CONNECT_FOUR_SOLVE_FROM, CONNECT_FOUR_BUDGET = 6, 4_000_000
+"""The book ends where the solver wins with these, so a change needs a new book."""
+
 
 def _network(name: str) -> Callable[[Game], Any]:
     return functools.partial(players.load_policy, weights.SHIPPED / f"{name}{weights.SUFFIX}")
@@ -32,15 +37,16 @@ def _is_usual(game: Game) -> bool:
     return not changed_options(game)
 
 
-def _best_on_a_board(weights_name: str, depth: int, solve_from: int, budget: int) -> Maker:
+def _best_on_a_board(
+    network: str, nodes: int, solve_from: int, budget: int, book: Path | None = None
+) -> Maker:
     """Alpha-beta over an n-tuple network, with the solver where it reaches. Other boards have no network."""
 
     def best(game: Any) -> Policy:
         if not _is_usual(game):
             return SolvingPolicy(game, AlphaBetaPolicy(game, ZeroValue(), 4), 0, budget)
-        return SolvingPolicy(
-            game, AlphaBetaPolicy(game, _network(weights_name)(game).value, depth), solve_from, budget
-        )
+        search = AlphaBetaPolicy(game, _network(network)(game).value, game.max_steps, nodes)
+        return SolvingPolicy(game, search, solve_from, budget, OpeningBook.read(book, game) if book else None)
 
     return best
 
@@ -89,18 +95,20 @@ _register(
 _register("blackjack", {"greedy": greedy_player, "smart": smart_player, "optimal": solve, "best": solve})
 _register("connect_four", {"leftmost": LeftmostPolicy})
 _register("connect_four", {"ntuple": _network("connect_four_ntuple")}, _is_usual)
-_register(
-    "connect_four", {"best": _best_on_a_board("connect_four_ntuple", 9, solve_from=6, budget=2_500_000)}
+_CONNECT_FOUR_BEST = _best_on_a_board(
+    "connect_four_ntuple", 500_000, CONNECT_FOUR_SOLVE_FROM, CONNECT_FOUR_BUDGET, CONNECT_FOUR_BOOK
 )
+_register("connect_four", {"best": _CONNECT_FOUR_BEST})
 _OTHELLO: dict[str, Maker] = {
     "hp1": DiscRatioPolicy,
     "hp2": square_weights_player,
     "swh": lambda game: square_weights_player(game).replace(noise=0.0, plies=1),
     "ngnet": _network("ngnet"),
     "ntuple": _network("othello_ntuple"),
+    "patterns": _network("othello_patterns"),
 }
 _register("othello", _OTHELLO, _is_usual)
-_register("othello", {"best": _best_on_a_board("othello_ntuple", 6, solve_from=46, budget=3_000_000)})
+_register("othello", {"best": _best_on_a_board("othello_patterns", 700_000, solve_from=44, budget=4_000_000)})
 _register_card_players("euchre", deals=64, trust=0.2)
 _register_card_players("sergeant_major", deals=32, trust=1.0)
 

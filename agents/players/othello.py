@@ -11,9 +11,8 @@ from jaxgames._internal.batching import anywhere, select
 from jaxgames.agents.masking import best_actions
 from jaxgames.agents.search.minmax import MinMaxPolicy, board_vector
 from jaxgames.boards.othello.game import Othello
+from jaxgames.boards.othello.plain_search import first_best_move
 from jaxgames.boards.othello.rules import PASS, OthelloState
-from jaxgames.boards.othello.solver import solve
-from jaxgames.evaluation.solving import MAX_BUDGET
 
 NOISE = 0.1
 EXACT_FROM = 10
@@ -44,10 +43,8 @@ class DiscRatioPolicy(struct.PyTreeNode):
 
         searching = (state.occupied.size() >= 64 - EXACT_FROM) & state.moves.any()
         finished = self.game.step(state, -1)  # It costs the other games of a batch no search.
-        root, budget = select(searching, state, finished), jnp.int32(MAX_BUDGET)
-        exact = control_flow.cond(
-            anywhere(searching), lambda: solve(root, budget, False).action, lambda: action
-        )
+        root = select(searching, state, finished)
+        exact = control_flow.cond(anywhere(searching), lambda: first_best_move(root), lambda: action)
         return jnp.where(searching, exact, action)
 
 

@@ -18,7 +18,16 @@ from jaxgames.errors import InputError, unknown
 from jaxgames.evaluation.matches import MAX_GAMES
 
 MAX_SEED, MAX_EVALUATIONS = 2**32 - 1, 10_000
-_KEYS_OF_FORMAT_3 = ("snapshots", "extensions", "network_options", "optimizer")
+_KEYS_OF_FORMAT_3 = (
+    "snapshots",
+    "extensions",
+    "network_options",
+    "optimizer",
+    "linear",
+    "search_plies",
+    "solve_from",
+    "random_plies",
+)
 
 
 class RunConfig(pydantic.BaseModel):

@@ -1,4 +1,8 @@
-"""Runs a long loop of scalar steps, such as a tree search, at the speed of native code."""
+"""Runs a long loop of scalar steps, such as a tree search, at the speed of native code.
+
+JAX 0.12 gives up on one kernel if two operations of a loop's body could run side by side and each touches
+256 KB. So read a large table in one place, behind `computed_once`.
+"""
 
 import functools
 import re
@@ -12,8 +16,8 @@ from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.core import subjaxprs
 
+from jaxgames._internal import control_flow
 from jaxgames._internal.batching import merging_vmaps
-from jaxgames._internal.control_flow import varying_like
 
 Search = Callable[[Any, Any], Any]
 """Takes a pytree that all games share, and one of the game or games."""
@@ -23,18 +27,28 @@ _BEYOND_ONE_KERNEL = re.compile(r"scatter|sort|top_k|fft|conv_general|ffi_call|\
 
 def one_by_one(search: Search) -> Search:
     """`search`, for one game. Under `vmap` the games take turns, so that none waits for the longest."""
-    return from_batches(lambda shared, batch: lax.map(functools.partial(search, shared), batch))
+    return sharing_table(lambda shared, table, one, game_id: (table, search(shared, one)), lambda: None)
 
 
-def from_batches(search: Search) -> Search:
-    """The one-game form of a search that goes through a batch. It runs on the CPU, wherever it is called."""
+def sharing_table(search: Callable[..., tuple[Any, Any]], blank_table: Callable[[], Any]) -> Search:
+    """The same for `search(shared, table, one, game_id) -> (table, results)`, with one table for a batch.
+
+    A game that reads only entries with its own id gets the results that it would get alone. The search runs
+    on the CPU, wherever it is called.
+    """
+
+    @jax.jit
+    def in_turn(shared: Any, table: Any, batch: Any) -> Any:
+        ids = jnp.arange(len(jax.tree.leaves(batch)[0]), dtype=jnp.int32)
+        return control_flow.scan(lambda table, x: search(shared, table, *x), table, (batch, ids))[1]
 
     @functools.partial(jax.jit, inline=False)
     def natively(shared: Any, batch: Any) -> Any:
         # On JAX 0.10, XLA aborts if a constant, such as the weights in `jax.jit(player)`, enters the kernel.
-        shared, batch = lax.optimization_barrier((shared, batch))
-        results = jax.jit(search)(shared, batch)
-        if not _fits_one_kernel(jax.jit(search).trace(shared, batch).jaxpr.jaxpr):
+        # JAX 0.12 would clear the table on several threads, which a kernel cannot do, so that stays outside.
+        arguments = lax.optimization_barrier((shared, blank_table(), batch))
+        results = in_turn(*arguments)
+        if not _fits_one_kernel(in_turn.trace(*arguments).jaxpr.jaxpr):
             return results
         # XLA's CPU back end dispatches each operation apart, but compiles a call with this attribute as one
         # kernel. It ignores attributes that it does not know, so a test checks the compiled program.
@@ -53,7 +67,7 @@ def from_batches(search: Search) -> Search:
     @jax.custom_batching.sequential_vmap
     def over_batch(shared: Any, batch: Any) -> Any:
         def typed(form: Search) -> Search:
-            return lambda *inputs: varying_like(form(*inputs), inputs)
+            return lambda *inputs: control_flow.varying_like(form(*inputs), inputs)
 
         return lax.platform_dependent(shared, batch, cpu=typed(natively), default=typed(on_host))
 
@@ -118,3 +132,9 @@ def entry_at(stack: jax.Array, depth: jax.Array, like: Any) -> Any:
     leaves, structure = jax.tree.flatten(like)
     parts = jnp.split(row, np.cumsum([*map(word_count, leaves)])[:-1])
     return jax.tree.unflatten(structure, [*map(_from_words, parts, leaves)])
+
+
+def put(array: jax.Array, entry: jax.Array, *place: jax.Array) -> jax.Array:
+    """`array.at[place].set(entry)`, without a scatter."""
+    entry = entry.astype(array.dtype).reshape((1,) * array.ndim)
+    return lax.dynamic_update_slice(array, entry, place, allow_negative_indices=False)

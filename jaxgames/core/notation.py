@@ -67,6 +67,10 @@ class Notation(abc.ABC):
         """The state of a board that is written out square by square, or None if the text is not one."""
         return None
 
+    def moves_to_row(self, text: str) -> list[int] | None:
+        """Actions that lead to the position in a row of a data set, or None if the text is no such row."""
+        return None
+
     def without_score(self, text: str) -> str:
         """A line of a file of test positions, without the score that follows its moves."""
         return text

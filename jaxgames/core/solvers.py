@@ -48,6 +48,11 @@ class PositionSolver:
         depth: `depth(states) -> int32[...]`, how far each game of a batch has gone, if a state shows that.
         stages: the depths of each stage of the game, for a grade's table.
         quick_depths: depths at which positions of random play are solved quickly.
+        competent_depths: depths at which close positions can be solved, and are worth grading.
+        estimate: `estimate(state)`, a quick guess at the mover's result, from −1 to 1.
+        with_book: makes a `solve` that reads an opening book, which it holds as the leaves of a pytree.
+        cache_name: what its results are kept under on disk. With None they are not kept. A new name is needed
+            whenever they change, even in the number of nodes.
     """
 
     solve: Callable[[Any, jax.Array], Solution]
@@ -57,6 +62,10 @@ class PositionSolver:
     depth: Callable[[Any], jax.Array] | None = None
     stages: Mapping[str, range] = dataclasses.field(default_factory=dict)
     quick_depths: range = range(0)
+    competent_depths: range = range(0)
+    estimate: Callable[[Any], jax.Array] | None = None
+    with_book: Callable[[], Callable[[Any, jax.Array], Solution]] | None = None
+    cache_name: str | None = None
 
 
 class StrategySolver(abc.ABC):

@@ -5,13 +5,10 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
-from jax import lax
 
-from jaxgames._internal import bits, control_flow
+from jaxgames._internal import control_flow, transpositions
 from jaxgames._internal.batching import select
-from jaxgames._internal.bits import u32
-from jaxgames._internal.sequential import as_words, blank_stack, entry_at, one_by_one, pushed
+from jaxgames._internal.sequential import blank_stack, entry_at, pushed, sharing_table
 from jaxgames.core.solvers import PositionSolver, Solution
 
 _TABLE_BITS = 19
@@ -41,15 +38,18 @@ class _Search(NamedTuple):
 
 
 def tree_solver(game: Any) -> PositionSolver:
+    search = sharing_table(
+        functools.partial(_solve, game), lambda: transpositions.blank_table(_TABLE_BITS, 4)
+    )
     return PositionSolver(
-        jax.jit(lambda state, budget: one_by_one(functools.partial(_solve, game))(None, (state, budget))),
+        jax.jit(lambda state, budget: search(None, (state, budget))),
         game.max_final_value,
         label=lambda state, score: f"{score:+d}" if score else "0",
         legend="your final result",
     )
 
 
-def _solve(game: Any, _: None, task: tuple[Any, jax.Array]) -> Solution:
+def _solve(game: Any, _: None, table: jax.Array, task: Any, game_id: jax.Array) -> tuple[jax.Array, Solution]:
     (state, budget), most = task, jnp.int32(game.max_final_value)
 
     def enter(state: Any, alpha: jax.Array, beta: jax.Array, stored: tuple[jax.Array, jax.Array]) -> _Node:
@@ -65,7 +65,7 @@ def _solve(game: Any, _: None, task: tuple[Any, jax.Array]) -> Solution:
         moves_again = child.current_player == parent.state.current_player
         window = select(moves_again, (parent.alpha, parent.beta), (-parent.beta, -parent.alpha))
         return search._replace(
-            node=enter(child, *window, _stored(search.table, child, most)),
+            node=enter(child, *window, _stored(search.table, child, game_id, most)),
             depth=search.depth + 1,
             nodes=search.nodes + 1,
             stack=pushed(search.stack, search.depth, parent),
@@ -79,45 +79,33 @@ def _solve(game: Any, _: None, task: tuple[Any, jax.Array]) -> Solution:
             node=parent._replace(alpha=jnp.maximum(parent.alpha, score)),
             depth=depth,
             best=jnp.where((depth == 0) & (score > parent.alpha), parent.untried, search.best),
-            table=_store(search.table, node, most),
+            table=_store(search.table, node, game_id, most),
         )
 
     def advance(search: _Search) -> _Search:
         return control_flow.while_loop(lambda x: ~_is_open(x.node) & (x.depth > 0), back_up, descend(search))
 
     root, zero = enter(state, -most, most, (-most, most)), jnp.int32(0)
-    table = jnp.zeros((2**_TABLE_BITS + 1, 4), jnp.int32)
     start = _Search(root, zero, zero, zero, blank_stack(root, game.max_steps), table)
     end = control_flow.while_loop(lambda x: _is_open(x.node) & (x.nodes < budget), advance, start)
     least = jnp.where(end.depth > 0, entry_at(end.stack, zero, root).alpha, end.node.alpha)
     action = game.nth_action(state, end.best).astype(jnp.int32)
-    return Solution(least, jnp.where(_is_open(end.node), most, least), action, end.nodes)
+    return end.table, Solution(least, jnp.where(_is_open(end.node), most, least), action, end.nodes)
 
 
 def _is_open(node: _Node) -> jax.Array:
     return (node.untried > 0) & (node.alpha < node.beta)
 
 
-def _hash(state: Any) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """A row of the table, and 63 more bits that tell its positions apart. An empty row matches none."""
-    words = jnp.concatenate([as_words(leaf) for leaf in jax.tree.leaves(state)])
-    salts = np.random.default_rng(0).integers(2**32, size=(3, len(words)), dtype=u32)
-    row, first, second = bits.mix(bits.mix(words + salts) + salts[::-1]).sum(axis=1, dtype=u32)
-    first, second = (lax.bitcast_convert_type(word, jnp.int32) for word in (first | u32(1), second))
-    return (row >> (32 - _TABLE_BITS)).astype(jnp.int32), first, second
-
-
-def _stored(table: jax.Array, state: Any, most: jax.Array) -> tuple[jax.Array, jax.Array]:
-    row, first, second = _hash(state)
-    entry = lax.dynamic_index_in_dim(table, row, keepdims=False, allow_negative_indices=False)
+def _stored(table: jax.Array, state: Any, game_id: jax.Array, most: jax.Array) -> tuple[jax.Array, jax.Array]:
+    row, first, second = transpositions.hashed(table, state, game_id)
+    entry = transpositions.read(table, row)
     return select((entry[0] == first) & (entry[1] == second), (entry[2], entry[3]), (-most, most))
 
 
-def _store(table: jax.Array, node: _Node, most: jax.Array) -> jax.Array:
+def _store(table: jax.Array, node: _Node, game_id: jax.Array, most: jax.Array) -> jax.Array:
     """A score at either end of the node's window is only a bound. A node with no window is not kept."""
-    row, first, second = _hash(node.state)
+    row, first, second = transpositions.hashed(table, node.state, game_id)
     least = jnp.where(node.alpha > node.first_alpha, node.alpha, -most)
     highest = jnp.where(node.alpha < node.beta, node.alpha, most)
-    row = jnp.where(node.first_alpha < node.beta, row, 2**_TABLE_BITS)  # A spare last row takes the rest.
-    entry = jnp.stack([first, second, least, highest])
-    return lax.dynamic_update_index_in_dim(table, entry, row, 0, allow_negative_indices=False)
+    return transpositions.written(table, row, [first, second, least, highest], node.first_alpha < node.beta)

@@ -1,5 +1,6 @@
 """Exact scores of positions, for `jit` and `vmap`."""
 
+import functools
 from typing import Any
 
 import jax
@@ -22,7 +23,17 @@ def position_solver(game: Game) -> PositionSolver:
     return game.solver
 
 
-def solve(game: Game, state: Any, budget: Integer = BUDGET) -> Solution:
+def solve_function(game: Game, book: bool) -> Any:
+    """The solver's `solve` as a pytree. As an argument of `jit`, it keeps the book out of the program."""
+    solver = position_solver(game)
+    if not book:
+        return jax.tree_util.Partial(solver.solve)
+    if solver.with_book is None:
+        raise InputError(f"{game} has no opening book")
+    return solver.with_book()
+
+
+def solve(game: Game, state: Any, budget: Integer = BUDGET, book: bool = False) -> Solution:
     """Finds the score of a position for the side to move, with perfect play by both sides.
 
     In Connect-4 a win scores 22 minus the winner's discs, as in Pascal Pons's solver. In Othello the score is
@@ -34,45 +45,49 @@ def solve(game: Game, state: Any, budget: Integer = BUDGET) -> Solution:
         game: a game with a solver of positions.
         state: one game's state.
         budget: an integer scalar, the most positions to search, up to two billion.
+        book: whether to use the game's opening book, with which Connect-4 is solved from any position. It
+            needs the extra `book`.
 
     Returns:
         Bounds on the score, which are equal unless the budget ran out, and an action that secures the lower.
 
     Raises:
-        InputError: if the game has no such solver, or the budget is out of range.
+        InputError: if the game has no such solver or book, or the budget is out of range.
     """
-    solver = position_solver(game)
-    if isinstance(budget, int | float):
-        check_count("budget", budget, MAX_BUDGET)
     require_one_game(state)
-    return solver.solve(state, jnp.asarray(budget, jnp.int32))
+    return solve_function(game, book)(state, _checked(budget))
 
 
-def solve_actions(game: Game, state: Any, budget: Integer = BUDGET) -> jax.Array:
+def solve_actions(game: Game, state: Any, budget: Integer = BUDGET, book: bool = False) -> jax.Array:
     """Finds the exact score of every action in a position, on the scale of `solve`.
 
     Args:
         game: a game with a solver of positions.
         state: one game's state.
         budget: an integer scalar, the most positions to search for each action.
+        book: whether to use the game's opening book, as for `solve`.
 
     Returns:
         float32[num_actions]: the mover's score after each action. It is NaN where the budget ran out, and −∞
         for an illegal action and in a finished game.
 
     Raises:
-        InputError: if the game has no such solver, or the budget is out of range.
+        InputError: if the game has no such solver or book, or the budget is out of range.
     """
-    return jax.vmap(lambda action: score_after(game, state, action, budget))(jnp.arange(game.num_actions))
+    require_one_game(state)
+    score = functools.partial(score_after, game, solve_function(game, book), state, _checked(budget))
+    return jax.vmap(score)(jnp.arange(game.num_actions))
 
 
-def score_after(game: Game, state: Any, action: jax.Array, budget: Integer) -> jax.Array:
-    """One entry of `solve_actions`."""
+def score_after(game: Game, solve: Any, state: Any, budget: jax.Array, action: jax.Array) -> jax.Array:
+    """One entry of `solve_actions`. The child's mover may be the position's too."""
     child = game.step(state, action, jax.random.key(0))
-    return jnp.where(child.forfeited | state.terminated, -jnp.inf, score_for(game, state, child, budget))
+    score = solve(child, budget).score
+    score = jnp.where(child.current_player == state.current_player, score, 0 - score)
+    return jnp.where(child.forfeited | state.terminated, -jnp.inf, score)
 
 
-def score_for(game: Game, state: Any, child: Any, budget: Integer) -> jax.Array:
-    """The score of a position's child, for the position's mover, who may be the child's too."""
-    score = solve(game, child, budget).score
-    return jnp.where(child.current_player == state.current_player, score, 0 - score)
+def _checked(budget: Integer) -> jax.Array:
+    if isinstance(budget, int | float):
+        check_count("budget", budget, MAX_BUDGET)
+    return jnp.asarray(budget, jnp.int32)

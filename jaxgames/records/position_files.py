@@ -22,7 +22,7 @@ from jaxgames.records.move_text import (
 from jaxgames.records.record import Record
 from jaxgames.records.replay import replay
 
-MAX_BYTES, MAX_POSITIONS = 5_000_000, 20_000
+MAX_BYTES, MAX_POSITIONS = 10_000_000, 100_000
 
 
 def parse_position(game: Any, text: str) -> Any:
@@ -30,13 +30,18 @@ def parse_position(game: Any, text: str) -> Any:
     if not text.strip():
         return game.init(jax.random.key(0))
     notation = notation_of(game)
+    if (actions := notation.moves_to_row(text)) is not None:
+        return _after(game, actions)
     if (state := notation.parse_diagram(text)) is not None:
         return state
     moves = notation.without_score(text)
     # Moves are often written singly or in pairs, and then a score after them reads as more moves.
     if moves != text and len(moves) <= 2 and all(x is not None for _, x in notation.parse_moves(text)):
         raise InputError("the last number may be a score or more moves; remove it or the space")
-    actions = _actions(notation, moves)
+    return _after(game, _actions(notation, moves))
+
+
+def _after(game: Game, actions: list[int]) -> Any:
     return game.from_moves(" ".join(game.action_names[action] for action in actions))
 
 
@@ -53,13 +58,15 @@ def read_positions(game: Game, path: str | os.PathLike[str]) -> Any:
             raise InputError(f"it has more than the limit of {MAX_POSITIONS:,} positions")
         for index, (number, text) in enumerate(texts):
             with errors_at(f"line {number}"):
-                diagrams[index] = notation.parse_diagram(text)
-                actions = _actions(notation, notation.without_score(text)) if diagrams[index] is None else []
+                actions = notation.moves_to_row(text)
+                if actions is None and (state := notation.parse_diagram(text)) is not None:
+                    diagrams[index], actions = state, []
+                elif actions is None:
+                    actions = _actions(notation, notation.without_score(text))
             records.append(Record(actions, line=number, is_position=True))
         states = jax.tree.map(np.array, replay(game, records)[1])
     for index, state in jax.device_get(diagrams).items():
-        if state is not None:
-            jax.tree.map(lambda rows, row, index=index: np.put(rows, index, row), states, state)
+        jax.tree.map(lambda rows, row, index=index: np.put(rows, index, row), states, state)
     return states
 
 

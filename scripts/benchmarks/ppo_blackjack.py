@@ -16,8 +16,8 @@ from jaxgames.agents import PPO
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison
 
 GAP, SEEDS = 0.004, range(5)
-OURS: dict[str, Any] = {"batch_size": 1024, "units": 32, "entropy_bonus": 0.05, "learning_rate": 0.003}
-THEIRS: dict[str, Any] = {"normalize_observations": True}
+_BATCH, _UNITS, _LEARNING_RATE = 1024, 32, 0.01
+"""Of the few settings that were tried on seeds 100 to 104, these were the best for both learners."""
 _STEPS_BETWEEN_GRADES, _MOST_STEPS = 2**14, 2**23
 
 
@@ -43,11 +43,11 @@ class _Result(NamedTuple):
 
 
 class _Greedy(NamedTuple):
-    action_probabilities: Callable[[Any], jax.Array]
+    action_probabilities: jax.tree_util.Partial
 
 
 def _ours(game: Any) -> _Runner:
-    learner = PPO(game, **OURS)
+    learner = PPO(game, batch_size=_BATCH, units=_UNITS, learning_rate=_LEARNING_RATE)
     updates = _STEPS_BETWEEN_GRADES // (learner.batch_size * game.typical_steps)
     return _Runner(
         learner.init,
@@ -61,8 +61,21 @@ def _rejax(game: Any) -> _Runner:
 
     from jaxgames.interop import to_gymnax
 
-    env = to_gymnax(game)
-    ppo = rejax.PPO.create(env=env, env_params=env.default_params, **THEIRS)
+    env, ours = to_gymnax(game), PPO(game)
+    ppo = rejax.PPO.create(
+        env=env,
+        env_params=env.default_params,
+        agent_kwargs={"hidden_layer_sizes": (_UNITS,) * ours.layers, "activation": "relu"},
+        normalize_observations=True,
+        learning_rate=_LEARNING_RATE,
+        num_envs=_BATCH,
+        num_steps=game.typical_steps,
+        num_minibatches=_BATCH * game.typical_steps // ours.minibatch_size,
+        num_epochs=ours.epochs,
+        gamma=ours.discount,
+        gae_lambda=ours.trace_decay,
+        ent_coef=ours.entropy_bonus,
+    )
     updates = _STEPS_BETWEEN_GRADES // (ppo.num_envs * ppo.num_steps)
 
     def greedy(trained: Any) -> _Greedy:
@@ -71,7 +84,7 @@ def _rejax(game: Any) -> _Runner:
             logits = ppo.actor.apply(trained.actor_ts.params, seen, method="_action_dist").logits[0]
             return jax.nn.one_hot(logits.argmax(), game.num_actions)
 
-        return _Greedy(probabilities)
+        return _Greedy(jax.tree_util.Partial(probabilities))
 
     return _Runner(
         lambda key: ppo.init_state(jax.random.key_data(key)),
@@ -101,14 +114,14 @@ def _race(game: Any, runner: _Runner) -> _Result:
 
 
 def comparisons(name: str, batch: int) -> Iterator[Comparison]:
-    """Each learner has its own batch size."""
+    """The learners have a batch size of their own."""
     game = jaxgames.make("blackjack")
     ours = _race(game, _ours(game))
     theirs = _race(game, _rejax(game)) if importlib.util.find_spec("rejax") else None
     yield Race(
         game.name,
         f"PPO to within {GAP}",
-        OURS["batch_size"],
+        _BATCH,
         ours.steps_per_second,
         ours.compile_seconds,
         "Rejax",

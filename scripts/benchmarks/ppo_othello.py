@@ -15,7 +15,7 @@ from jaxgames.agents import PPO
 from jaxgames.agents.models.dense import Dense
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
 
-_MOST_ENVIRONMENTS, _BARE = 256, "bare network"
+_MOST_ENVIRONMENTS, _BARE = 2**14, "bare network"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,11 +26,14 @@ class PgxOthello(jaxgames.Game[Any]):
     num_players, num_actions, observation_shape, max_steps, typical_steps = 2, 65, (8, 8, 2), 120, 60
     has_perfect_information = True
 
+    env: Any
+    """`pgx.make("othello")`"""
+
     def init(self, key: jax.Array) -> Any:
-        return _pgx_othello().init(key)
+        return self.env.init(key)
 
     def step(self, state: Any, action: Any, key: jax.Array | None = None) -> Any:
-        return _pgx_othello().step(state, action)
+        return self.env.step(state, action)
 
     def observe(self, state: Any, player: Any = None) -> jax.Array:
         return state.observation
@@ -43,12 +46,6 @@ class PgxOthello(jaxgames.Game[Any]):
 
     def scores(self, state: Any) -> jax.Array:
         return jnp.roll(state.observation.sum(axis=(0, 1), dtype=jnp.int32), state.current_player)
-
-
-def _pgx_othello() -> Any:
-    import pgx
-
-    return pgx.make("othello")
 
 
 def _update(learner: PPO) -> Program:
@@ -79,10 +76,16 @@ def _bare_network(learner: PPO) -> Program:
 
 
 def comparisons(name: str, batch: int) -> Iterator[Comparison]:
-    """With PPO's defaults, so at its own batch size unless that asked for is smaller."""
-    learner = PPO(jaxgames.make("othello"), batch_size=min(batch, _MOST_ENVIRONMENTS))
-    ours = _update(learner)
-    theirs = _update(learner.replace(game=PgxOthello())) if importlib.util.find_spec("pgx") else None
+    """With PPO's defaults, but for minibatches that grow with a large batch."""
+    batch = min(batch, _MOST_ENVIRONMENTS)
+    learner = PPO(
+        jaxgames.make("othello"), batch_size=batch, minibatch_size=max(batch // 2, PPO.minibatch_size)
+    )
+    ours, theirs = _update(learner), None
+    if importlib.util.find_spec("pgx"):
+        import pgx
+
+        theirs = _update(learner.replace(game=PgxOthello(pgx.make("othello"))))
     yield compare("othello", "PPO", learner.batch_size, ours, "Pgx", theirs)
     yield compare("othello", "PPO", learner.batch_size, ours, _BARE, _bare_network(learner))
 

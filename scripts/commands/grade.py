@@ -7,8 +7,7 @@ import typer
 
 from jaxgames.agents.players.loading import load
 from jaxgames.errors import InputError
-from jaxgames.evaluation.grades import BUDGET, POSITIONS
-from jaxgames.records.position_files import MAX_POSITIONS
+from jaxgames.evaluation.grades import BUDGET, MAX_MADE, POSITIONS
 from jaxgames.scripts.commands import options
 from jaxgames.scripts.reporting.solver_report import GradeRequest
 from jaxgames.scripts.reporting.solver_reports import report_for
@@ -19,13 +18,13 @@ def grade(
     player: options.Player,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="Board games: Pons's test sets, or .obf files."),
+        typer.Argument(metavar="[FILE]...", help="Board games: Pons's test sets, UCI rows, or .obf files."),
     ] = None,
     positions: Annotated[
         int | None,
         typer.Option(
             min=1,
-            max=MAX_POSITIONS,
+            max=MAX_MADE,
             help="Board games: how many to make, with no FILE.",
             show_default=str(POSITIONS),
         ),
@@ -36,11 +35,20 @@ def grade(
     game_options: options.GameOptions = None,
     games: options.ShoeRounds = options.SHOE_ROUNDS,
     as_json: options.Json = False,
+    source: Annotated[
+        str,
+        typer.Option(
+            help="Board games: positions of random play, or of competent play where the choice matters."
+        ),
+    ] = "random",
+    book: options.Book = False,
 ) -> None:
     """Print how far a player is from perfect play."""
     game = options.make_game(game_name, rules, game_options, player)
     report = report_for(game)
     if files and positions:
         raise InputError("a FILE is graded whole, so it takes no --positions")
-    request = GradeRequest(player, files or [], positions or POSITIONS, seed, budget, games, as_json)
+    request = GradeRequest(
+        player, files or [], positions or POSITIONS, seed, budget, games, as_json, source.lower(), book
+    )
     report.grade(load(player, game), request)

@@ -1,6 +1,10 @@
 """`jaxgames gtp`"""
 
+import dataclasses
+import functools
+import re
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -8,14 +12,17 @@ import jax
 
 import jaxgames
 from jaxgames.agents.players.loading import load
+from jaxgames.agents.players.scripted import RandomPolicy
 from jaxgames.core import notation_of
 from jaxgames.episodes import jitted_action, jitted_step
 from jaxgames.errors import InputError
 from jaxgames.registry import game_of_format
 from jaxgames.scripts.commands import options
+from jaxgames.scripts.commands.gtp_clock import Clock
 
 _SEATS = {"b": 0, "black": 0, "w": 1, "white": 1}
 GAME = game_of_format("gtp")
+_TRIAL_EFFORT, _TRIAL_DISCS = 0.05, 44
 
 
 def gtp(player: options.Player, seed: options.Seed = 0) -> None:
@@ -35,6 +42,8 @@ class Engine:
         self.game, self.policy, self.key = GAME, policy, jax.random.key(seed)
         self.notation: Any = notation_of(GAME)
         self.history, self.has_quit = [self.game.init(self.key)], False
+        self.new_clock: Clock | None = None
+        self.clocks: dict[int, Clock] = {}
         self.commands: dict[str, tuple[int, Callable[..., Any]]] = {
             "protocol_version": (0, lambda: 2),
             "name": (0, lambda: "jaxgames"),
@@ -50,6 +59,8 @@ class Engine:
             "play": (2, self._play),
             "genmove": (1, self._genmove),
             "reg_genmove": (1, lambda colour: self.game.action_names[self._choose(colour)].upper()),
+            "time_settings": (3, self._time_settings),
+            "time_left": (3, self._time_left),
             "undo": (0, self._undo),
             "showboard": (0, lambda: "\n" + jaxgames.to_text(self.game, self.history[-1])),
             "final_score": (0, self._final_score),
@@ -83,6 +94,43 @@ class Engine:
 
     def _clear(self) -> None:
         del self.history[1:]
+        self._reset_clocks()
+
+    def _reset_clocks(self) -> None:
+        self.clocks = {seat: dataclasses.replace(self.new_clock) for seat in (0, 1)} if self.new_clock else {}
+
+    def _time_settings(self, main: str, period: str, period_moves: str) -> None:
+        """A period with no moves means that there is no limit."""
+        clock = Clock(_number(main), _number(period), int(_number(period_moves)))
+        self.new_clock = None if clock.period and not clock.period_moves else clock
+        self._reset_clocks()
+        if self.new_clock:
+            self._player_for(1)  # It compiles now, off the clock.
+
+    def _time_left(self, colour: str, seconds: str, moves: str) -> None:
+        if colour not in _SEATS:
+            raise InputError("syntax error")
+        rules = self.new_clock or Clock(0, 0, 0)
+        self.clocks[_SEATS[colour]] = dataclasses.replace(
+            rules, seconds=_number(seconds), moves=int(_number(moves))
+        )
+
+    def _player_for(self, seconds: float) -> jaxgames.Policy:
+        """A player that has budgets gets as much as fits in that time. Any other takes far less."""
+        cost, with_effort = self._seconds_of_effort, getattr(self.policy, "with_effort", None)
+        return with_effort(seconds / cost) if with_effort else self.policy
+
+    @functools.cached_property
+    def _seconds_of_effort(self) -> float:
+        """Timed on a position that uses up the budgets of both the solver and the search."""
+        state, key = self.history[0], jax.random.key(0)
+        for ply_key in jax.random.split(key, _TRIAL_DISCS - 4):
+            state = jitted_step(self.game, state, jitted_action(RandomPolicy(self.game), state, ply_key))
+        trial = getattr(self.policy, "with_effort", lambda effort: self.policy)(_TRIAL_EFFORT)
+        jitted_action(trial, state, key).block_until_ready()
+        began = time.perf_counter()
+        jitted_action(trial, state, key).block_until_ready()
+        return (time.perf_counter() - began) / _TRIAL_EFFORT
 
     def _undo(self) -> None:
         if len(self.history) == 1:
@@ -112,11 +160,20 @@ class Engine:
 
     def _choose(self, colour: str) -> int:
         state, (self.key, key) = self._turn_of(colour), jax.random.split(self.key)
-        return self.notation.pass_action if state.terminated else int(jitted_action(self.policy, state, key))
+        if state.terminated:
+            return self.notation.pass_action
+        policy = self.policy
+        if clock := self.clocks.get(_SEATS[colour]):
+            empty_squares = self.game.num_actions - 1 - int(self.game.scores(state).sum())
+            policy = self._player_for(clock.allowance((empty_squares + 1) // 2))
+        return int(jitted_action(policy, state, key))
 
     def _genmove(self, colour: str) -> str:
+        began = time.perf_counter()
         move = self.game.action_names[self._choose(colour)]
         self._play(colour, move)
+        if clock := self.clocks.get(_SEATS[colour]):
+            clock.spend(time.perf_counter() - began)
         return move.upper()
 
     def _final_score(self) -> str:
@@ -124,3 +181,9 @@ class Engine:
             raise InputError("cannot score")
         black, white = self.notation.final_score(self.history[-1]).tolist()
         return "0" if black == white else f"{'BW'[black < white]}+{abs(black - white)}"
+
+
+def _number(word: str) -> float:
+    if not re.fullmatch(r"\d{1,10}(\.\d+)?", word):
+        raise InputError("syntax error")
+    return float(word)

@@ -31,6 +31,12 @@ SolvedGame = Annotated[str, typer.Argument(metavar="GAME", help=", ".join(solved
 Budget = Annotated[
     int, typer.Option(min=1, max=MAX_BUDGET, help="Board games: the most positions to search in one solve.")
 ]
+Book = Annotated[
+    bool,
+    typer.Option(
+        "--book", help="Use the game's opening book, to reach every position. Needs the extra book."
+    ),
+]
 ShoeRounds = Annotated[
     int,
     typer.Option(min=2, max=MAX_GAMES, help="Rounds to play with a finite shoe, which has no exact figures."),

@@ -24,6 +24,8 @@ _MISTAKES_SHOWN = 10
 
 class BlackjackReport(SolverReport[Blackjack]):
     def solve(self, request: SolveRequest) -> None:
+        if request.book:
+            raise InputError(f"{self.game.name} has no opening book")
         if request.position is not None:
             raise InputError("blackjack is solved as a whole, and takes no POSITION")
         policy = blackjack.solve(self.game)
@@ -47,6 +49,8 @@ class BlackjackReport(SolverReport[Blackjack]):
         print(f"The chart is drawn in {picture}")
 
     def grade(self, policy: Policy, request: GradeRequest) -> None:
+        if request.book or request.source != "random":
+            raise InputError(f"{self.game.name} is graded as a whole, and takes no --book or --source")
         if request.files:
             raise InputError("blackjack is graded as a whole, and takes no FILE")
         result, played = blackjack.grade(self.game, policy), self._measure_by_play(policy, request.games)

@@ -18,6 +18,7 @@ class SolveRequest:
     games: int
     out: Path | None
     as_json: bool
+    book: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +30,8 @@ class GradeRequest:
     budget: int
     games: int
     as_json: bool
+    source: str
+    book: bool
 
 
 class SolverReport(abc.ABC, Generic[GameT]):

@@ -1,5 +1,7 @@
 """The runs of a long study. Each is saved when it finishes, so that a stopped study can resume."""
 
+import functools
+import hashlib
 import json
 import os
 import threading
@@ -8,10 +10,16 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jax
+import numpy as np
+
+from jaxgames import Game, rollout
+from jaxgames.agents import load
 from jaxgames.errors import InputError
 from jaxgames.scripts.reporting.terminal import progress_bar
 
 FORMAT_VERSION, RUNS = 1, "runs"
+_FINGERPRINT_GAMES = 200
 
 
 class Run(NamedTuple):
@@ -23,6 +31,15 @@ class Run(NamedTuple):
 
 class _StoppedError(Exception):
     pass
+
+
+@functools.cache
+def fingerprint(game: Game, player: str) -> str:
+    """A digest of a player's moves in some fixed games, for the settings of a run that depends on it."""
+    policies = [load(player, game)] * game.num_players
+    keys = jax.random.split(jax.random.key(0, impl="threefry2x32"), _FINGERPRINT_GAMES)
+    games = jax.jit(jax.vmap(lambda key: rollout(game, policies, key)))(keys)
+    return hashlib.sha256(np.asarray(games.actions, "<i4")[games.live].tobytes()).hexdigest()[:16]
 
 
 def finish_runs(
@@ -61,12 +78,13 @@ def finish_runs(
 def _read(path: Path, run: Run) -> Any:
     try:
         kept = json.loads(path.read_bytes())
-        settings, results = kept["settings"], kept["results"]
+        settings, results = dict(kept["settings"]), kept["results"]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged; remove it, and that run is made again") from None
-    if settings != _settings(run):
+    if changed := [key for key, value in _settings(run).items() if value != settings.get(key)]:
         raise InputError(
-            f"{path} is from a study of another size or with other settings; choose another --out"
+            f"{path} is from a study of another size or with other settings or players: it differs in "
+            f"{', '.join(changed)}; choose another --out"
         )
     return results
 

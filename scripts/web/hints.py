@@ -36,10 +36,15 @@ def _values(game: jaxgames.Game, search: AlphaBetaPolicy | None, state: Any) -> 
 
 def _from_solver(game: jaxgames.Game, search: AlphaBetaPolicy | None, state: Any) -> dict[str, Any]:
     solver, (scores, estimates) = position_solver(game), jax.device_get(_values(game, search, state))
-    estimates = np.clip(estimates, -0.98, 0.98)  # Only the solver is certain.
+    is_lead = game.max_final_value > 1
+    estimates = estimates if is_lead else np.clip(estimates, -0.98, 0.98)  # Only the solver is certain.
     is_exact, actions = ~np.isnan(scores), np.flatnonzero(scores != -np.inf).tolist()
+
+    def rough(estimate: float) -> str:
+        return f"~{solver.label(state, round(estimate))}" if is_lead else f"~{50 * (1 + estimate):.0f}"
+
     labels = {
-        x: solver.label(state, int(scores[x])) if is_exact[x] else f"~{50 * (1 + estimates[x]):.0f}"
+        x: solver.label(state, int(scores[x])) if is_exact[x] else rough(float(estimates[x]))
         for x in actions
         if is_exact[x] or search
     }
@@ -47,7 +52,8 @@ def _from_solver(game: jaxgames.Game, search: AlphaBetaPolicy | None, state: Any
     if any(is_exact[actions]):
         notes.append(f"Exact, with perfect play: {solver.legend}.")
     if not all(is_exact[actions]) and search:
-        notes.append("Figures with ~ are estimates, on a scale from a loss at 0 to a win at 100.")
+        scale = f" of {solver.legend}" if is_lead else ", on a scale from a loss at 0 to a win at 100"
+        notes.append(f"Figures with ~ are estimates{scale}.")
     return _hint(game, best, labels, all(is_exact[actions]), notes)
 
 

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from jax import lax
 
+import jaxgames
 from jaxgames._internal.sequential import one_by_one
+from jaxgames.agents import load
+from tests.helpers import random_games, take
 
 STEPS = 30
 
@@ -42,3 +45,20 @@ def test_a_search_is_one_kernel_and_not_a_dispatch_for_each_step(tmp_path):
     assert result == expected
     assert plain > 2, "the profile no longer shows each dispatch, or XLA no longer needs the attribute"
     assert marked == 1, "XLA ignores xla_cpu_small_call, so the solvers and alpha-beta may be far slower"
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:builtin type event_stats:DeprecationWarning")
+@pytest.mark.parametrize(("name", "ply"), [("connect_four", 14), ("othello", 42)])
+def test_the_solvers_and_alpha_beta_are_kernels_on_several_threads_too(tmp_path, name, ply):
+    """The quick tests have one thread, where XLA never gives up on a kernel."""
+    best, state = load("best", name), take(random_games(jaxgames.make(name)).states, (3, ply))
+    searches = {
+        "solver": lambda _, steps: (
+            jaxgames.solve(best.game, state, 1000 * steps, name == "connect_four").nodes
+        ),
+        "search": lambda _, steps: best.search.replace(budget=1000 * steps)._search(state, False).nodes,
+    }
+    for kind, function in searches.items():
+        nodes, dispatches = run_and_count_dispatches(function, tmp_path / kind)
+        assert dispatches < 100 < nodes / 10, kind

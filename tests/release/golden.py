@@ -90,12 +90,22 @@ def moves(policy, states, keys):
     return jax.vmap(policy)(states, keys)
 
 
+def released_best(game):
+    """It has grown stronger, and is built here from the parts that it had."""
+    settings = {"connect_four": (9, 6, 2_500_000), "othello": (6, 46, 3_000_000)}
+    if game.name not in settings:
+        return agents.load("pimc" if game.shares_wins else "best", game)
+    depth, solve_from, budget = settings[game.name]
+    search = agents.AlphaBetaPolicy(game, agents.load("ntuple", game).value, depth)
+    return agents.load("best", game).replace(search=search, solve_from=solve_from, budget=budget, book=None)
+
+
 def of_player(name):
     game_name, player = name.split(": ")
     game = GAMES[game_name]
     count = 6 if player == "best" and game.num_players > 1 else 64
-    player = "pimc" if player == "best" and game.shares_wins else player  # The released card player.
-    return " ".join(map(str, moves(agents.load(player, game), positions(game, count), keys(count)).tolist()))
+    policy = released_best(game) if player == "best" else agents.load(player, game)
+    return " ".join(map(str, moves(policy, positions(game, count), keys(count)).tolist()))
 
 
 def of_learner(name):

@@ -3,6 +3,9 @@
 import dataclasses
 import functools
 
+import jax
+
+from jaxgames.boards.connect_four import database
 from jaxgames.boards.connect_four.notation import ConnectFourNotation
 from jaxgames.boards.connect_four.picture import ConnectFourPicture
 from jaxgames.boards.connect_four.rules import ConnectFourRules
@@ -18,6 +21,10 @@ def _moves_to_the_end(state: BoardState, score: int) -> str:
     winner = int(state.current_player) ^ (score < 0)
     discs_at_the_end = (state.size.cells + 3 - winner) // 2 - abs(score)
     return f"{'WL'[score < 0]}{discs_at_the_end - state.discs_of(winner)[0].size()}" if score else "D"
+
+
+def _with_book() -> jax.tree_util.Partial:
+    return jax.tree_util.Partial(solve, book=database.entries())
 
 
 @register_game
@@ -61,6 +68,9 @@ class ConnectFour(ConnectFourRules):
             depth=count_discs,
             stages={"opening": range(middle), "middle": range(middle, end), "end": range(end, cells + 1)},
             quick_depths=range(max(cells - 32, 0), min(cells * 8 // 9, 42)),
+            competent_depths=range(max(cells - 30, 4), max(cells - 14, 10)),
+            with_book=_with_book if self._size == database.SIZE else None,
+            cache_name=f"{self.name} {self.width}x{self.height}, solver 1",
         )
 
     @functools.cached_property

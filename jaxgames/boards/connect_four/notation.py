@@ -4,11 +4,17 @@ import dataclasses
 import re
 from typing import Any
 
+import numpy as np
+
+from jaxgames.boards.connect_four.positions import moves_to
 from jaxgames.core.notation import Notation
+from jaxgames.errors import InputError
 
 _PONS_LINE = re.compile(r"(\d+)[\s,;]+[-+−]?(\d\d?)[\s,;]*")
 """A line of Pascal Pons's test sets: the moves, and then the score."""
 _DIAGRAM = re.compile(r"(?i)[-.xo_][-.xo_/\s]{15,}")
+_UCI_ROW = re.compile(r"(?i)\W*+((?:[xob]\W++){15,}+(?:[xob]\b)?)\W*+(?:win|loss|draw)?\W*+")
+"""A row of the UCI data set: each column from the bottom up, with b for blank; then the result for x."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +40,8 @@ class ConnectFourNotation(Notation):
         return super().fault(written) + "; columns count from 1, not from 0" * (written == "0")
 
     def has_named_move(self, text: str) -> bool:
+        if _UCI_ROW.match(text):
+            return True
         return bool((diagram := _DIAGRAM.search(text)) and re.search(r"(?i)[xo/]", diagram[0]))
 
     def is_start(self, board: str) -> bool:
@@ -41,6 +49,18 @@ class ConnectFourNotation(Notation):
 
     def parse_diagram(self, text: str) -> Any:
         return self.game.from_board(text) if _DIAGRAM.match(text.strip()) else None
+
+    def moves_to_row(self, text: str) -> list[int] | None:
+        if not (row := _UCI_ROW.match(text)):
+            return None
+        if row.end() < len(text):
+            raise InputError(
+                f"a row has cells of x, o or b, and then win, loss or draw, not {text[row.end() :]!r:.12}"
+            )
+        cells = [{"x": 1, "o": -1, "b": 0}[cell] for cell in re.findall(r"\w", row[1].lower())]
+        if len(cells) != self.game.max_steps:
+            raise InputError(f"the row has {len(cells)} cells, and the board has {self.game.max_steps}")
+        return moves_to(np.reshape(cells, (self.game.width, -1)).T[::-1], None)
 
     def without_score(self, text: str) -> str:
         scored = _PONS_LINE.fullmatch(text.strip())

@@ -39,9 +39,6 @@ def moves_to(cells: np.ndarray, player: int | None) -> list[int]:
 
 
 def _has_four(discs: np.ndarray) -> bool:
-    padded = np.pad(discs, 3)
-    lines = (
-        [np.roll(padded, (step * across, step * up), (0, 1)) for step in range(4)]
-        for across, up in ((0, 1), (1, 0), (1, 1), (1, -1))
-    )
-    return any(np.all(line, axis=0).any() for line in lines)
+    """`discs` is bool[columns, rows]. As an integer it has a byte for each column, whose top bit is spare."""
+    word = int.from_bytes(np.packbits(discs, axis=1, bitorder="little").tobytes(), "little")
+    return any(word & word >> step & word >> 2 * step & word >> 3 * step for step in (1, 7, 8, 9))

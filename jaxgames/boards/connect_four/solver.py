@@ -15,14 +15,16 @@ from jax import lax
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import select
 from jaxgames._internal.bits import u32
-from jaxgames._internal.sequential import blank_stack, entry_at, from_batches, pushed
+from jaxgames._internal.sequential import blank_stack, entry_at, pushed, sharing_table
 from jaxgames.boards.bitboard import Bitboard
+from jaxgames.boards.connect_four import database
 from jaxgames.boards.connect_four.rules import DIRECTIONS, above_stacks, cells_at, has_four
 from jaxgames.boards.game import BoardState, Size
 from jaxgames.core.solvers import Solution
 
 _TABLE_BITS = 21
 _FAIL_LOW, _FAIL_HIGH, _OPEN = range(3)
+_Bounds = tuple[jax.Array, jax.Array]
 
 
 class _Node(NamedTuple):
@@ -83,7 +85,7 @@ def _win_score(size: Size, discs: jax.Array) -> jax.Array:
     return (size.cells + 2 - discs) >> 1
 
 
-def _bounds(size: Size, occupied: Bitboard, safe: Bitboard) -> tuple[jax.Array, jax.Array]:
+def _bounds(size: Size, occupied: Bitboard, safe: Bitboard) -> _Bounds:
     """The least and the most score of a mover that cannot win at once."""
     discs = occupied.size()
     least, most = -jnp.maximum(_win_score(size, discs + 4), 0), jnp.maximum(_win_score(size, discs + 3), 0)
@@ -140,7 +142,17 @@ def _result(fails_high: jax.Array, fails_low: jax.Array) -> jax.Array:
     return jnp.where(fails_high, _FAIL_HIGH, jnp.where(fails_low, _FAIL_LOW, _OPEN)).astype(jnp.int32)
 
 
-def _descend(size: Size, search: _Search, game_id: jax.Array) -> _Search:
+def _narrowed(book: jax.Array, mine: Bitboard, occupied: Bitboard, bounds: _Bounds) -> _Bounds:
+    """The exact score, where the book has it."""
+
+    def from_book() -> _Bounds:
+        is_found, score = database.look_up(book, mine, occupied)
+        return select(is_found, (score, score), bounds)
+
+    return control_flow.cond(occupied.size() == database.DISCS, from_book, lambda: bounds)
+
+
+def _descend(size: Size, search: _Search, game_id: jax.Array, book: jax.Array | None) -> _Search:
     """Pushes the node, and goes to its best untried child. The bounds or the table may decide that."""
     parent, alpha = search.node, -search.alpha - 1
     column, untried = _next_move(size, parent.untried)
@@ -148,6 +160,8 @@ def _descend(size: Size, search: _Search, game_id: jax.Array) -> _Search:
     node = _Node(parent.occupied ^ parent.mine, parent.occupied | move, jnp.uint32(0))
     safe = _non_losing_moves(size, node.mine, node.occupied)
     least, most = _bounds(size, node.occupied, safe)
+    if book is not None:
+        least, most = _narrowed(book, node.mine, node.occupied, (least, most))
 
     row, first, second = _table_entry(size, node, game_id)
     stored = lax.dynamic_index_in_dim(search.table, row, keepdims=False, allow_negative_indices=False)
@@ -197,8 +211,10 @@ def _back_up(size: Size, search: _Search, game_id: jax.Array) -> _Search:
     )
 
 
-def _solve_one(table: jax.Array, task: tuple[BoardState, jax.Array, jax.Array]) -> tuple[jax.Array, Solution]:
-    state, budget, game_id = task
+def _solve(
+    book: jax.Array | None, table: jax.Array, task: Any, game_id: jax.Array
+) -> tuple[jax.Array, Solution]:
+    (state, budget), game_id = task, game_id.astype(u32)
     size = state.size
     safe = _non_losing_moves(size, state.mine, state.occupied)
     root = _Node(state.mine, state.occupied, _move_order(size, state.mine, state.occupied, safe))
@@ -207,7 +223,7 @@ def _solve_one(table: jax.Array, task: tuple[BoardState, jax.Array, jax.Array]) 
         return control_flow.while_loop(
             lambda search: (search.result != _OPEN) & (search.depth > 0),
             lambda search: _back_up(size, search, game_id),
-            _descend(size, search, game_id),
+            _descend(size, search, game_id, book),
         )
 
     def bisect(carry: tuple[jax.Array, Solution]) -> tuple[jax.Array, Solution]:
@@ -215,6 +231,7 @@ def _solve_one(table: jax.Array, task: tuple[BoardState, jax.Array, jax.Array]) 
         # An alpha far from 0 asks about a quick win or loss, which is soon answered.
         middle = (least + most) >> 1
         alpha = jnp.where(middle <= 0, jnp.minimum(middle, (least + 1) >> 1), jnp.maximum(middle, most >> 1))
+        alpha = jnp.maximum(alpha, floor)
         start = _Search(
             root,
             jnp.int32(_OPEN),
@@ -232,8 +249,11 @@ def _solve_one(table: jax.Array, task: tuple[BoardState, jax.Array, jax.Array]) 
         least, action = select(end.result == _FAIL_HIGH, (alpha + 1, last_tried), (least, action))
         return end.table, Solution(least, jnp.where(end.result == _FAIL_LOW, alpha, most), action, end.nodes)
 
-    start = table, _without_search(state, safe)
-    return control_flow.while_loop(lambda carry: ~carry[1].known & (carry[1].nodes < budget), bisect, start)
+    found, floor = _without_search(state, safe), jnp.int32(-size.cells)
+    if book is not None:  # One search is still needed, for a move that reaches the book's score.
+        least, most = _narrowed(book, state.mine, state.occupied, (found.least, found.most))
+        found, floor = found._replace(most=most), least - 1
+    return control_flow.while_loop(lambda x: ~x[1].known & (x[1].nodes < budget), bisect, (table, found))
 
 
 def _without_search(state: BoardState, safe: Bitboard) -> Solution:
@@ -249,15 +269,8 @@ def _without_search(state: BoardState, safe: Bitboard) -> Solution:
     return Solution(least, most, column.astype(jnp.int32), jnp.int32(0))
 
 
-@from_batches
-def _solve_batch(_: None, batch: tuple[Any, jax.Array]) -> Solution:
-    """The games share a table. Each reads only entries with its own id, so its result is as if alone."""
-    game_ids = jnp.arange(len(batch[1]), dtype=u32)
-    return control_flow.scan(_solve_one, jnp.zeros((2**_TABLE_BITS + 1, 2), u32), (*batch, game_ids))[1]
-
-
 @jax.jit
-def solve(state: BoardState, budget: jax.Array) -> Solution:
+def solve(state: BoardState, budget: jax.Array, book: jax.Array | None = None) -> Solution:
     """Finds the mover's score after perfect play.
 
     On the usual board, a win scores 22 minus the winner's discs.
@@ -265,8 +278,9 @@ def solve(state: BoardState, budget: jax.Array) -> Solution:
     Args:
         state: One position.
         budget: int32, the most positions to search.
+        book: The `database.entries`, or None.
 
     Returns:
         Bounds on the score, which meet unless the budget ran out, and a move that secures the lower.
     """
-    return _solve_batch(None, (state, budget))
+    return sharing_table(_solve, lambda: jnp.zeros((2**_TABLE_BITS + 1, 2), u32))(book, (state, budget))

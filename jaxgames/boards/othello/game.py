@@ -3,14 +3,22 @@
 import dataclasses
 import functools
 
+import jax
+import jax.numpy as jnp
+
 from jaxgames.boards.game import count_discs
+from jaxgames.boards.othello.estimate import PER_DISC, estimate
 from jaxgames.boards.othello.notation import OthelloNotation
 from jaxgames.boards.othello.picture import OthelloPicture
-from jaxgames.boards.othello.rules import OthelloRules
+from jaxgames.boards.othello.rules import OthelloRules, OthelloState
 from jaxgames.boards.othello.solver import solve
 from jaxgames.core.picture import Picture
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.registry import register_game
+
+
+def _chance_of_winning(state: OthelloState) -> jax.Array:
+    return jnp.tanh(estimate(state.mine, state.theirs).astype(jnp.float32) / (16 * PER_DISC))
 
 
 @register_game
@@ -57,6 +65,9 @@ class Othello(OthelloRules):
                 "up to 6 empty": range(squares - 6, squares + 1),
             },
             quick_depths=range(max(squares - 14, 4), squares - 2),
+            competent_depths=range(max(squares - 20, 6), squares - min(8, self.size)),
+            estimate=_chance_of_winning if self.size == 8 else None,
+            cache_name=f"{self.name} {self.size}, solver 1",
         )
 
     @functools.cached_property

@@ -80,6 +80,18 @@ def flips(placed: Bitboard, mine: Bitboard, theirs: Bitboard) -> Bitboard:
     return flipped
 
 
+def after_move(placed: Bitboard, mine: Bitboard, theirs: Bitboard) -> tuple[Bitboard, Bitboard]:
+    """The next mover's discs, and then the other side's."""
+    flipped = flips(placed, mine, theirs)
+    return theirs ^ flipped, mine | flipped | placed
+
+
+def final_score(size: Size, mine: Bitboard, theirs: Bitboard, empties_to_winner: bool = True) -> jax.Array:
+    """int32: the lead in discs. In tournaments the winner also gets the empty squares."""
+    lead = mine.size() - theirs.size()
+    return lead + jnp.sign(lead) * empty_squares(mine | theirs, size).size() if empties_to_winner else lead
+
+
 def either_can_move(mine: Bitboard, theirs: Bitboard, size: Size = USUAL) -> jax.Array:
     """Someone can move just when a line has both an empty square and two neighbours of unlike colour.
 
@@ -87,17 +99,17 @@ def either_can_move(mine: Bitboard, theirs: Bitboard, size: Size = USUAL) -> jax
     """
     contested = EMPTY
     for down, right in AXES:
-        unlike = (mine & _slide(theirs, down, right)) | (theirs & _slide(mine, down, right))
+        unlike = (mine & slide(theirs, down, right)) | (theirs & slide(mine, down, right))
         empty = empty_squares(mine | theirs, size)
         # Smear both towards the end of their line: they meet if they share one.
         for distance in (1, 2, 4):
-            unlike |= _slide(unlike, distance * down, distance * right)
-            empty |= _slide(empty, distance * down, distance * right)
+            unlike |= slide(unlike, distance * down, distance * right)
+            empty |= slide(empty, distance * down, distance * right)
         contested |= unlike & empty
     return contested.any()
 
 
-def _slide(board: Bitboard, down: int, right: int) -> Bitboard:
+def slide(board: Bitboard, down: int, right: int) -> Bitboard:
     """`shift`, dropping the squares that leave by a side."""
     reachable = Bitboard.of(
         (row, column) for row in range(8) for column in range(8) if 0 <= column - right < 8

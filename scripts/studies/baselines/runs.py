@@ -12,7 +12,7 @@ import jaxgames
 from jaxgames.agents import load
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.agents.training import run_stage, updates_for
-from jaxgames.evaluation.grades import random_positions
+from jaxgames.evaluation.random_positions import random_positions
 from jaxgames.evaluation.variety import EpsilonRandomPolicy
 from jaxgames.policies import as_pytree
 

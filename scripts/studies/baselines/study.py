@@ -30,18 +30,12 @@ PANELS = {
     "euchre": Panel(("euchre_thesis",), AGAINST_BASIC, 2400),
     "sergeant_major": Panel(("sergeant_major_mlp",), AGAINST_BASIC, 600),
 }
-_FEWER_GAMES = {
-    "connect_four_q": 2_000_000,
-    "othello_ngnet": 4000,
-    "euchre_thesis": 50_000,
-    "sergeant_major_mlp": 10_000,
-}
-"""These would take several times as long as PPO and KLENT."""
+_FEWER_GAMES = {"othello_ngnet": 10_000}
+"""Its whole config would take twice as long as PPO and KLENT."""
 SEEDS, _QUICK_GAMES, _QUICK_SIZE = 3, 2048, 30
 _METHOD = """
 - Each run is a [shipped config](../../training.md#shipped-configs) with another seed. The configs of PPO
-  and KLENT were tuned on seed 100. To take about as long as they do, four others have fewer games:
-  {cut}.
+  and KLENT were tuned on seed 100. To take about as long as they do, {cut} games.
 - CPU time is that of the whole process while it trains, without compiling or testing. The runs take turns.
   The published figures are from one core of the [reference machine](../../speed.md#hardware).
 - A band spans the seeds, and a table's interval is Student's, over the seeds.
@@ -77,7 +71,7 @@ def run(folder: Path, quick: bool) -> Report:
     introduction = (
         f"[PPO and KLENT](../../self_play.md) beside the learners of the studies, over {SEEDS} seeds each."
     )
-    cut = ", ".join(f"`{name}` has {games:,}" for name, games in _FEWER_GAMES.items())
+    cut = ", ".join(f"`{name}` is cut to {games:,}" for name, games in _FEWER_GAMES.items())
     return Report("Baselines by CPU time", introduction, {}, sections | {"Method": _METHOD.format(cut=cut)})
 
 

@@ -40,11 +40,17 @@ class Pairing(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class Experiment:
     rival: str
-    """Whose tuned rates it takes: "ngnet", "td" or "mlp"."""
+    """Whose tuned rates it takes: "ngnet", "td", "td_one_ply" or "mlp"."""
     pairings: tuple[Pairing, ...]
     scheme: Any = "rl1"
     seat: int = BLACK
     units: int = 100
+
+    @property
+    def opponents(self) -> list[str]:
+        return sorted(
+            {pairing.opponent for pairing in self.pairings} | ({"hp1"} if self.scheme == "rl2" else set())
+        )
 
     def learner(self, rates: Rates, games: int) -> MinMaxRL:
         return MinMaxRL(
@@ -53,7 +59,8 @@ class Experiment:
             self.scheme,
             opponent=load("hp1", GAME) if self.scheme == "rl2" else None,
             seat=self.seat if self.scheme == "rl2" else None,
-            update_rule="td" if self.rival == "td" else "mmrl",
+            update_rule="td" if self.rival.startswith("td") else "mmrl",
+            search_plies=1 if self.rival == "td_one_ply" else 2,
             learning_rate=rates[0],
             hidden_learning_rate=rates[1],
             decay_games=float(games),

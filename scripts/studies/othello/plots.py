@@ -17,8 +17,9 @@ HEADLINE: Line = ("rl1", "black against hp1")
 BY_CENTRES = {n: ("rl1" if n == 100 else f"rl1_{n}", HEADLINE[1]) for n in CENTRES}
 RIVALS: dict[str, Line] = {
     "MMRL, NGNet": ("rl1", "black against hp2"),
-    "TD(0), one ply": ("td", "black against hp2 at one ply"),
-    "TD(0), two plies": ("td", "black against hp2"),
+    "TD(0)": ("td", "black against hp2"),
+    "TD(0) of one ply": ("td_one_ply", "black against hp2 at one ply"),
+    "TD(0) of one ply, tested at two": ("td_one_ply", "black against hp2"),
     "MMRL, MLP": ("mlp", "black against hp2"),
 }
 _SMOOTHED_OVER = 5
@@ -70,7 +71,11 @@ def draw_all(folder: Path, results: Results, plan: Plan) -> None:
                 draw(axes, f"{colour} against {opponent}", schemes(colour, opponent))
     with figures.figure(folder / "rivals.png", columns=2) as ((rule, network),):
         draw(rule, "the rule: black against hp2", {k: x for k, x in RIVALS.items() if x[0] != "mlp"})
-        draw(network, "the network: black against hp2", {k: x for k, x in RIVALS.items() if x[0] != "td"})
+        draw(
+            network,
+            "the network: black against hp2",
+            {k: x for k, x in RIVALS.items() if not x[0].startswith("td")},
+        )
 
 
 def _smoothed(runs: np.ndarray) -> np.ndarray:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxgames.scripts.studies.kept_runs import Run, finish_runs
+from jaxgames.scripts.studies.kept_runs import Run, fingerprint, finish_runs
 from jaxgames.scripts.studies.othello.experiment import (
     BLACK,
+    GAME,
     WHITE,
     Experiment,
     Pairing,
@@ -26,7 +27,8 @@ CENTRES = (25, 50, 100, 200)
 _AS_BLACK, _AS_WHITE = ((Pairing(seat, "hp1"), Pairing(seat, "hp2")) for seat in (BLACK, WHITE))
 EXPERIMENTS = {
     "rl1": Experiment("ngnet", _AS_BLACK + _AS_WHITE),
-    "td": Experiment("td", (Pairing(BLACK, "hp2", plies=1), Pairing(BLACK, "hp2"))),
+    "td": Experiment("td", (Pairing(BLACK, "hp2"), Pairing(BLACK, "hp1"))),
+    "td_one_ply": Experiment("td_one_ply", (Pairing(BLACK, "hp2", plies=1), Pairing(BLACK, "hp2"))),
     "mlp": Experiment("mlp", (Pairing(BLACK, "hp2"),)),
     "sl": Experiment("ngnet", _AS_BLACK + _AS_WHITE, "sl"),
     "rl2_black": Experiment("ngnet", _AS_BLACK, "rl2", BLACK),
@@ -35,7 +37,8 @@ EXPERIMENTS = {
 }
 SETTINGS: dict[str, list[Rates]] = {
     "ngnet": list(itertools.product((0.5, 1.0, 2.0), (10.0, 20.0))),
-    "td": list(itertools.product((0.5, 2.0), (3.0, 10.0, 30.0))),
+    "td": list(itertools.product((0.5, 1.0, 2.0), (10.0, 20.0))),
+    "td_one_ply": list(itertools.product((0.5, 2.0), (3.0, 10.0, 30.0))),
     "mlp": list(itertools.product((0.01, 0.02), (1.0, 2.0, 4.0))),
 }
 
@@ -106,4 +109,5 @@ def _settings(job: Job) -> dict[str, Any]:
         "rates": list(job.rates),
         **job.plan._asdict(),
         "seed": job.seed,
+        "opponents": {name: fingerprint(GAME, name) for name in job.experiment.opponents},
     }

@@ -56,10 +56,11 @@ METHOD = """
   units of 64 discs, and the noise on a leaf is {noise} of that unit in training and 0 in tests. An update
   averages the gradients of {batch} games, and the learning rates decay linearly to 0. `hp1` and `hp2` have
   a noise of 0.1. The MLP has tanh units.
-- TD(0) and the MLP are trained with RL1. TD(0) searches one ply in training, which is how we read slide 27.
-  As on that slide, it learns the values of the positions at its own turns, so a one-ply search asks it
-  about positions of a kind that it was not trained on. Its test at two plies avoids that mismatch, but its
-  training games are still those of a one-ply player.
+- TD(0) and the MLP are trained with RL1. TD(0) moves by the same two-ply search as MMRL, so that only the
+  target differs, and the verdict on conclusion 4 is from that comparison.
+- *TD(0) of one ply* is how we read slide 27. It learns the values of the positions at its own turns, but its
+  search then asks about positions with the opponent to move, which it never trains on. That is why it
+  [fails](../../minmax.md#why-td0-needs-two-plies).
 - Conclusions 1 and 2 give no numbers. We read "successful" as a score above 50% in the worst of RL1's four
   pairings. We read "effective" as a correlation above 0.01 between its late estimates and the result, which
   is a low bar. The table under Learning has the earlier estimates.
@@ -69,11 +70,11 @@ METHOD = """
 """
 
 TUNING = """
-Each of the three learners is tuned on {settings} settings of its learning rates. A setting trains for
+Each of the four learners is tuned on {settings} settings of its learning rates. A setting trains for
 {games:,} games with RL1 and seed {seed}, and then plays {test_games:,} games as Black against `hp2` at two
 plies. The best setting, in bold, is used above. The NGNet's is also used for RL2, for SL and for every
-number of centres. Each learner's grid was chosen from short trials of that learner. The noise and the width
-were chosen from trials of the NGNet alone.
+number of centres. TD(0) has the grid of MMRL, and each other grid was chosen from short trials of its
+learner. The noise and the width were chosen from trials of the NGNet alone.
 
 {table}
 """
@@ -138,8 +139,8 @@ def claims(results: Results) -> list[Claim]:
             tracking.verdict(least=0.01),
         ),
         lead("3. The NGNet is better than the MLP", "MMRL, MLP"),
-        lead("4. MMRL is better than TD(0), which plays at one ply", "TD(0), one ply"),
-        lead("4, with both tested at two plies", "TD(0), two plies"),
+        lead("4. MMRL is better than TD(0), when only the target differs", "TD(0)"),
+        lead("4, with a TD(0) that searches one ply, as we read slide 27", "TD(0) of one ply"),
     ]
 
 
@@ -191,7 +192,7 @@ def _tuning(results: Results, size: Size) -> str:
         return f"**{text}**" if rates == best_rates(results.tuning[rival]) else text
 
     columns = [[cell(rival, rates) for rates in scores] for rival, scores in results.tuning.items()]
-    header = ["MMRL, NGNet (output rate, hidden rate: score)", "TD(0), NGNet", "MMRL, MLP"]
+    header = ["MMRL, NGNet (output rate, hidden rate: score)", "TD(0)", "TD(0) of one ply", "MMRL, MLP"]
     grid = table(header, zip(*columns, strict=True))
     return TUNING.format(settings=size.settings, seed=TUNING_SEED, table=grid, **size.tuning._asdict())
 

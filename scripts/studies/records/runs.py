@@ -1,7 +1,5 @@
-"""The measurements of the records study: matches, grades, ladders and the time of a move."""
+"""The measurements of the records study: matches, ladders and the time of a move."""
 
-import collections
-import dataclasses
 import functools
 import time
 from collections.abc import Callable, Mapping
@@ -14,10 +12,7 @@ import numpy as np
 import jaxgames
 from jaxgames import blackjack
 from jaxgames.agents import available_players, load
-from jaxgames.agents.storage.config_files import find_config, read_config
-from jaxgames.agents.training import train_in_stages
 from jaxgames.boards.game import BoardGame
-from jaxgames.evaluation.grades import BUDGET, grade_moves, random_positions
 from jaxgames.evaluation.ratings import play_round_robin
 from jaxgames.evaluation.variety import OPENING, EpsilonRandomPolicy
 from jaxgames.scripts.studies.kept_runs import Run, finish_runs
@@ -26,8 +21,8 @@ from jaxgames.scripts.studies.records.card_runs import CARD_GAMES, SLOWEST
 
 BOARD_GAMES = "connect_four", "othello"
 EPSILON, RHINO_OPENING = 0.1, 6
-_TRAINED_HERE = {"connect_four": ("connect_four_q", "connect_four_alpha_zero")}
-"""Learners with no shipped weights. They are graded as their configs train them."""
+LADDER_EFFORT = 0.02
+"""The share of its budgets that `best` has in a board game's ladder, which would otherwise take hours."""
 Check = Callable[[], None]
 
 
@@ -44,10 +39,6 @@ class Size(NamedTuple):
     training_games: int | None
 
 
-def players_of(name: str) -> list[str]:
-    return [*available_players(jaxgames.make(name)), *_TRAINED_HERE.get(name, ())]
-
-
 def run_all(folder: Path, size: Size, others: Mapping[str, Run]) -> dict[str, Any]:
     """By the names of the runs. A match with an engine that is not installed is left out."""
     measures: dict[str, tuple[Any, ...]] = {
@@ -57,9 +48,6 @@ def run_all(folder: Path, size: Size, others: Mapping[str, Run]) -> dict[str, An
         measures |= {f"bitbully_{player}": (_against_bitbully, player) for player in ("best", "ntuple")}
     if engines.rhino_path():
         measures |= {f"rhino_{level}": (_against_rhino, level) for level in reversed(engines.RHINO_LEVELS)}
-    for name in BOARD_GAMES:
-        measures[f"grades_{name}"] = _grades, name, players_of(name)
-        measures[f"grades_{name}_klent"] = _grades, name, [f"{name}_klent"]
     measures |= {"swh": (_against_swh,), "grades_blackjack": (_blackjack_grades,)}
 
     def finish(title: str, measures: dict[str, tuple[Any, ...]], others: Mapping[str, Run]) -> dict[str, Any]:
@@ -71,18 +59,6 @@ def run_all(folder: Path, size: Size, others: Mapping[str, Run]) -> dict[str, An
 
     # The timing runs alone, so that the other measurements do not slow it down.
     return finish("records", measures, others) | finish("timing", {"times": (_times,)}, {})
-
-
-@functools.cache
-def _player(game: jaxgames.Game, name: str, max_games: int | None) -> Any:
-    if name in available_players(game):
-        return load(name, game)
-    config = read_config(find_config(name), [f"games={max_games}"] if max_games else [])
-    learner = config.make_learner(load)
-    ((_, state, _),) = collections.deque(
-        train_in_stages(learner, jax.random.key(config.seed), config.games, 64), 1
-    )
-    return learner.policy(state)
 
 
 def _count_results(returns: list[float]) -> list[int]:
@@ -118,17 +94,6 @@ def _against_swh(size: Size, check_stop: Check) -> list[int]:
     return [round(share * result.games) for share in (result.win, result.draw, result.loss)]
 
 
-def _grades(name: str, players: list[str], size: Size, check_stop: Check) -> dict[str, Any]:
-    game: Any = jaxgames.make(name)
-    positions_key, key = jax.random.split(jax.random.key(0))
-    states, grades = random_positions(game, positions_key, size.positions), {}
-    for player in players:
-        policy = _player(game, player, size.training_games)
-        stages = grade_moves(game, policy, states, key, BUDGET, lambda _: check_stop())
-        grades[player] = list(map(dataclasses.asdict, stages))
-    return grades
-
-
 def _blackjack_grades(size: Size, check_stop: Check) -> dict[str, list[float]]:
     game: Any = jaxgames.make("blackjack")
     grades = {name: blackjack.grade(game, load(name, game)) for name in available_players(game)}
@@ -138,9 +103,10 @@ def _blackjack_grades(size: Size, check_stop: Check) -> dict[str, list[float]]:
 def _ladder(name: str, size: Size, check_stop: Check) -> dict[str, Any]:
     game = jaxgames.make(name)
     names, is_board = [x for x in available_players(game) if x != SLOWEST], isinstance(game, BoardGame)
-    players = [
-        EpsilonRandomPolicy(game, load(x, game), 0.0, OPENING) if is_board else load(x, game) for x in names
-    ]
+    players: list[Any] = [load(x, game) for x in names]
+    if is_board:
+        players[names.index("best")] = players[names.index("best")].with_effort(LADDER_EFFORT)
+        players = [EpsilonRandomPolicy(game, player, 0.0, OPENING) for player in players]
     games = size.board_ladder_games if is_board else size.card_ladder_games
     found = play_round_robin(game, players, jax.random.key(0), games, check_stop)
     return {"players": names, **{field: np.nan_to_num(x).tolist() for field, x in found._asdict().items()}}

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 
 from jaxgames import make
-from jaxgames.evaluation.grades import StageGrade
 from jaxgames.evaluation.intervals import score_interval
 from jaxgames.evaluation.ratings import RoundRobin
 from jaxgames.evaluation.variety import OPENING
 from jaxgames.scripts.commands.evaluate import cross_table
-from jaxgames.scripts.reporting.board_results import GRADE_HEADER, grade_row
-from jaxgames.scripts.studies.records import card_report, card_runs, engines
+from jaxgames.scripts.studies.records import card_report, card_runs, engines, grade_report, grade_runs
 from jaxgames.scripts.studies.records.card_runs import CARD_GAMES
 from jaxgames.scripts.studies.records.runs import (
     BOARD_GAMES,
     EPSILON,
+    LADDER_EFFORT,
     RHINO_OPENING,
     Size,
     run_all,
@@ -25,22 +24,31 @@ from jaxgames.scripts.studies.report import Estimate, Report, Study, table
 
 FULL = Size(400, 20_000, 20, 4000, 540, 100, 600, 10, 3000, training_games=None)
 QUICK = Size(2, 200, 1, 12, 27, 2, 6, 1, 10, training_games=128)
+PONS_POSITIONS = 1000
+_RHINO_TARGETS = {3: 0.9, 4: 0.75}
 _TESTS = [
     ("bitbully_best", "Connect-4: `best`, moving first against BitBully", 0.9, "94.4% (Thill)"),
     ("bitbully_ntuple", "The same for `ntuple`, at one ply", None, ""),
     ("swh", "Othello: `ntuple` against `swh`, both at one ply", 0.9, "96% (Jaśkowski)"),
-    *((f"rhino_{n}", f"Othello: `best` against GRhino at level {n}", None, "") for n in engines.RHINO_LEVELS),
+    *(
+        (f"rhino_{n}", f"Othello: `best` against GRhino at level {n}", _RHINO_TARGETS.get(n), "")
+        for n in engines.RHINO_LEVELS
+    ),
 ]
 
 
 def run(folder: Path, quick: bool) -> Report:
     size = QUICK if quick else FULL
-    results = run_all(folder, size, card_runs.planned(size.card_games, size.training_games))
+    pons_positions = 4 if quick else PONS_POSITIONS
+    others = card_runs.planned(size.card_games, size.training_games)
+    results = run_all(
+        folder, size, others | grade_runs.planned(size.positions, pons_positions, size.training_games)
+    )
     sections = {
         "Matches": _matches(results),
         "Card players": card_report.matches(results),
         "How exploitable the card players are": card_report.exploits(results),
-        "Grades": _grades(results, size),
+        "Grades": grade_report.grades(results, size.positions, pons_positions),
         "Ladders": _ladders(results, size),
         "Time per move": _times(results["times"], size),
     }
@@ -72,39 +80,13 @@ def _matches(results: dict[str, Any]) -> str:
 """
 
 
-def _grades(results: dict[str, Any], size: Size) -> str:
-    parts = [
-        f"Each row is from `jaxgames grade GAME PLAYER --positions {size.positions}`. *Thrown away* is the "
-        "blunder rate; see [what the columns mean](../../solvers.md#grades). A config's name means the agent "
-        "that it trains. `connect_four_q` is the Q-table of Jakobsson and Persson (2011), which knows only "
-        "positions that it has visited. `ngnet` is the network of Yoshioka, Ishii and Ito (1999). "
-        "The agents of KLENT play by their networks alone, with no search."
-    ]
-    for name in BOARD_GAMES:
-        grades = {
-            player: [StageGrade(**stage) for stage in stages]
-            for player, stages in (results[f"grades_{name}"] | results[f"grades_{name}_klent"]).items()
-        }
-        header = ["Player", *GRADE_HEADER[2:], *(f"thrown away: {x.stage}" for x in grades["random"][:-1])]
-        rows = [
-            [f"`{player}`", *grade_row(stages[-1])[2:], *(grade_row(stage)[4] for stage in stages[:-1])]
-            for player, stages in sorted(grades.items(), key=lambda item: item[1][-1].score_lost or 0)
-        ]
-        parts += [f"### {make(name).title}", table(header, rows)]
-    exact = sorted(results["grades_blackjack"].items(), key=lambda item: item[1][1])
-    rows = [[f"`{player}`", f"{mean:+.6f}", f"{gap:.6f}"] for player, (mean, gap) in exact]
-    parts += ["### Blackjack", table(("Player", "exact return", "gap to optimal"), rows)]
-    return "\n\n".join(
-        [*parts, "The Blackjack learners are graded [with their configs](../../training.md#shipped-configs)."]
-    )
-
-
 def _ladders(results: dict[str, Any], size: Size) -> str:
     parts = [
         "Each ladder is a round robin with Elo ratings, from `jaxgames evaluate GAME PLAYER... "
         "--round-robin`. In a board game, a cell is the row player's score in "
-        f"{size.board_ladder_games:,} games that begin with {OPENING} random plies. In a card game, it is "
-        f"its win rate in {size.card_ladder_games:,} games against two copies of the column player, "
+        f"{size.board_ladder_games:,} games that begin with {OPENING} random plies. There "
+        f"`best` has {LADDER_EFFORT:.0%} of its usual budgets. In a card game, a cell is "
+        f"the win rate in {size.card_ladder_games:,} games against two copies of the column player, "
         "under the simple rules."
     ]
     for name in BOARD_GAMES + CARD_GAMES:

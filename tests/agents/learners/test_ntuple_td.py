@@ -7,8 +7,10 @@ from jaxgames.agents import NTupleTD, load, train
 from jaxgames.agents.models.ntuple import UNIT, NTupleValue, layout
 from jaxgames.agents.models.tuple_shapes import tuples_of
 from jaxgames.agents.update_rules import expected_value, lambda_return
+from jaxgames.boards.othello import estimate
 from jaxgames.evaluation.variety import EpsilonRandomPolicy
-from tests.helpers import live_states, over, take
+from jaxgames.scripts.shipped.othello_estimate import condense
+from tests.helpers import live_states, over, random_games, take
 
 CONNECT_FOUR, OTHELLO = jaxgames.make("connect_four"), jaxgames.make("othello")
 
@@ -53,6 +55,7 @@ def test_a_line_of_four_lies_in_the_69_winning_places():
         ({"tuples": ("a1 a1",)}, "different cells"),
         ({"tuples": ("1x8",)}, "does not fit"),
         ({"tuples": ("3x4",)}, "limit is 10"),
+        ({"solve_from": 30, "on_policy": True}, "no targets for on_policy"),
         ({"tuples": ()}, "from 1 to"),
         ({"tuples": "2x3"}, "tuple of strings"),
         ({"tuples": ("2x5",), "stages": 8}, "weights, and the limit"),
@@ -76,6 +79,26 @@ def test_on_policy_learning_finds_the_first_players_edge_in_random_play():
     # Jakobsson and Persson (2011) see 55% wins for the first of two random players, and draws are rare.
     value = jax.jit(learner.policy(state).value)(CONNECT_FOUR.from_moves(""), 0)
     assert value == pytest.approx(0.55 - 0.45, abs=0.04)
+
+
+@pytest.mark.usefixtures("optimised")
+def test_a_linear_network_learns_the_lead_in_discs_from_search_and_exact_endings():
+    game = jaxgames.make("othello", size=4)
+    learner = NTupleTD(game, ("2x4",), 4, 0.8, exploration=0.2, decay_games=6000, batch_size=64)
+    learner = learner.replace(linear=True, search_plies=2, solve_from=11, random_plies=3)
+    state, _ = jax.jit(train, static_argnums=2)(learner, jax.random.key(0), 6000)
+    # With perfect play, Black loses 4 × 4 Othello by 8 discs, or by 10 with the empty squares.
+    assert -11 < jax.jit(learner.policy(state).value)(game.from_moves(""), 0) < -7
+    assert state.params.shape[:2] == (4, 1)
+
+
+def test_the_solvers_table_is_the_shipped_network_condensed():
+    with np.load(estimate.TABLE) as shipped:
+        np.testing.assert_equal(dict(shipped), condense(load("patterns", OTHELLO).value))
+    states = take(random_games(OTHELLO).states, np.s_[:, 44])
+    values = over(load("patterns", OTHELLO).value, states, states.current_player)
+    estimates = over(estimate.estimate, states.mine, states.theirs) / estimate.PER_DISC
+    assert np.abs(values - estimates).mean() < 3 < values.std() / 4
 
 
 @pytest.mark.slow

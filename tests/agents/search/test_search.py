@@ -1,3 +1,5 @@
+import itertools
+
 import jax
 import jax.numpy as jnp
 import mctx
@@ -30,6 +32,56 @@ def test_deep_alpha_beta_finds_the_exact_lead_through_passes():
     for number in np.flatnonzero(~states.terminated):
         lead = plain.best_lead(plain.board_of(OTHELLO, take(states, number)))
         assert values[number].max() == values[number, actions[number]] == lead
+
+
+def min_max(game, value, state, seat, depth):
+    """Every line is followed, with no pruning and no table."""
+    leaf = jnp.where(state.terminated, game.final_value(state, seat), value(state, seat))
+    if depth == 0:
+        return leaf
+    children = jax.vmap(game._step_or_stay, (None, 0))(state, jnp.arange(game.num_actions))
+    values = jax.vmap(lambda child: min_max(game, value, child, seat, depth - 1))(children)
+    sign = jnp.where(state.current_player == seat, 1, -1)
+    best = jnp.where(game.legal_action_mask(state), sign * values, -jnp.inf).max()
+    return jnp.where(state.terminated, leaf, sign * best)
+
+
+@pytest.mark.usefixtures("optimised")
+def test_the_table_and_null_windows_change_no_value_and_a_budget_only_the_depth():
+    def value(state, seat):
+        """Rough, and with many ties."""
+        return (CONNECT_FOUR.position_key(state).sum() % 7 - 3.0) / 10 * (1 - 2 * seat)
+
+    states, search = (
+        take(live_states(CONNECT_FOUR), np.s_[::200]),
+        AlphaBetaPolicy(CONNECT_FOUR, value, 5, 10**6),
+    )
+    run = jax.jit(jax.vmap(lambda search, state: search._search(state, False), (None, 0)))
+    full, cut = run(search, states), run(search.replace(depth=42, budget=300), states)
+    expected = over(lambda state: min_max(CONNECT_FOUR, value, state, state.current_player, 5), states)
+    np.testing.assert_allclose(full.values.max(axis=1), expected, atol=1e-6)
+    assert full.nodes.mean() < 7**5 / 5
+    assert 300 <= cut.nodes.max() < 310
+    assert 2 <= np.median(cut.depth) < 6
+    backwards = run(search.replace(depth=42, budget=300), take(states, np.s_[::-1]))
+    np.testing.assert_array_equal(backwards.values[::-1], cut.values)
+
+
+@pytest.mark.usefixtures("optimised")
+@pytest.mark.parametrize(
+    ("game", "network", "budgets", "games"),
+    [
+        (OTHELLO, "patterns", (10, 1000), 20),
+        pytest.param(OTHELLO, "patterns", (10, 200, 2000, 10_000), 100, marks=pytest.mark.slow),
+        pytest.param(CONNECT_FOUR, "ntuple", (10, 300, 20_000), 300, marks=pytest.mark.slow),
+    ],
+    ids=["quick", "othello", "connect_four"],
+)
+def test_a_deeper_search_plays_better(game, network, budgets, games):
+    search = AlphaBetaPolicy(game, load(network, game).value, game.max_steps)
+    players = [EpsilonRandomPolicy(game, search.replace(budget=budget), 0.0, 6) for budget in budgets]
+    for shallow, deep in itertools.pairwise(players):
+        assert jaxgames.match(game, deep, shallow, jax.random.key(0), games).score > 0.55
 
 
 def test_alpha_beta_breaks_ties_at_random_and_sweeps_its_value():

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import jaxgames
+from jaxgames.boards.othello.stability import stable_discs
+from jaxgames.core.tree_solver import tree_solver
 from jaxgames.records.position_files import read_positions
 from tests.agents import plain_minmax as plain
 from tests.helpers import final_states, over, random_games, take
@@ -67,3 +69,60 @@ def test_a_finished_othello_game_gives_its_empty_squares_to_the_winner():
     assert jaxgames.solve(OTHELLO, wipeout).score == -64
     final = take(final_states(OTHELLO), 0)
     assert np.sign(jaxgames.solve(OTHELLO, final).score) == np.sign(sum(plain.board_of(OTHELLO, final)))
+
+
+@pytest.mark.slow
+def test_othello_solves_ffo_40_to_44_in_500_million_positions(reference_data):
+    found = solve_all(
+        OTHELLO, read_positions(OTHELLO, reference_data / "othello/fforum-40-44.obf"), 5 * 10**8
+    )
+    assert found.score.tolist() == [38, 0, 6, -12, -14]
+    assert np.asarray(found.nodes).sum(dtype=np.int64) <= 5 * 10**8
+
+
+@pytest.mark.usefixtures("optimised")
+def test_othello_agrees_with_the_search_for_any_game_in_lopsided_endgames():
+    """Random play has passes and many stable discs. That search gives empty squares to nobody."""
+    states = take(random_games(OTHELLO).states, np.s_[:, 50])
+    found, plain_search = solve_all(OTHELLO, states, 10**8), tree_solver(OTHELLO).solve
+    differences = found.score - over(lambda state: plain_search(state, np.int32(10**8)).score, states)
+    assert (differences == 0).mean() > 0.9
+    assert (np.sign(found.score) == np.sign(found.score - differences)).all()
+    after = solve_all(OTHELLO, over(OTHELLO.step, states, found.action), 10**8)
+    np.testing.assert_array_equal(-after.score[~states.terminated], found.score[~states.terminated])
+
+
+def test_a_stable_disc_is_never_flipped():
+    states = jax.device_get(random_games(OTHELLO).states)
+
+    def is_kept(game):
+        now, black = take_ply(game, 52), jax.vmap(lambda state: state.discs_of(0)[0])(game)
+        stable = stable_discs(now.size, now.discs_of(0)[0], now.occupied)
+        return stable.size(), (stable & ~take_ply(black, np.s_[52:])).any().any()
+
+    def take_ply(tree, index):
+        return jax.tree.map(lambda leaf: leaf[index], tree)
+
+    counts, is_flipped = over(is_kept, states)
+    assert counts.mean() > 5
+    assert not is_flipped.any()
+
+
+@pytest.mark.usefixtures("optimised")
+def test_with_its_book_connect_four_is_solved_from_the_empty_board():
+    # Allen (1988) and Allis (1988) give the results, and Pons's solver the scores.
+    scores = jaxgames.solve_actions(CONNECT_FOUR, CONNECT_FOUR.from_moves(""), book=True)
+    assert scores.tolist() == [-2, -1, 0, 1, 0, -1, -2]
+    with pytest.raises(jaxgames.InputError, match="has no opening book"):
+        jaxgames.solve(OTHELLO, OTHELLO.from_moves(""), book=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["Test_L1_R1", "Test_L1_R2", "Test_L1_R3"])
+def test_the_book_gives_the_scores_of_pons_and_a_move_that_keeps_them(reference_data, name):
+    path = reference_data / "connect_four" / name
+    states = take(read_positions(CONNECT_FOUR, path), slice(100))
+    solve = jax.jit(jax.vmap(lambda state: jaxgames.solve(CONNECT_FOUR, state, book=True)))
+    found = solve(states)
+    np.testing.assert_array_equal(found.score, np.int32(path.read_text().split()[1:200:2]))
+    np.testing.assert_array_equal(-solve(over(CONNECT_FOUR.step, states, found.action)).score, found.score)

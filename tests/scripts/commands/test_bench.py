@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import jax
 import numpy as np
+import pgx
 import pytest
 
 import jaxgames
@@ -167,7 +168,7 @@ def test_a_race_times_the_training_up_to_the_goal_and_not_the_grading(clock, mon
         def probabilities(state):
             return jax.numpy.where(advances < 3, 0.5, optimal.action_probabilities(state))
 
-        return SimpleNamespace(action_probabilities=probabilities)
+        return ppo_blackjack._Greedy(jax.tree_util.Partial(probabilities))
 
     monkeypatch.setattr(ppo_blackjack, "time", timing.time)
     runner = ppo_blackjack._Runner(lambda key: 0, lambda advances, key: advances + 1, greedy)
@@ -183,7 +184,9 @@ def test_ppo_is_given_the_same_othello_by_both_libraries():
         return jax.jit(lambda: jax.lax.scan(ply, game.init(jax.random.key(0)), keys(30))[1])()
 
     np.testing.assert_equal(
-        *map(jax.device_get, map(seen, (jaxgames.make("othello"), ppo_othello.PgxOthello())))
+        *map(
+            jax.device_get, map(seen, (jaxgames.make("othello"), ppo_othello.PgxOthello(pgx.make("othello"))))
+        )
     )
 
 

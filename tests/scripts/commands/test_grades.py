@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 
 import jaxgames
-from jaxgames.evaluation.grades import grade_moves
+from jaxgames._internal import disk_cache
+from jaxgames.evaluation.grades import grade_moves, positions_to_grade
 from jaxgames.evaluation.matches import _summarise
 from jaxgames.evaluation.ratings import rate
+from jaxgames.evaluation.scorer import Scorer
 from jaxgames.records.position_files import read_positions, stacked
-from tests.helpers import RELEASE
+from tests.helpers import RELEASE, over, random_games, take
 
 CONNECT_FOUR, OTHELLO = jaxgames.make("connect_four"), jaxgames.make("othello")
 THREATS = "223344"  # The first player wins at once in column 1 or 5.
+UCI_ROW = ",".join("xxxbbb" + "xbbbbb" + "b" * 6 + "ooobbb" + "b" * 18) + ",loss"
 BOARD = "-" * 27 + "OX------XO" + "-" * 27
 
 
@@ -21,10 +24,67 @@ def test_a_grade_worked_out_by_hand():
     # Column 5 wins the first, and in the second lets the opponent win.
     # The third is too deep, and the last is over.
     states = stacked([CONNECT_FOUR.from_moves(moves) for moves in (THREATS, "171717", "", "1212121")])
-    *_, whole = grade_moves(CONNECT_FOUR, lambda state, key: np.int32(4), states, jax.random.key(0), 1000)
+    *_, whole = grade_moves(
+        Scorer(CONNECT_FOUR, 1000), lambda state, key: np.int32(4), states, jax.random.key(0)
+    )
     assert (whole.positions, whole.unsolved, whole.at_stake) == (3, 1, 2)
     assert whole.blunders == 0.5
     assert whole.score_lost == (18 + 18) / 2
+
+
+def test_the_cache_saves_the_search_and_changes_no_result(monkeypatch, tmp_path):
+    monkeypatch.setattr(disk_cache, "path", lambda: tmp_path / "solved.sqlite")
+    states, wanted = take(random_games(CONNECT_FOUR).states, np.s_[:32, 14]), np.ones(32, bool)
+    small, large = (Scorer(CONNECT_FOUR, budget) for budget in (5000, 100_000))
+    first = [scorer.solve(states, wanted)[0] for scorer in (small, large)]
+    assert np.isnan(first[0]).sum() > np.isnan(first[1]).sum() > 0
+    search, nodes = Scorer._search, []
+    monkeypatch.setattr(Scorer, "_search", lambda *x: (found := search(*x), nodes.extend(found[:, 2]))[0])
+    np.testing.assert_array_equal([scorer.solve(states, wanted)[0] for scorer in (small, large)], first)
+    assert max(nodes) < 2000
+    (tmp_path / "solved.sqlite").write_text("damaged" * 100)
+    np.testing.assert_array_equal(large.solve(states, wanted)[0], first[1])
+
+
+@pytest.mark.usefixtures("optimised")
+def test_in_competent_positions_the_choice_matters_and_is_not_obvious():
+    game = jaxgames.make("connect_four", width=5, height=4)
+    states, again = (
+        positions_to_grade(Scorer(game, 10**6), jax.random.key(0), 12, "competent") for _ in "12"
+    )
+    chex.assert_trees_all_equal(states, again)
+    assert sorted(states.occupied.size().tolist()) == sorted(2 * [*game.solver.competent_depths])
+    scores = over(lambda state: jaxgames.solve_actions(game, state), states)
+    loss_in_one = -((20 - states.occupied.size()[:, None]) // 2)
+    is_subtle_error = (np.sign(scores) < np.sign(scores.max(axis=1, keepdims=True))) & (scores > loss_in_one)
+    assert is_subtle_error.any(axis=1).all()
+
+
+@pytest.mark.slow
+def test_competent_othello_positions_reach_20_empty_squares(cli):
+    found = json.loads(cli("grade othello hp2 --source competent --positions 24 --json").out)
+    assert [(x["stage"][:2], x["positions"]) for x in found["stages"]] == [("17", 8), ("13", 8), ("7 ", 8)]
+    assert found["blunders"] > 0.25
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("grade connect_four random --source expert", "valid choices: random, competent"),
+        ("grade connect_four random file --source competent", "takes no file"),
+        ("grade blackjack smart --source competent", "graded as a whole"),
+        ("grade othello random --book", "no opening book"),
+        ("solve blackjack --book", "no opening book"),
+    ],
+)
+def test_a_source_or_a_book_that_does_not_apply_is_refused(cli, line, message):
+    assert message in cli(line, status=2).err
+
+
+def test_solve_reads_a_row_of_the_uci_data_set(cli):
+    row, moves = (cli(f"solve connect_four {x} --budget 10 --json").out for x in (UCI_ROW, "1414142"))
+    assert json.loads(row) == json.loads(moves)
+    assert json.loads(row)["moves"]["4"] == 18
 
 
 def test_solve_prints_known_and_unknown_moves(cli):
@@ -56,6 +116,8 @@ def test_a_run_is_graded_on_positions_of_its_own(cli):
         (CONNECT_FOUR, "\ufeffMy set 2\r\n\r\n4453\t-2\r\n 44,0 # centre\r\n", ["4453", "44"]),
         (CONNECT_FOUR, "Position 1: 4 4 5 3\n44 53\n7 2", ["4453", "4453", "7"]),
         (CONNECT_FOUR, 'moves;score\r"4453";+2\r;\r44', ["4453", "44"]),
+        (CONNECT_FOUR, f"{UCI_ROW}\r\n\r\n{UCI_ROW.upper().replace(',', '; ')[:-6]}", ["1414142"] * 2),
+        (CONNECT_FOUR, f"UCI data\na1,a2,a3,class\n{UCI_ROW}", ["1414142"]),
         (
             OTHELLO,
             f"% openings\n{BOARD.lower()} x; F5:+0;\n\n{BOARD.replace('X', '*')}*\nF5 d6\n",
@@ -75,12 +137,14 @@ def test_files_are_read_as_people_save_them(tmp_path, game, text, moves):
     [
         (CONNECT_FOUR, "44 0\n1111111 0", r"line 2, ply 7 \(1\) is illegal"),
         (CONNECT_FOUR, "1,4453,2", "row's number"),
+        (CONNECT_FOUR, UCI_ROW[2:], "line 1: the row has 41 cells"),
+        (CONNECT_FOUR, UCI_ROW.replace("loss", "lost"), "win, loss or draw, not 'lost'"),
         (CONNECT_FOUR, "A title\n", "holds no position"),
-        (CONNECT_FOUR, "4\n" * 20_002, "limit of 20,000"),
+        (CONNECT_FOUR, "4\n" * 100_002, "limit of 100,000"),
         (OTHELLO, f"{BOARD[1:]} X", "has 63 squares"),
         (OTHELLO, f"{'-' * 64} X", "no game reaches"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_wrong_line_is_named(tmp_path, game, text, message):
     (tmp_path / "file").write_text(text)

@@ -1,11 +1,14 @@
 import contextlib
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import jaxgames
 from jaxgames.agents import load
+from jaxgames.episodes import jitted_action
+from jaxgames.scripts.commands import gtp
 from jaxgames.scripts.commands.gtp import Engine
 from jaxgames.scripts.studies.records.engines import rhino_path
 
@@ -21,6 +24,8 @@ def test_commands_errors_and_undo():
         ("boardsize 19", "? unacceptable size"),
         ("3 fly", "?3 unknown command"),
         ("undo", "? cannot undo"),
+        ("time_settings 60 -1 0", "? syntax error"),
+        ("time_left red 5 0", "? syntax error"),
         ("play w f5", "? illegal move"),
         ("play b a1", "? illegal move"),
         ("play b pass", "? illegal move"),
@@ -36,6 +41,43 @@ def test_commands_errors_and_undo():
         ("final_score", "= B+64"),
     ]:
         assert engine.reply(line.split()) == reply, line
+
+
+class Thinker:
+    """Its moves take 2 seconds at an effort of 1, by a clock of its own."""
+
+    def __init__(self):
+        self.now, self.effort = 0.0, 1.0
+
+    def with_effort(self, effort):
+        self.effort = effort
+        return self
+
+
+@pytest.mark.parametrize(
+    ("settings", "least", "most"), [("60 0 0", 45, 60), ("0 10 5", 35, 60), ("5 1 1", 15, 35)]
+)
+def test_it_uses_much_of_its_time_and_never_all(monkeypatch, settings, least, most):
+    game, thinker, at_random = jaxgames.make("othello"), Thinker(), load("random", "othello")
+
+    def choose(policy, state, key):
+        thinker.now += 2 * thinker.effort * (policy is thinker)
+        return jitted_action(at_random, state, key)
+
+    monkeypatch.setattr(gtp, "jitted_action", choose)
+    monkeypatch.setattr(gtp, "time", SimpleNamespace(perf_counter=lambda: thinker.now))
+    engine = Engine(thinker, 0)
+    assert engine.reply(f"time_settings {settings}".split()) == "= "
+    thinker.now = 0.0
+    while not (state := engine.history[-1]).terminated:
+        engine.reply(["genmove", game.seat_names[state.current_player].lower()])
+        assert min(clock.seconds for clock in engine.clocks.values()) >= 0
+    assert least < thinker.now / 2 < most
+
+    engine.reply(["clear_board"])
+    engine.reply(["time_left", "b", "0.5", "1"])
+    engine.reply(["genmove", "b"])
+    assert 0.1 < 2 * thinker.effort < 0.5
 
 
 @contextlib.contextmanager

@@ -7,12 +7,13 @@ import pytest
 from jaxgames.agents import load, train
 from jaxgames.agents.storage.config_files import find_config, read_config
 from jaxgames.scripts.studies.baselines.runs import GAP, curve
-from jaxgames.scripts.studies.records import engines
+from jaxgames.scripts.studies.records import engines, grade_runs
 
 
 def test_the_published_report_follows_from_its_kept_runs(check_published_report, monkeypatch):
     monkeypatch.setattr(engines, "has_bitbully", lambda: True)  # Every match is kept, so no engine plays.
     monkeypatch.setattr(engines, "rhino_path", lambda: "gtp-rhino")
+    monkeypatch.setattr(grade_runs, "pons_folder", Path)
     check_published_report("records")
 
 

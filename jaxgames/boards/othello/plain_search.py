@@ -1,0 +1,163 @@
+"""Alpha-beta with no table and a fixed order of moves, for the last few squares of an Othello game."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxgames._internal import control_flow
+from jaxgames._internal.batching import select
+from jaxgames._internal.sequential import blank_stack, entry_at, one_by_one, pushed
+from jaxgames.boards.bitboard import EMPTY, Bitboard
+from jaxgames.boards.game import Size
+from jaxgames.boards.othello.move_order import by_fewest_replies, by_parity
+from jaxgames.boards.othello.rules import (
+    OthelloState,
+    action_at,
+    after_move,
+    empty_squares,
+    final_score,
+    flips,
+    legal_squares,
+)
+
+FEW_EMPTY = 6  # Up to here, counting the replies to each move costs more than it saves.
+
+
+class _Node(NamedTuple):
+    """A position in the search. On the stack it is a row of nine 32-bit words:
+
+        word   0    1 2      3 4       5    6       7      8
+              | mine | theirs | untried | alpha | beta | sign |
+
+    Attributes:
+        mine: The mover's discs.
+        theirs: The other side's.
+        untried: The legal moves that are not yet searched.
+        alpha: The mover's best score so far.
+        beta: The score at which the node is cut off.
+        sign: −1 if the parent's mover is the other side, and 1 if a pass came between.
+    """
+
+    mine: Bitboard
+    theirs: Bitboard
+    untried: Bitboard
+    alpha: jax.Array
+    beta: jax.Array
+    sign: jax.Array
+
+
+class _Search(NamedTuple):
+    node: _Node
+    depth: jax.Array
+    nodes: jax.Array
+    stack: jax.Array
+    latest_move: Bitboard
+    """The root's move that is being searched."""
+    best_move: Bitboard
+    """The root's best move so far."""
+
+
+@jax.jit
+def first_best_move(state: OthelloState) -> jax.Array:
+    """int32: the first action, in this search's order, that ends with the greatest lead in discs.
+
+    Empty squares count for nobody. `hp1` plays this move, so the order must stay as it is.
+    """
+    return _first_best_move(None, state)
+
+
+@one_by_one
+def _first_best_move(_: None, state: OthelloState) -> jax.Array:
+    size, most = state.size, jnp.int32(state.size.cells)
+    root = _Node(state.mine, state.theirs, state.moves, -most, most, jnp.int32(-1))
+    move = _search(size, root, size.cells, jnp.int32(2**31 - 1), empties_to_winner=False).best_move
+    return jnp.where(state.moves.any(), action_at(move.nth(jnp.uint32(0)), size).astype(jnp.int32), most)
+
+
+def probe(
+    size: Size, mine: Bitboard, theirs: Bitboard, moves: Bitboard, alpha: jax.Array, budget: jax.Array
+) -> tuple[jax.Array, jax.Array, jax.Array]:
+    """Bounds that put the score on one side of `alpha`, unless the budget ran out; and the nodes searched.
+
+    The position has at most `FEW_EMPTY` empty squares, and `moves` is empty only if the game is over.
+    """
+    first_alpha = jnp.where(moves.any(), alpha, final_score(size, mine, theirs))
+    end = _search(size, _Node(mine, theirs, moves, first_alpha, alpha + 1, jnp.int32(-1)), FEW_EMPTY, budget)
+    is_done = ~_is_open(end.node)
+    least = jnp.where(is_done & (end.node.alpha > alpha), alpha + 1, -size.cells)
+    return least, jnp.where(is_done & (end.node.alpha <= alpha), alpha, size.cells), end.nodes
+
+
+def _search(
+    size: Size, root: _Node, plies: int, budget: jax.Array, empties_to_winner: bool = True
+) -> _Search:
+    def advance(search: _Search) -> _Search:
+        below = _descend(size, search, empties_to_winner)
+        return control_flow.while_loop(lambda x: ~_is_open(x.node) & (x.depth > 0), _back_up, below)
+
+    start = _Search(root, jnp.int32(0), jnp.int32(0), blank_stack(root, plies), root.untried, root.untried)
+    return control_flow.while_loop(lambda x: _is_open(x.node) & (x.nodes < budget), advance, start)
+
+
+def _node_at(
+    size: Size, mine: Bitboard, theirs: Bitboard, alpha: jax.Array, beta: jax.Array, empties_to_winner: bool
+) -> _Node:
+    """The position with `mine` to move or, if it must pass, the position after that."""
+    empty = empty_squares(mine | theirs, size)
+
+    def at_last_square() -> _Node:
+        own, other = flips(empty, mine, theirs).size(), flips(empty, theirs, mine).size()
+        change = jnp.where(own > 0, 2 * own + 1, -2 * other - 1)
+        unplayed = final_score(size, mine, theirs, empties_to_winner)
+        score = jnp.where(own + other > 0, mine.size() - theirs.size() + change, unplayed)
+        return _Node(mine, theirs, Bitboard(*map(jnp.asarray, EMPTY)), score, beta, jnp.int32(-1))
+
+    def after_pass() -> _Node:
+        moves = legal_squares(theirs, mine, size)
+        least = jnp.where(moves.any(), -beta, final_score(size, theirs, mine, empties_to_winner))
+        return _Node(theirs, mine, moves, least, -alpha, jnp.int32(1))
+
+    def with_more_squares() -> _Node:
+        moves = legal_squares(mine, theirs, size)
+        return control_flow.cond(
+            moves.any(), lambda: _Node(mine, theirs, moves, alpha, beta, jnp.int32(-1)), after_pass
+        )
+
+    return control_flow.cond(empty.size() <= 1, at_last_square, with_more_squares)
+
+
+def _is_open(node: _Node) -> jax.Array:
+    """Whether the node has a move left to search, and no cut-off."""
+    return node.untried.any() & (node.alpha < node.beta)
+
+
+def _descend(size: Size, search: _Search, empties_to_winner: bool) -> _Search:
+    """Pushes the node, and goes to its most promising untried child."""
+    node = search.node
+    is_late = (node.mine | node.theirs).size() >= size.cells - FEW_EMPTY
+    placed = control_flow.cond(
+        is_late,
+        lambda: by_parity(size, node.mine | node.theirs, node.untried),
+        lambda: by_fewest_replies(size, node.mine, node.theirs, node.untried),
+    )
+    return _Search(
+        _node_at(
+            size, *after_move(placed, node.mine, node.theirs), -node.beta, -node.alpha, empties_to_winner
+        ),
+        search.depth + 1,
+        search.nodes + 1,
+        pushed(search.stack, search.depth, node._replace(untried=node.untried ^ placed)),
+        select(search.depth == 0, placed, search.latest_move),
+        search.best_move,
+    )
+
+
+def _back_up(search: _Search) -> _Search:
+    """Pops the parent, and gives it the score of its finished child."""
+    depth, score = search.depth - 1, search.node.sign * search.node.alpha
+    parent = entry_at(search.stack, depth, search.node)
+    best = select((depth == 0) & (score > parent.alpha), search.latest_move, search.best_move)
+    return search._replace(
+        node=parent._replace(alpha=jnp.maximum(parent.alpha, score)), depth=depth, best_move=best
+    )

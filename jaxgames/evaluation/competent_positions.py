@@ -1,0 +1,159 @@
+"""Positions from competent play in which the choice matters. They tell good players apart."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxgames._internal import bits, control_flow, disk_cache
+from jaxgames._internal.batching import anywhere, select
+from jaxgames.core import Game
+from jaxgames.errors import InputError
+from jaxgames.evaluation.scorer import AT_ONCE, Scorer, take
+from jaxgames.evaluation.solving import position_solver
+from jaxgames.records.position_files import stacked
+
+_GAMES, _PLAYOUTS, _NOISE, _OPENING_SHARE = 128, 24, 0.05, 8
+_CLOSE = (-0.5, 0.7)
+"""A position is worth a solve if the mover's estimate, from −1 to 1, is within these."""
+_MOST_GAMES_IN_VAIN = 10_000
+
+
+class _Game(NamedTuple):
+    """Each entry has a row for each ply."""
+
+    states: Any
+    alternatives: np.ndarray
+    is_close: np.ndarray
+    depths: np.ndarray
+    tie_breaks: np.ndarray
+
+    def candidate(self, wanted: Counter[int]) -> int | None:
+        """The ply of a close position, at the depth that is most wanted."""
+        plies = [ply for ply in np.flatnonzero(self.is_close).tolist() if wanted[self.depths[ply]] > 0]
+        return max(plies, key=lambda ply: (wanted[self.depths[ply]], self.tie_breaks[ply]), default=None)
+
+
+def competent_positions(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None]) -> Any:
+    """One from a game, spread over the solver's `competent_depths`. The set is kept in the cache."""
+    name = f"{scorer.cache_name}: {count} competent, {jax.random.key_data(key).tolist()}, {scorer.budget}"
+    if scorer.cache_name and (kept := disk_cache.read([name])):
+        like = jax.eval_shape(scorer.game.init, key)
+        leaves = (np.array(x, leaf.dtype) for x, leaf in zip(kept[name], jax.tree.leaves(like), strict=True))
+        return jax.tree.unflatten(jax.tree.structure(like), leaves)
+    states = _find(scorer, key, count, show)
+    if scorer.cache_name:
+        disk_cache.write({name: [leaf.tolist() for leaf in jax.tree.leaves(states)]})
+    return states
+
+
+def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None]) -> Any:
+    """A position is kept if one plausible move, drawn at random, throws away its win or its draw."""
+    depths = position_solver(scorer.game).competent_depths or [0]
+    wanted = Counter(itertools.islice(itertools.cycle(depths), count))
+    found: list[Any] = []
+    games, in_vain = _games(scorer.game, key), 0
+    while len(found) < count:
+        picks: list[tuple[Any, ...]] = []
+        while wanted.total() and len(picks) < AT_ONCE:
+            if (in_vain := in_vain + 1) > _MOST_GAMES_IN_VAIN:
+                raise InputError(
+                    f"competent play of {scorer.game.name} gives too few positions in which the choice "
+                    "matters, and that can be solved within the budget"
+                )
+            if (ply := (game := next(games)).candidate(wanted)) is not None:
+                picks.append(take((game.states, game.alternatives, game.depths), ply))
+                wanted[game.depths[ply]] -= 1
+        states, actions, tried_depths = stacked((picks * AT_ONCE)[:AT_ONCE])
+        best, best_actions = scorer.solve(states, np.arange(AT_ONCE) < len(picks))
+        after = scorer.after(states, actions, (best >= 0) & (actions != best_actions))
+        matters = (np.sign(after) < np.sign(best))[: len(picks)]
+        found += [take(states, row) for row in np.flatnonzero(matters)]
+        wanted.update(tried_depths[: len(picks)][~matters])
+        in_vain = 0 if matters.any() else in_vain
+        show(len(found))
+    return stacked(found)
+
+
+def _games(game: Game, key: jax.Array) -> Iterator[_Game]:
+    depth_of = position_solver(game).depth
+    for number in itertools.count():
+        states, actions, is_close = jax.device_get(
+            _play(game, jax.random.split(jax.random.fold_in(key, number), _GAMES))
+        )
+        depths = np.asarray(depth_of(states)) if depth_of else np.zeros(actions.shape, int)
+        games = states, actions, is_close, depths, np.random.default_rng(number).random(actions.shape)
+        yield from (_Game(*take(games, row)) for row in range(_GAMES))
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _play(game: Game, keys: jax.Array) -> tuple[Any, jax.Array, jax.Array]:
+    """[games, plies]: each position, a random plausible move there, and whether the position is close."""
+
+    def play(key: jax.Array) -> Any:
+        def ply(state: Any, number: jax.Array) -> tuple[Any, Any]:
+            ply_key = jax.random.fold_in(key, number)
+            action, other, is_close = _judge(game, state, ply_key)
+            is_opening = number < game.typical_steps // _OPENING_SHARE + 2
+            action = jnp.where(is_opening, game.random_action(state, ply_key), action)
+            return game._step_or_stay(state, action), (state, other, is_close)
+
+        plies = min(game.max_steps, 2 * game.typical_steps)
+        return control_flow.scan(ply, game.init(key), jnp.arange(plies, dtype=jnp.int32))[1]
+
+    return jax.vmap(play)(keys)
+
+
+def _judge(game: Game, state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
+    """The move to play, a random one that does not lose at once, and whether the position is close."""
+    seat, (values_key, noise_key, other_key) = state.current_player, jax.random.split(key, 3)
+    actions, children, is_move = _children(game, state)
+
+    def loses_at_once(child: Any) -> jax.Array:
+        _, replies, is_reply = _children(game, child)
+        is_lost = replies.terminated & (jax.vmap(game.final_value, (0, None))(replies, seat) < 0)
+        return (is_lost & (is_reply | child.terminated)).any() & (
+            child.terminated | (child.current_player != seat)
+        )
+
+    values = jax.vmap(functools.partial(_value, game), (0, None, None))(children, seat, values_key)
+    is_plausible = is_move & ~jax.vmap(loses_at_once)(children)
+    wins = is_move & children.terminated & (values > 0)
+    preferences = values + _NOISE * jax.random.normal(noise_key, values.shape) + 4 * is_plausible + 4 * wins
+    place = jnp.where(is_move, preferences, -jnp.inf).argmax()
+    is_close = (_CLOSE[0] < values[place]) & (values[place] < _CLOSE[1]) & (is_plausible.sum() > 1)
+    return actions[place], actions[bits.sample_mask(is_plausible, other_key)], is_close
+
+
+def _children(game: Game, state: Any) -> tuple[jax.Array, Any, jax.Array]:
+    places = jnp.arange(game._most_legal_actions, dtype=jnp.int32)
+    actions = jax.vmap(game.nth_action, (None, 0))(state, places)
+    is_move = (places < game.count_actions(state)) & ~state.terminated
+    return actions, jax.vmap(game._step_or_stay, (None, 0))(state, actions), is_move
+
+
+def _value(game: Game, state: Any, seat: jax.Array, key: jax.Array) -> jax.Array:
+    """From −1 to 1: by the solver's own estimate if it has one, and otherwise by random playouts."""
+
+    def playout(seed: jax.Array) -> jax.Array:
+        def ply(carry: tuple[Any, jax.Array]) -> tuple[Any, jax.Array]:
+            state, word = (
+                carry[0],
+                bits.nth_word(carry[1], 0),
+            )  # A key for each ply would cost more than the step.
+            place = bits.scale(word, game.count_actions(state).astype(jnp.uint32)).astype(jnp.int32)
+            return game._step_or_stay(state, game.nth_action(state, place)), word
+
+        end, _ = control_flow.while_loop(lambda x: anywhere(~x[0].terminated), ply, (state, seed))
+        return jnp.sign(game.final_value(end, seat))
+
+    if (estimate := position_solver(game).estimate) is None:
+        return jax.vmap(playout)(jax.random.bits(key, (_PLAYOUTS,), jnp.uint32)).mean()
+    for_mover = estimate(state)
+    unfinished = select(state.current_player == seat, for_mover, -for_mover)
+    return jnp.where(state.terminated, jnp.sign(game.final_value(state, seat)), unfinished)

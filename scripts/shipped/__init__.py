@@ -1,0 +1,1 @@
+"""The commands that make the tables that ship with the package."""
