@@ -88,6 +88,8 @@ def collect(
         raise InputError(
             "collect takes a batch of states with one leading axis, as jax.vmap(game.init) gives"
         )
+    if starts is not None and jnp.ndim(starts.terminated) != 1:
+        raise InputError("starts must be a batch of states, along one axis")
     batch, step = len(states.terminated), jax.vmap(_stepper(game, shaping, starts))
 
     def play(number: jax.Array, states: Any) -> tuple[Any, tuple[Any, ...]]:

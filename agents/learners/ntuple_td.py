@@ -112,12 +112,15 @@ class NTupleTD(struct.PyTreeNode):
     )
     solve_from: int | None = setting(
         None,
-        "From this many discs on, the exact solver chooses the moves and gives the targets.",
+        "Once the board has this many discs, the exact solver chooses the moves and gives the targets.",
         optional(count(least=0)),
         static=True,
     )
     random_plies: int | None = setting(
-        None, "Each game opens with up to this many random plies.", optional(count(1000)), static=True
+        None,
+        "Each game opens with up to this many random plies.",
+        optional(count(1000, least=0)),
+        static=True,
     )
 
     def init(self, key: jax.Array) -> NetworkState:
@@ -135,8 +138,8 @@ class NTupleTD(struct.PyTreeNode):
         """
         require_searchable(self.game, "ntuple_td")
         check_settings(self)
-        if self.solve_from is not None and (self.on_policy or position_solver(self.game).depth is None):
-            raise InputError("solve_from needs a board game, and gives no targets for on_policy")
+        if self.solve_from is not None:
+            self._check_solve_from()
         shape = self.stages, 1 if self.linear else 2, table_size(self.game, self._tuples)
         if math.prod(shape) > MAX_WEIGHTS:
             raise InputError(
@@ -170,6 +173,16 @@ class NTupleTD(struct.PyTreeNode):
         rate = linear_decay(self.learning_rate, state.games, self.decay_games)
         params, error = self._learn(player.value, self._play(player, key), rate)
         return NetworkState(params, state.games + self.batch_size), {"prediction_error": error}
+
+    def _check_solve_from(self) -> None:
+        depths = position_solver(self.game).quick_depths
+        if self.on_policy or not depths:
+            raise InputError("solve_from needs a board game, and gives no targets for on_policy")
+        if self.solve_from not in depths:
+            raise InputError(
+                f"solve_from counts the discs on the board, and must be from {depths[0]} to {depths[-1]}, "
+                f"where the solver is quick, not {self.solve_from}"
+            )
 
     @property
     def _tuples(self) -> tuple[str, ...]:

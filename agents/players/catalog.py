@@ -45,7 +45,7 @@ def _best_on_a_board(
     def best(game: Any) -> Policy:
         if not _is_usual(game):
             return SolvingPolicy(game, AlphaBetaPolicy(game, ZeroValue(), 4), 0, budget)
-        search = AlphaBetaPolicy(game, _network(network)(game).value, game.max_steps, nodes)
+        search = AlphaBetaPolicy(game, _network(network)(game).value, None, nodes)
         return SolvingPolicy(game, search, solve_from, budget, OpeningBook.read(book, game) if book else None)
 
     return best

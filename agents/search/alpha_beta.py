@@ -1,5 +1,6 @@
 """Alpha-beta search to any depth, over any value function."""
 
+from numbers import Real
 from typing import Any
 
 import chex
@@ -13,7 +14,7 @@ from jaxgames.agents.masking import best_actions
 from jaxgames.agents.search.lookahead import Value
 from jaxgames.agents.search.principal_variation import Found, Task, searcher
 from jaxgames.core import Game, require_one_game
-from jaxgames.errors import check_count
+from jaxgames.errors import InputError, check_count
 from jaxgames.evaluation.solving import MAX_BUDGET
 from jaxgames.policies import hold_as_pytree
 
@@ -26,13 +27,15 @@ class AlphaBetaPolicy(struct.PyTreeNode):
         value: `value(state, seat) -> float[]`, the value of an unfinished position for a seat. A finished
             one has its `game.final_value`.
         depth: The plies to search. A pass counts as one. It is a leaf, so a change needs no new compile.
+            With None, only the budget limits it.
         budget: The most positions to search for a move, or None. The search goes as deep as that allows, and
-            no deeper than `depth`. It always finishes one ply. It is a leaf too.
+            no deeper than `depth`. It always finishes one ply, and prefers quick wins and slow losses. It is
+            a leaf too.
     """
 
     game: Game = struct.field(pytree_node=False)
     value: Value
-    depth: chex.Numeric = 4
+    depth: chex.Numeric | None = 4
     budget: chex.Numeric | None = None
 
     def __post_init__(self) -> None:
@@ -52,7 +55,7 @@ class AlphaBetaPolicy(struct.PyTreeNode):
         return bits.sample_mask(best_actions(values, self.game.legal_action_mask(state)), key)
 
     def action_values(self, state: Any) -> jax.Array:
-        """Computes each action's exact min-max value. It prunes less than a move does, and so is slower.
+        """Computes each action's min-max value at the depth reached. It prunes less than a move does.
 
         Args:
             state: The state of one game.
@@ -65,13 +68,16 @@ class AlphaBetaPolicy(struct.PyTreeNode):
     def _search(self, state: Any, every_action: bool) -> Found:
         require_searchable(self.game, "alpha-beta")
         require_one_game(state)
-        if isinstance(self.depth, int | float):
+        if self.depth is None and self.budget is None:
+            raise InputError("alpha-beta needs a depth or a budget")
+        if isinstance(self.depth, Real):
             check_count("depth", self.depth, self.game.max_steps)
-        if isinstance(self.budget, int | float):
+        if isinstance(self.budget, Real):
             check_count("budget", self.budget, MAX_BUDGET)
         # A search of fixed depth is mostly shallow, and would take longer to clear a large table.
         budget, table_bits = (MAX_BUDGET, 16) if self.budget is None else (self.budget, 20)
-        task = Task(state, jnp.int32(self.depth), jnp.int32(budget), jnp.bool_(every_action))
+        depth = self.game.max_steps if self.depth is None else self.depth
+        task = Task(state, jnp.int32(depth), jnp.int32(budget), jnp.bool_(every_action))
         return searcher(self.game, table_bits)(self.value, task)
 
     def _values(self, state: Any, every_action: bool) -> jax.Array:

@@ -16,6 +16,7 @@ from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.sequential import blank_stack, entry_at, pushed, put, sharing_table
 from jaxgames.agents.search.lookahead import Value, leaf_value
 from jaxgames.core import Game
+from jaxgames.evaluation.solving import MAX_BUDGET
 
 _AT_LEAST, _AT_MOST = 1, 2
 """The bits of a stored bound. An exact value has both."""
@@ -103,8 +104,12 @@ def _deepen(game: Game, value: Value, table: jax.Array, task: Task, game_id: jax
         values, is_finished = end.results[:-1], ~end.node.is_open
         # A stopped iteration began with the best move so far, so any that it prefers is better.
         is_usable = is_finished | (~task.every_action & (values[hint] > -jnp.inf))
+        # Seen from deeper, all wins look alike, and so do all losses.
+        is_hurried = (task.budget < MAX_BUDGET) & ~task.every_action
+        is_usable &= ~(is_hurried & (values.max() == -game.max_final_value) & (depth > 1))
+        is_decided = is_hurried & (abs(values.max()) == game.max_final_value)
         found = Found(jnp.where(is_usable, values, found.values), found.depth + is_finished, end.nodes)
-        return end.table, found, is_finished & end.met_horizon & (depth < task.depth)
+        return end.table, found, is_finished & end.met_horizon & (depth < task.depth) & ~is_decided
 
     nothing = Found(jnp.zeros(game._most_legal_actions, jnp.float32), jnp.int32(0), jnp.int32(0))
     start = table, nothing, ~task.state.terminated

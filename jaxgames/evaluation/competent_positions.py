@@ -21,7 +21,9 @@ from jaxgames.records.position_files import stacked
 _GAMES, _PLAYOUTS, _NOISE, _OPENING_SHARE = 128, 24, 0.05, 8
 _CLOSE = (-0.5, 0.7)
 """A position is worth a solve if the mover's estimate, from −1 to 1, is within these."""
-_MOST_GAMES_IN_VAIN = 10_000
+_MOST_GAMES_IN_VAIN = 3000
+_SOURCE = "competent 1"
+"""Names the sets in the cache. Any change to how they are made needs a new name."""
 
 
 class _Game(NamedTuple):
@@ -41,8 +43,9 @@ class _Game(NamedTuple):
 
 def competent_positions(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None]) -> Any:
     """One from a game, spread over the solver's `competent_depths`. The set is kept in the cache."""
-    name = f"{scorer.cache_name}: {count} competent, {jax.random.key_data(key).tolist()}, {scorer.budget}"
+    name = f"{scorer.cache_name}: {count} {_SOURCE}, {jax.random.key_data(key).tolist()}, {scorer.budget}"
     if scorer.cache_name and (kept := disk_cache.read([name])):
+        show(count)
         like = jax.eval_shape(scorer.game.init, key)
         leaves = (np.array(x, leaf.dtype) for x, leaf in zip(kept[name], jax.tree.leaves(like), strict=True))
         return jax.tree.unflatten(jax.tree.structure(like), leaves)
@@ -57,26 +60,31 @@ def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None
     depths = position_solver(scorer.game).competent_depths or [0]
     wanted = Counter(itertools.islice(itertools.cycle(depths), count))
     found: list[Any] = []
-    games, in_vain = _games(scorer.game, key), 0
-    while len(found) < count:
+    games, in_vain, seen = _games(scorer.game, key), 0, set()
+    while len(found) < count and in_vain < _MOST_GAMES_IN_VAIN:
         picks: list[tuple[Any, ...]] = []
-        while wanted.total() and len(picks) < AT_ONCE:
-            if (in_vain := in_vain + 1) > _MOST_GAMES_IN_VAIN:
-                raise InputError(
-                    f"competent play of {scorer.game.name} gives too few positions in which the choice "
-                    "matters, and that can be solved within the budget"
-                )
+        while wanted.total() and len(picks) < AT_ONCE and (in_vain := in_vain + 1) < _MOST_GAMES_IN_VAIN:
             if (ply := (game := next(games)).candidate(wanted)) is not None:
                 picks.append(take((game.states, game.alternatives, game.depths), ply))
                 wanted[game.depths[ply]] -= 1
-        states, actions, tried_depths = stacked((picks * AT_ONCE)[:AT_ONCE])
+        if not picks:
+            break
+        states, actions, _ = stacked((picks * AT_ONCE)[:AT_ONCE])
         best, best_actions = scorer.solve(states, np.arange(AT_ONCE) < len(picks))
         after = scorer.after(states, actions, (best >= 0) & (actions != best_actions))
-        matters = (np.sign(after) < np.sign(best))[: len(picks)]
-        found += [take(states, row) for row in np.flatnonzero(matters)]
-        wanted.update(tried_depths[: len(picks)][~matters])
-        in_vain = 0 if matters.any() else in_vain
+        for (state, _, depth), matters in zip(picks, np.sign(after) < np.sign(best), strict=False):
+            if matters and (name := b"".join(x.tobytes() for x in jax.tree.leaves(state))) not in seen:
+                seen.add(name)
+                found.append(state)
+                in_vain = 0
+            else:
+                wanted[depth] += 1
         show(len(found))
+    if not found:
+        raise InputError(
+            f"competent play of {scorer.game.name} gives no position in which the choice matters, and that "
+            "can be solved within the budget"
+        )
     return stacked(found)
 
 

@@ -1,5 +1,6 @@
 """Positions as people write them: a list of moves or a diagram on each line."""
 
+import itertools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ from jaxgames.records.record import Record
 from jaxgames.records.replay import replay
 
 MAX_BYTES, MAX_POSITIONS = 10_000_000, 100_000
+_LEAST_COLUMNS = 40
 
 
 def parse_position(game: Any, text: str) -> Any:
@@ -75,11 +77,19 @@ def _texts(notation: Notation, lines: Sequence[str]) -> Iterator[tuple[int, str]
     if header := tables.find_header(notation, lines):
         yield from ((number, without_comment(text)) for number, text, _ in tables.rows(header, lines))
         return
-    count = 0
-    for number, text in enumerate(map(without_comment, lines), 1):
+    count, texts = 0, [*map(without_comment, lines), ""]
+    for number, (text, following) in enumerate(itertools.pairwise(texts), 1):
+        if not count and _heads_rows(notation, text, following):
+            continue
         if (count or not is_title(notation, text)) and (text := without_label(notation, text, count + 1)):
             count += 1
             yield number, text
+
+
+def _heads_rows(notation: Notation, text: str, following: str) -> bool:
+    """Whether the line names the columns of a data set's rows."""
+    is_wide = max(map(text.count, ",;\t")) >= _LEAST_COLUMNS
+    return is_wide and not notation.has_named_move(text) and notation.has_named_move(following)
 
 
 def _actions(notation: Notation, text: str) -> list[int]:

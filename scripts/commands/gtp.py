@@ -1,7 +1,6 @@
 """`jaxgames gtp`"""
 
 import dataclasses
-import functools
 import re
 import sys
 import time
@@ -12,7 +11,6 @@ import jax
 
 import jaxgames
 from jaxgames.agents.players.loading import load
-from jaxgames.agents.players.scripted import RandomPolicy
 from jaxgames.core import notation_of
 from jaxgames.episodes import jitted_action, jitted_step
 from jaxgames.errors import InputError
@@ -22,7 +20,7 @@ from jaxgames.scripts.commands.gtp_clock import Clock
 
 _SEATS = {"b": 0, "black": 0, "w": 1, "white": 1}
 GAME = game_of_format("gtp")
-_TRIAL_EFFORT, _TRIAL_DISCS = 0.05, 44
+_TRIAL_EFFORT = 0.03
 
 
 def gtp(player: options.Player, seed: options.Seed = 0) -> None:
@@ -42,6 +40,7 @@ class Engine:
         self.game, self.policy, self.key = GAME, policy, jax.random.key(seed)
         self.notation: Any = notation_of(GAME)
         self.history, self.has_quit = [self.game.init(self.key)], False
+        self.is_unlimited = False
         self.new_clock: Clock | None = None
         self.clocks: dict[int, Clock] = {}
         self.commands: dict[str, tuple[int, Callable[..., Any]]] = {
@@ -102,35 +101,27 @@ class Engine:
     def _time_settings(self, main: str, period: str, period_moves: str) -> None:
         """A period with no moves means that there is no limit."""
         clock = Clock(_number(main), _number(period), int(_number(period_moves)))
-        self.new_clock = None if clock.period and not clock.period_moves else clock
+        self.is_unlimited = bool(clock.period and not clock.period_moves)
+        self.new_clock = None if self.is_unlimited else clock
         self._reset_clocks()
-        if self.new_clock:
-            self._player_for(1)  # It compiles now, off the clock.
+        self._time_trial(self.history[0])  # It compiles now, off the clock.
 
     def _time_left(self, colour: str, seconds: str, moves: str) -> None:
         if colour not in _SEATS:
             raise InputError("syntax error")
-        rules = self.new_clock or Clock(0, 0, 0)
-        self.clocks[_SEATS[colour]] = dataclasses.replace(
-            rules, seconds=_number(seconds), moves=int(_number(moves))
-        )
+        left = _number(seconds.removeprefix("-")) * (not seconds.startswith("-"))
+        clock = dataclasses.replace(self.new_clock or Clock(0, 0, 0), seconds=left, moves=int(_number(moves)))
+        if not self.is_unlimited:
+            self.clocks[_SEATS[colour]] = clock
 
-    def _player_for(self, seconds: float) -> jaxgames.Policy:
-        """A player that has budgets gets as much as fits in that time. Any other takes far less."""
-        cost, with_effort = self._seconds_of_effort, getattr(self.policy, "with_effort", None)
-        return with_effort(seconds / cost) if with_effort else self.policy
+    def _with_effort(self, effort: float) -> jaxgames.Policy:
+        """A player that has no budgets is quick in any case."""
+        return getattr(self.policy, "with_effort", lambda effort: self.policy)(effort)
 
-    @functools.cached_property
-    def _seconds_of_effort(self) -> float:
-        """Timed on a position that uses up the budgets of both the solver and the search."""
-        state, key = self.history[0], jax.random.key(0)
-        for ply_key in jax.random.split(key, _TRIAL_DISCS - 4):
-            state = jitted_step(self.game, state, jitted_action(RandomPolicy(self.game), state, ply_key))
-        trial = getattr(self.policy, "with_effort", lambda effort: self.policy)(_TRIAL_EFFORT)
-        jitted_action(trial, state, key).block_until_ready()
+    def _time_trial(self, state: Any) -> float:
         began = time.perf_counter()
-        jitted_action(trial, state, key).block_until_ready()
-        return (time.perf_counter() - began) / _TRIAL_EFFORT
+        jitted_action(self._with_effort(_TRIAL_EFFORT), state, self.key).block_until_ready()
+        return max(time.perf_counter() - began, 1e-6)
 
     def _undo(self) -> None:
         if len(self.history) == 1:
@@ -165,7 +156,8 @@ class Engine:
         policy = self.policy
         if clock := self.clocks.get(_SEATS[colour]):
             empty_squares = self.game.num_actions - 1 - int(self.game.scores(state).sum())
-            policy = self._player_for(clock.allowance((empty_squares + 1) // 2))
+            allowed, trial = clock.allowance((empty_squares + 1) // 2), self._time_trial(state)
+            policy = self._with_effort(_TRIAL_EFFORT * (allowed - trial) / trial)
         return int(jitted_action(policy, state, key))
 
     def _genmove(self, colour: str) -> str:

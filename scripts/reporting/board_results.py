@@ -59,7 +59,7 @@ class PositionReport(SolverReport[Game[Any]]):
         scorer, wanted = Scorer(game, request.budget, request.book), list(request.files) or request.positions
         with (
             progress_bar("finding", request.positions)
-            if request.source != "random"
+            if request.source == "competent"
             else nullcontext(lambda found: None) as show
         ):
             states = positions_to_grade(scorer, positions_key, wanted, request.source, show)

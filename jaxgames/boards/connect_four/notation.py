@@ -13,8 +13,12 @@ from jaxgames.errors import InputError
 _PONS_LINE = re.compile(r"(\d+)[\s,;]+[-+−]?(\d\d?)[\s,;]*")
 """A line of Pascal Pons's test sets: the moves, and then the score."""
 _DIAGRAM = re.compile(r"(?i)[-.xo_][-.xo_/\s]{15,}")
-_UCI_ROW = re.compile(r"(?i)\W*+((?:[xob]\W++){15,}+(?:[xob]\b)?)\W*+(?:win|loss|draw)?\W*+")
-"""A row of the UCI data set: each column from the bottom up, with b for blank; then the result for x."""
+_GAP = r"""[\s,;|"']"""
+_UCI_ROW = re.compile(
+    rf"(?i){_GAP}*+(?:(?:\d+|win|loss|draw){_GAP}+){{,2}}(?:[a-z?]{_GAP}++){{15,}}[a-z]?\b|[xob]{{16,}}"
+)
+"""The start of a row of the UCI data set, in which b is a blank cell. Its number or result may come first."""
+_UCI_RESULT = re.compile(r"win|loss|draw|-?\d+")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +44,7 @@ class ConnectFourNotation(Notation):
         return super().fault(written) + "; columns count from 1, not from 0" * (written == "0")
 
     def has_named_move(self, text: str) -> bool:
-        if _UCI_ROW.match(text):
+        if self._is_uci_row(text):
             return True
         return bool((diagram := _DIAGRAM.search(text)) and re.search(r"(?i)[xo/]", diagram[0]))
 
@@ -51,16 +55,20 @@ class ConnectFourNotation(Notation):
         return self.game.from_board(text) if _DIAGRAM.match(text.strip()) else None
 
     def moves_to_row(self, text: str) -> list[int] | None:
-        if not (row := _UCI_ROW.match(text)):
+        """Each column is given from the bottom up."""
+        if not self._is_uci_row(text):
             return None
-        if row.end() < len(text):
-            raise InputError(
-                f"a row has cells of x, o or b, and then win, loss or draw, not {text[row.end() :]!r:.12}"
-            )
-        cells = [{"x": 1, "o": -1, "b": 0}[cell] for cell in re.findall(r"\w", row[1].lower())]
+        words = [x for x in re.split(f"{_GAP}+", text.lower()) if not _UCI_RESULT.fullmatch(x)]
+        cells = [cell for word in words for cell in (word if set(word) <= set("xob") else [word])]
+        for wrong in (cell for cell in cells if cell not in ("x", "o", "b")):
+            raise InputError(f"a row has cells of x, o or b, and then win, loss or draw, not {wrong[:20]!r}")
         if len(cells) != self.game.max_steps:
             raise InputError(f"the row has {len(cells)} cells, and the board has {self.game.max_steps}")
-        return moves_to(np.reshape(cells, (self.game.width, -1)).T[::-1], None)
+        discs = [{"x": 1, "o": -1, "b": 0}[cell] for cell in cells]
+        return moves_to(np.reshape(discs, (self.game.width, -1)).T[::-1], None)
+
+    def _is_uci_row(self, text: str) -> bool:
+        return "b" in text.lower() and bool(_UCI_ROW.match(text))
 
     def without_score(self, text: str) -> str:
         scored = _PONS_LINE.fullmatch(text.strip())

@@ -2,12 +2,13 @@
 
 import dataclasses
 import functools
+import zlib
 
 import jax
 import jax.numpy as jnp
 
 from jaxgames.boards.game import count_discs
-from jaxgames.boards.othello.estimate import PER_DISC, estimate
+from jaxgames.boards.othello.estimate import PER_DISC, TABLE, estimate
 from jaxgames.boards.othello.notation import OthelloNotation
 from jaxgames.boards.othello.picture import OthelloPicture
 from jaxgames.boards.othello.rules import OthelloRules, OthelloState
@@ -67,7 +68,7 @@ class Othello(OthelloRules):
             quick_depths=range(max(squares - 14, 4), squares - 2),
             competent_depths=range(max(squares - 20, 6), squares - min(8, self.size)),
             estimate=_chance_of_winning if self.size == 8 else None,
-            cache_name=f"{self.name} {self.size}, solver 1",
+            cache_name=f"{self.name} {self.size}, solver 1, table {zlib.crc32(TABLE.read_bytes()):x}",
         )
 
     @functools.cached_property

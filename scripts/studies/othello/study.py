@@ -58,8 +58,9 @@ METHOD = """
   a noise of 0.1. The MLP has tanh units.
 - TD(0) and the MLP are trained with RL1. TD(0) moves by the same two-ply search as MMRL, so that only the
   target differs, and the verdict on conclusion 4 is from that comparison.
-- *TD(0) of one ply* is how we read slide 27. It learns the values of the positions at its own turns, but its
-  search then asks about positions with the opponent to move, which it never trains on. That is why it
+- Slide 27 values the position after White's reply, but does not say how a search finds that reply. *TD(0) of
+  one ply* is the reading with no search of replies. It learns the values of the positions at its own turns,
+  and is then asked about positions with the opponent to move. That is why it
   [fails](../../minmax.md#why-td0-needs-two-plies).
 - Conclusions 1 and 2 give no numbers. We read "successful" as a score above 50% in the worst of RL1's four
   pairings. We read "effective" as a correlation above 0.01 between its late estimates and the result, which
@@ -140,7 +141,7 @@ def claims(results: Results) -> list[Claim]:
         ),
         lead("3. The NGNet is better than the MLP", "MMRL, MLP"),
         lead("4. MMRL is better than TD(0), when only the target differs", "TD(0)"),
-        lead("4, with a TD(0) that searches one ply, as we read slide 27", "TD(0) of one ply"),
+        lead("4, if slide 27 is read as a search of one ply", "TD(0) of one ply"),
     ]
 
 

@@ -54,7 +54,7 @@ def test_the_table_and_null_windows_change_no_value_and_a_budget_only_the_depth(
 
     states, search = (
         take(live_states(CONNECT_FOUR), np.s_[::200]),
-        AlphaBetaPolicy(CONNECT_FOUR, value, 5, 10**6),
+        AlphaBetaPolicy(CONNECT_FOUR, value, 5, 2 * 10**9),
     )
     run = jax.jit(jax.vmap(lambda search, state: search._search(state, False), (None, 0)))
     full, cut = run(search, states), run(search.replace(depth=42, budget=300), states)
@@ -82,6 +82,15 @@ def test_a_deeper_search_plays_better(game, network, budgets, games):
     players = [EpsilonRandomPolicy(game, search.replace(budget=budget), 0.0, 6) for budget in budgets]
     for shallow, deep in itertools.pairwise(players):
         assert jaxgames.match(game, deep, shallow, jax.random.key(0), games).score > 0.55
+
+
+def test_with_a_budget_it_takes_the_quickest_win_and_the_slowest_loss():
+    states = take(random_games(CONNECT_FOUR).states, np.s_[:, 30])
+    scores = over(lambda state: jaxgames.solve_actions(CONNECT_FOUR, state), states)[~states.terminated]
+    search = AlphaBetaPolicy(CONNECT_FOUR, lambda state, seat: 0.0, None, 10**6)
+    actions = over(search, states, keys(size(states)))[~states.terminated]
+    assert {-1, 1} <= set(np.sign(scores.max(axis=1)))
+    np.testing.assert_array_equal(scores[np.arange(len(actions)), actions], scores.max(axis=1))
 
 
 def test_alpha_beta_breaks_ties_at_random_and_sweeps_its_value():

@@ -117,7 +117,8 @@ def test_a_run_is_graded_on_positions_of_its_own(cli):
         (CONNECT_FOUR, "Position 1: 4 4 5 3\n44 53\n7 2", ["4453", "4453", "7"]),
         (CONNECT_FOUR, 'moves;score\r"4453";+2\r;\r44', ["4453", "44"]),
         (CONNECT_FOUR, f"{UCI_ROW}\r\n\r\n{UCI_ROW.upper().replace(',', '; ')[:-6]}", ["1414142"] * 2),
-        (CONNECT_FOUR, f"UCI data\na1,a2,a3,class\n{UCI_ROW}", ["1414142"]),
+        (CONNECT_FOUR, f"UCI data\na1,a2,a3,class\n{UCI_ROW}\n1,loss,{UCI_ROW[:-5]}", ["1414142"] * 2),
+        (CONNECT_FOUR, f"{',1' * 43}\n0,{UCI_ROW[:-4]}-1\n{UCI_ROW[:-5].replace(',', '')}", ["1414142"] * 2),
         (
             OTHELLO,
             f"% openings\n{BOARD.lower()} x; F5:+0;\n\n{BOARD.replace('X', '*')}*\nF5 d6\n",
@@ -139,12 +140,13 @@ def test_files_are_read_as_people_save_them(tmp_path, game, text, moves):
         (CONNECT_FOUR, "1,4453,2", "row's number"),
         (CONNECT_FOUR, UCI_ROW[2:], "line 1: the row has 41 cells"),
         (CONNECT_FOUR, UCI_ROW.replace("loss", "lost"), "win, loss or draw, not 'lost'"),
+        (CONNECT_FOUR, f"c{UCI_ROW[1:]}\n{UCI_ROW}", "line 1: .* not 'c'"),
         (CONNECT_FOUR, "A title\n", "holds no position"),
         (CONNECT_FOUR, "4\n" * 100_002, "limit of 100,000"),
         (OTHELLO, f"{BOARD[1:]} X", "has 63 squares"),
         (OTHELLO, f"{'-' * 64} X", "no game reaches"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_wrong_line_is_named(tmp_path, game, text, message):
     (tmp_path / "file").write_text(text)

@@ -79,6 +79,10 @@ def test_it_uses_much_of_its_time_and_never_all(monkeypatch, settings, least, mo
     engine.reply(["genmove", "b"])
     assert 0.1 < 2 * thinker.effort < 0.5
 
+    for line in ("time_settings 0 1 0", "time_left w -1 0"):
+        assert engine.reply(line.split()) == "= "
+    assert not engine.clocks
+
 
 @contextlib.contextmanager
 def speaking(*command):
