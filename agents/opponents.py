@@ -17,12 +17,13 @@ class Tables:
     """A batch's first environments have the fixed player, the next have snapshots, and the rest self-play.
 
     Attributes:
+        teams: The game's.
         fixed: The environments with the fixed player.
         per_snapshot: The environments with each snapshot.
-        seat: The learner's seat in both kinds, or None for each seat in turn.
+        seat: The learner's seat in both kinds, with its partners', or None for each seat in turn.
     """
 
-    seats: int
+    teams: tuple[int, ...]
     batch: int
     fixed: int
     snapshots: int
@@ -36,14 +37,15 @@ class Tables:
     @property
     def own_share(self) -> float:
         """The share of all steps that the learner takes, if the seats take as many each."""
-        return 1 - self._guests / self.batch * (1 - 1 / self.seats)
+        return 1 - self._guests / self.batch * (1 - 1 / len(set(self.teams)))
 
     def is_learner(self, movers: jax.Array) -> jax.Array:
         """bool[..., batch], from the seats to move."""
         numbers = np.arange(self.batch, dtype=np.int32)
-        return (movers == (numbers % self.seats if self.seat is None else self.seat)) | (
-            numbers >= self._guests
-        )
+        teams = np.array(self.teams, np.int32)
+        own = teams[numbers % len(teams) if self.seat is None else self.seat]
+        are_alone = self.teams == tuple(range(len(teams)))
+        return ((movers if are_alone else jnp.asarray(teams)[movers]) == own) | (numbers >= self._guests)
 
     def with_others(
         self,

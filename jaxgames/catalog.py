@@ -7,6 +7,13 @@ from jaxgames.boards.connect_four.game import ConnectFour
 from jaxgames.boards.othello.game import Othello
 from jaxgames.cards.euchre.game import Euchre
 from jaxgames.cards.sergeant_major.game import SergeantMajor
+
+# isort: split
+# The games are listed in the order of these imports.
+from jaxgames.cards.oh_hell import OhHell
+
+# isort: split
+from jaxgames.cards.five_hundred.game import FiveHundred
 from jaxgames.core import Game
 from jaxgames.registry import build
 
@@ -21,6 +28,10 @@ def make(name: Literal["othello"], /, **options: Any) -> Othello: ...
 def make(name: Literal["euchre"], /, **options: Any) -> Euchre: ...
 @overload
 def make(name: Literal["sergeant_major"], /, **options: Any) -> SergeantMajor: ...
+@overload
+def make(name: Literal["oh_hell"], /, **options: Any) -> OhHell: ...
+@overload
+def make(name: Literal["five_hundred"], /, **options: Any) -> FiveHundred: ...
 @overload
 def make(name: str, /, **options: Any) -> Game[Any]: ...
 def make(name: str, /, **options: Any) -> Game[Any]:

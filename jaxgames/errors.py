@@ -39,9 +39,9 @@ def require_extra(extra: str, *libraries: str) -> None:
             )
 
 
-def check_count(name: str, value: object, most: int) -> None:
-    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        raise InputError(f"{name} must be an integer from 1 to {most:,}, not {value!r}")
+def check_count(name: str, value: object, most: int, least: int = 1) -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be an integer from {least} to {most:,}, not {value!r}")
 
 
 def check_fractions(owner: object, *names: str) -> None:

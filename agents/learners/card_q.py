@@ -37,8 +37,10 @@ from jaxgames.agents.settings import (
 )
 from jaxgames.agents.update_rules import prediction_error, q_learning_target
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.state import PLAYING, CardState, places_after
+from jaxgames.cards.state import PLAYING, CardState
+from jaxgames.cards.thesis_game import ThesisGame
 from jaxgames.catalog import make
+from jaxgames.core import num_teams
 from jaxgames.episodes import play_until
 from jaxgames.errors import InputError, unknown
 
@@ -48,12 +50,14 @@ _PARTNERS = {"euchre": "sergeant_major", "sergeant_major": "euchre"}
 
 
 class _Moves(NamedTuple):
-    """The three cards of a trick, in the order played. Their targets need the seats' next turns."""
+    """The cards of a trick, in the order played. Their targets need the seats' next turns."""
 
     encoded: Encoded
     seats: jax.Array
     rewards: jax.Array
     counted: jax.Array
+    goes_on: jax.Array
+    """Whether what follows counts towards their values."""
 
 
 class _Turns(NamedTuple):
@@ -104,19 +108,20 @@ def _state_of_each_part(state: NetworkState) -> dict[str, NetworkState]:
     size_key="units",
     idle=lambda learner: SELF_PLAY,
     parts=_state_of_each_part,
-    transfers_to=lambda game: game.name in _PARTNERS,
+    transfers_to=lambda game: isinstance(game, TrickGame),
 )
 class CardQ(struct.PyTreeNode):
-    """Q-learning of a card game by self-play. One MLP plays all three seats, and learns after every trick.
+    """Q-learning of a card game by self-play. One MLP plays all the seats, and learns after every trick.
 
     Attributes:
-        game: Euchre or Sergeant-Major. Under the full rules, `basic` makes the choices before the tricks.
+        game: A trick-taking game. `basic` makes any choices before the tricks.
     """
 
     game: TrickGame = struct.field(pytree_node=False)
     encoding: Encoding = setting(
         "thesis",
-        "The network's inputs: the sets of cards of Livingston (2005), or features relative to trumps.",
+        "The network's inputs: the sets of cards of Livingston (2005), features relative to trumps, or those "
+        "with the seat's `goals`. Only that suits games other than Euchre and Sergeant-Major.",
         one_of(Encoding),
         static=True,
     )
@@ -131,7 +136,9 @@ class CardQ(struct.PyTreeNode):
         in_config="none",
     )
     batch_size: int = setting(50, "Games played in parallel in each update.", count(2**14), static=True)
-    alternate: bool = setting(False, "Play every second batch at the other card game.", FLAG, static=True)
+    alternate: bool = setting(
+        False, "Play Euchre and Sergeant-Major in alternate batches.", FLAG, static=True
+    )
     start: dict[str, Any] | None = built_setting(
         "Parts of a trained player's `params` to start from, by name. Other games' parts start at 0.",
         _starting_parts,
@@ -154,23 +161,22 @@ class CardQ(struct.PyTreeNode):
             key: A random key, for the hidden layer.
 
         Returns:
-            The state, with the `games` played and `params`: a dict of the part "common" and of a part for
-            each of the two games.
+            The state, with the `games` played and `params`: a dict of the part "common" and, unless the
+            encoding is "goals", of a part for each of Euchre and Sergeant-Major.
 
         Raises:
             InputError: A setting is invalid, or does not suit the game.
         """
         require_game(self.game, TrickGame, "card_q")
-        if self.game.name not in _PARTNERS:
-            raise InputError(f"card_q cannot play {self.game.name}; valid choices: {', '.join(_PARTNERS)}")
         check_settings(self)
+        self._check_game()
         params: dict[str, Any] = {}
         for game in self._both_games:
             encode = functools.partial(ENCODINGS[self.encoding], game)
             shapes = jax.eval_shape(encode, jax.eval_shape(game.init, key), jnp.zeros(1, jnp.int32))
             blank = jax.tree.map(jnp.zeros_like, shapes)
             params |= CardNetwork(self.units).init(key, game.name, blank)["params"]
-            if self.start or not (self.alternate or game == self.game):
+            if game.name in params and (self.start or not (self.alternate or game == self.game)):
                 # Random weights would be noise to a common part that has learnt without them.
                 params[game.name] = jax.tree.map(jnp.zeros_like, params[game.name])
         for name, part in (self.start or {}).items():
@@ -190,8 +196,9 @@ class CardQ(struct.PyTreeNode):
             state: The learner's state.
 
         Returns:
-            A policy with `action_values`. For the other card game, call this on `replace(game=...)`.
+            A policy with `action_values`. For another card game, call this on `replace(game=...)`.
         """
+        self._check_game()
         return CardPolicy(self.game, self.encoding, state.params)
 
     def update(self, state: NetworkState, key: jax.Array) -> tuple[NetworkState, Metrics]:
@@ -250,7 +257,11 @@ class CardQ(struct.PyTreeNode):
     def _play_trick(
         self, player: CardPolicy, state: CardState, key: jax.Array
     ) -> tuple[CardState, _Moves, _Turns]:
-        game = player.game
+        game, seats = player.game, player.game.num_players
+
+        def to_next_card(state: CardState, key: jax.Array, stop: Any = lambda state: False) -> CardState:
+            basic, seating = [BasicPolicy(game)], jnp.zeros(seats, jnp.int32)
+            return play_until(game, basic, state, key, lambda x: (x.phase == PLAYING) | stop(x), seating)[0]
 
         def play_card(state: CardState, key: jax.Array) -> tuple[CardState, tuple[Any, ...]]:
             choice, (action_key, step_key) = player.choice(state), jax.random.split(key)
@@ -261,27 +272,53 @@ class CardQ(struct.PyTreeNode):
                 is_leaf=lambda node: isinstance(node, Inputs),
             )
             seen = chosen, state.current_player, choice.values, choice.is_playable
-            return game.step(state, choice.cards[slot], step_key), seen
+            reached = game.step(state, choice.cards[slot], step_key)
+            if game.has_joker:  # Its leader may have to name a suit.
+                reached = to_next_card(reached, step_key, lambda x: x.on_table == 0)
+            return reached, seen
 
-        keys = jax.random.split(key, 4)
-        if game.pre_play:
-            seating = jnp.zeros(3, jnp.int32)
-            state, _ = play_until(
-                game, [BasicPolicy(game)], state, keys[3], lambda s: s.phase == PLAYING, seating
-            )
-        reached, (encoded, seats, values, is_playable) = control_flow.scan(play_card, state, keys[:3])
-        rewards = (reached.total_tricks(seats) - state.total_tricks(seats)).astype(jnp.float32) - 1 / 3
-        moves = _Moves(encoded, seats, rewards, jnp.full(3, ~state.terminated))
+        keys = jax.random.split(key, seats + 1)
+        state = to_next_card(state, keys[-1]) if game.pre_play else state
+        reached, (encoded, movers, values, is_playable) = control_flow.scan(play_card, state, keys[:-1])
+        rewards, goes_on = self._rewards(game, state, reached, movers)
+        moves = _Moves(encoded, movers, rewards, jnp.full(seats, ~state.terminated), goes_on)
         return reached, moves, _Turns(state.current_player, values, is_playable, ~state.terminated)
+
+    def _rewards(self, game: TrickGame, state: CardState, reached: CardState, seats: jax.Array) -> Any:
+        """For a trick: the trick itself or, with goals, the change in what the hand would score as it stands."""
+        if self.encoding != "goals":
+            return jnp.float32(reached.total_tricks(seats) - state.total_tricks(seats)) - 1 / 3, jnp.bool_(
+                True
+            )
+        goes_on = reached.hands_played == state.hands_played
+        worth = jnp.where(
+            goes_on, game.hand_points(reached, seats), reached.points(seats) - state.points(seats)
+        )
+        gains = jnp.float32(worth - game.hand_points(state, seats)) / game.trick_value
+        # A seat has little say in which of several rivals gains, so their points would only add noise.
+        return gains - (
+            gains.mean() if num_teams(game) == 2 else 1 / game.num_players / game.trick_value
+        ), goes_on
 
     def _targets(self, moves: _Moves, turns: _Turns) -> jax.Array:
         """A seat's next turn is in the next trick, which may be of a new hand."""
-        places = places_after(turns.leader, moves.seats)
-        discount = jnp.where(turns.is_live, jnp.float32(self.discount), 0)
+        places = (moves.seats - turns.leader) % len(moves.seats)
+        discount = jnp.where(turns.is_live & moves.goes_on, jnp.float32(self.discount), 0)
         return jax.vmap(q_learning_target, (0, None, 0, 0))(
             moves.rewards, discount, turns.values[places], turns.is_playable[places]
         )
 
+    def _check_game(self) -> None:
+        if self.game.name not in _PARTNERS and self.encoding != "goals":
+            raise InputError(
+                f"the {self.encoding} encoding cannot play {self.game.name}; train with encoding=goals"
+            )
+        if self.game.name not in _PARTNERS and self.alternate:
+            raise InputError(f"alternate is for {' and '.join(_PARTNERS)}, not {self.game.name}")
+
     @property
     def _both_games(self) -> list[TrickGame]:
+        """Its own game, and the one that shares its network, if there is one."""
+        if not isinstance(self.game, ThesisGame):
+            return [self.game]
         return [self.game, cast(TrickGame, make(_PARTNERS[self.game.name], rules=self.game.rules))]

@@ -179,7 +179,7 @@ class OnPolicyLearner(struct.PyTreeNode):
     )
     opponent: Policy | None = opponent_setting("The player of `opponent_share`. None is random play.")
     seat: int | None = seat_setting(
-        "Its seat against `opponent` and against snapshots. With None, each seat has as many environments."
+        "Its seat, and so its team, against `opponent` and snapshots. With None, it takes each in turn."
     )
 
     def __post_init__(self) -> None:
@@ -374,7 +374,7 @@ class OnPolicyLearner(struct.PyTreeNode):
         batch = self.batch_size if self.game.num_players > 1 else 0
         fixed = round(self.opponent_share * batch)
         per_snapshot = min(round(self.pool_share * batch), batch - fixed) // self.pool_size
-        return Tables(self.game.num_players, self.batch_size, fixed, self.pool_size, per_snapshot, self.seat)
+        return Tables(tuple(self.game.teams), self.batch_size, fixed, self.pool_size, per_snapshot, self.seat)
 
 
 _actor_of = functools.lru_cache(64)(ActorCritic.of)

@@ -12,7 +12,7 @@ from jaxgames._internal.batching import computed_once
 from jaxgames.agents.masking import epsilon_greedy
 from jaxgames.agents.models.card_encodings import ENCODINGS, Encoded, Encoding, Inputs, OneHot
 from jaxgames.agents.players.cards import or_basic_pre_play
-from jaxgames.cards.card_set import CARDS, Cards
+from jaxgames.cards.card_set import Cards
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.state import PLAYING, CardState
 from jaxgames.errors import InputError
@@ -25,15 +25,15 @@ class _FirstLayer(nn.Module):
     """The position's share is the same for each card, and so is computed once."""
 
     units: int
+    start: Any = nn.initializers.lecun_normal()
 
     @nn.compact
     def __call__(self, inputs: Inputs) -> jax.Array:
-        position = nn.Dense(self.units, use_bias=False, precision=_PRECISION, name="position")(
-            inputs.position
-        )
+        layer = nn.Dense(self.units, False, precision=_PRECISION, kernel_init=self.start, name="position")
+        position = layer(inputs.position)
         cards = inputs.cards
         size = cards.size if isinstance(cards, OneHot) else cards.shape[-1]
-        weights = self.param("card", nn.initializers.lecun_normal(), (size, self.units), jnp.float32)
+        weights = self.param("card", self.start, (size, self.units), jnp.float32)
         if isinstance(cards, OneHot):
             rows = jnp.pad(weights, ((0, 1), (0, 0))).at[cards.index]
             return position[None] + rows.get(mode="promise_in_bounds", wrap_negative_indices=False)
@@ -44,13 +44,15 @@ class _CommonPart(nn.Module):
     units: int
 
     @nn.compact
-    def __call__(self, inputs: Inputs, from_game_part: Any) -> jax.Array:
+    def __call__(self, encoded: Encoded, from_game_part: Any) -> jax.Array:
         bias, weights = (
             self.param(name, nn.initializers.zeros, (self.units,), jnp.float32)
             for name in ("bias", "weights")
         )
-        hidden = nn.relu(_FirstLayer(self.units, name="hidden")(inputs) + from_game_part + bias[None])
-        return jnp.dot(hidden, weights, precision=_PRECISION)
+        hidden = _FirstLayer(self.units, name="hidden")(encoded.common) + from_game_part + bias[None]
+        if encoded.goals is not None:  # Random weights would be noise to a network that has met no goals.
+            hidden += _FirstLayer(self.units, nn.initializers.zeros, name="goals")(encoded.goals)
+        return jnp.dot(nn.relu(hidden), weights, precision=_PRECISION)
 
 
 class _GamePart(nn.Module):
@@ -70,9 +72,9 @@ class CardNetwork(nn.Module):
     @nn.compact
     def __call__(self, game: str, encoded: Encoded) -> jax.Array:
         """float32[cards]. Without the game's part, the common one plays alone."""
-        has_part = self.is_initializing() or game in self.variables["params"]
+        has_part = encoded.goals is None and (self.is_initializing() or game in self.variables["params"])
         hidden, bias = _GamePart(self.units, name=game)(encoded.game_specific) if has_part else (0, 0)
-        return _CommonPart(self.units, name=COMMON)(encoded.common, hidden) + bias
+        return _CommonPart(self.units, name=COMMON)(encoded, hidden) + bias
 
 
 class Choice(struct.PyTreeNode):
@@ -89,7 +91,7 @@ class Choice(struct.PyTreeNode):
 
 
 class CardPolicy(struct.PyTreeNode, eq=False):
-    """Plays the card of the highest value. Under the full rules, `basic` makes the choices before that."""
+    """Plays the card of the highest value. `basic` makes any other choice, such as a bid."""
 
     game: TrickGame = struct.field(pytree_node=False)
     encoding: Encoding = struct.field(pytree_node=False)
@@ -110,7 +112,8 @@ class CardPolicy(struct.PyTreeNode, eq=False):
         state.require_one_game()
         hand, playable = computed_once((state.hand(state.current_player), self.game.playable(state)))
         slots = jnp.arange(self.game.hand_size, dtype=jnp.int32)
-        cards = computed_once(jnp.minimum(hand.nth(jnp.where(slots < hand.size(), slots, 0)), CARDS - 1))
+        cards = hand.nth(jnp.where(slots < hand.size(), slots, 0))
+        cards = computed_once(jnp.minimum(cards, self.game.num_cards - 1))
         is_playable = (slots < hand.size()) & (playable & Cards.single(cards)).any()
         encoded = ENCODINGS[self.encoding](self.game, state, cards)
         return Choice(cards, is_playable, encoded, self.values(encoded))

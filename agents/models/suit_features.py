@@ -1,5 +1,6 @@
 """What the mover knows of a trick-taking game, in terms that name no suit and no rank."""
 
+import functools
 from typing import Any
 
 import jax
@@ -10,12 +11,12 @@ from jax import lax
 
 from jaxgames._internal.batching import computed_once
 from jaxgames._internal.bits import u32
-from jaxgames.cards.card_set import CARDS, RANKS, SUITS, Cards
-from jaxgames.cards.fields import SEATS
+from jaxgames.cards.card_set import NO_SUIT, RANKS, SUITS, Cards
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.names import TRUMP_NAMES
-from jaxgames.cards.rules import LOWEST_TRUMP
-from jaxgames.cards.state import PLAYING, CardState, places_after, seat_after
+from jaxgames.cards.state import BIDDING, CALLING, CardState
+from jaxgames.cards.thesis_game import ThesisGame
+from jaxgames.cards.tricks import JOKER_HEIGHT, LOWEST_TRUMP, THE_JOKER
 
 _PRE_PLAY_FEATURES, _PHASES, _TOP_CARDS = 10, 4, 8
 _SUITS = np.arange(SUITS, dtype=np.int32)
@@ -27,62 +28,80 @@ class SuitInputs(struct.PyTreeNode):
     Attributes:
         table: float32[features], of the trick, the hand and the game.
         own: The mover's cards.
-        at_next: The cards that the next seat may hold.
-        at_previous: Those that the previous seat may hold.
+        at_others: For each other seat, from the next one on, the cards that it may hold.
         winners: Those that would beat the cards on the table.
         is_trump: bool[4].
         is_led: bool[4].
-        heights: Those of the deck: its ranks, and then any left and right bower.
-        first_suit_call: The place, among the calls, of the four that name a suit.
+        of_bids: What the bids say of each suit, as vectors of [4].
+        heights: Those of the deck: its ranks, and then any left and right bower, and any joker.
+        has_bowers: The game's.
+        cards: The number of actions that are cards.
+        calls: For each call that names a suit, the number of its kind and the suit. For any other, None.
     """
 
     table: jax.Array
     own: jax.Array
-    at_next: jax.Array
-    at_previous: jax.Array
+    at_others: list[jax.Array]
     winners: jax.Array
     is_trump: jax.Array
     is_led: jax.Array
+    of_bids: list[jax.Array]
     heights: range = struct.field(pytree_node=False)
-    first_suit_call: int = struct.field(pytree_node=False)
+    has_bowers: bool = struct.field(pytree_node=False)
+    cards: int = struct.field(pytree_node=False)
+    calls: tuple[tuple[int, int] | None, ...] = struct.field(pytree_node=False)
+
+    @property
+    def out(self) -> jax.Array:
+        """The cards that any other seat may hold."""
+        return functools.reduce(jnp.bitwise_or, self.at_others)
 
 
 def suit_inputs(game: TrickGame, state: CardState) -> SuitInputs:
     def by_suit(cards: Cards) -> jax.Array:
         """Before trumps are called, each suit is seen as it would be if it were trumps."""
+        is_open = (state.trump == NO_SUIT) & ((state.phase == BIDDING) | (state.phase == CALLING))
 
         def in_suit(suit: Any) -> jax.Array:
-            trump = jnp.where(state.phase == PLAYING, state.trump, suit)
-            return game.heights(state.updated(trump=trump), cards, suit)
+            return game.heights(state.updated(trump=jnp.where(is_open, suit, state.trump)), cards, suit)
 
         return jax.vmap(in_suit)(_SUITS)
 
-    whereabouts = game.whereabouts(state, state.current_player)[0]
-    sets = computed_once((state.hand(state.current_player), whereabouts.next, whereabouts.previous))
-    first, second, led = computed_once((*game._strengths(state), game.suit_led(state)))
-    to_beat, is_trump = jnp.maximum(first, second).astype(u32), state.trump == _SUITS
+    mover = state.current_player
+    own, *at_others = map(by_suit, computed_once([state.hand(mover), *game.may_hold(state, mover)]))
+    to_beat, led = computed_once((game.to_beat(state).astype(u32), game.suit_led(state)))
+    is_trump = state.trump == _SUITS
     least_winner = to_beat - jnp.where(is_trump, jnp.minimum(to_beat, LOWEST_TRUMP), u32(0))
     can_win = (is_trump | (led == _SUITS)) & (state.on_table > 0)
-    own, at_next, at_previous = map(by_suit, sets)
-    calls = game.action_names[CARDS:]
-    lowest_rank = (int(game.deck.even) & -int(game.deck.even)).bit_length() - 1
+    table = [_trick(game, state, to_beat), _standing(game, state), _pre_play(game, state)]
+    highest = JOKER_HEIGHT if game.has_joker else RANKS - 1 + 2 * game.has_bowers
     return SuitInputs(
-        _joined(_trick(game, state, first, second), _standing(game, state), _pre_play(game, state)),
+        _joined(*table, *([] if isinstance(game, ThesisGame) else [_aims(game, state)])),
         own,
-        at_next,
-        at_previous,
+        at_others,
         jnp.where(can_win, ~u32(0) << least_winner, u32(0)),
         is_trump,
         led == _SUITS,
-        range(lowest_rank, RANKS + 2 * game.has_bowers),
-        next((n for n, name in enumerate(calls) if name.endswith(TRUMP_NAMES[0])), 0),
+        game.pre_play._observe_suits(state, mover) if game.pre_play else [],
+        range(min(card % RANKS for card in (game.deck & ~THE_JOKER).members()), highest + 1),
+        game.has_bowers,
+        game.num_cards,
+        _suits_of_calls(game.action_names[game.num_cards :]),
+    )
+
+
+def _suits_of_calls(names: tuple[str, ...]) -> tuple[tuple[int, int] | None, ...]:
+    """Calls are of one kind if only their last word differs, and that is a suit."""
+    words = [name.rpartition(" ") for name in names]
+    kinds = list(dict.fromkeys(kind for kind, _, last in words if last in TRUMP_NAMES))
+    return tuple(
+        (kinds.index(x), TRUMP_NAMES.index(last)) if last in TRUMP_NAMES else None for x, _, last in words
     )
 
 
 def suit_features(inputs: SuitInputs) -> jax.Array:
     """float32[features, 4, batch], from inputs whose last axis is the batch."""
-    own, at_next, at_previous = inputs.own, inputs.at_next, inputs.at_previous
-    out = at_next | at_previous
+    own, out, (at_next, *between, at_previous) = inputs.own, inputs.out, inputs.at_others
     # Which of the suit's highest cards that are still in play the mover holds.
     tops = computed_once(
         sum((own >> n & 1) << lax.population_count((own | out) >> n + 1) for n in inputs.heights)
@@ -97,6 +116,8 @@ def suit_features(inputs: SuitInputs) -> jax.Array:
         inputs.is_led,
         own & inputs.winners != 0,
         _count(at_next & inputs.winners) / 4,
+        *(cards == 0 for cards in between),
+        *inputs.of_bids,
     )
     parts = (
         tops >> np.arange(_TOP_CARDS, dtype=u32)[:, None, None] & 1,
@@ -109,11 +130,7 @@ def suit_features(inputs: SuitInputs) -> jax.Array:
 
 def card_features(inputs: SuitInputs) -> list[jax.Array]:
     """Each is float32[heights, 4, batch], from inputs whose last axis is the batch."""
-    own, out, heights = (
-        inputs.own,
-        inputs.at_next | inputs.at_previous,
-        np.array(inputs.heights, u32)[:, None, None],
-    )
+    own, out, heights = inputs.own, inputs.out, np.array(inputs.heights, u32)[:, None, None]
     above, below = ~u32(1) << heights, (u32(1) << heights) - 1
     own_above, out_above, own_below = computed_once(
         (_count(own & above), _count(out & above), _count(own & below))
@@ -134,14 +151,14 @@ def card_features(inputs: SuitInputs) -> list[jax.Array]:
     return [jnp.float32(feature) for feature in features]
 
 
-def _trick(game: TrickGame, state: CardState, first: jax.Array, second: jax.Array) -> jax.Array:
-    held = jnp.float32(state.hand(state.current_player).size())
+def _trick(game: TrickGame, state: CardState, to_beat: jax.Array) -> jax.Array:
+    held, places = jnp.float32(state.hand(state.mover).size()), np.arange(game.num_players, dtype=np.int32)
     return _joined(
-        state.on_table == np.arange(3, dtype=np.int32),
+        state.on_table == places,
         state.phase == np.arange(_PHASES, dtype=np.int32),
-        places_after(state.current_player, state.dealer) == np.array(SEATS, np.int32),
-        second > first,
-        jnp.maximum(first, second) > LOWEST_TRUMP,
+        state.places_after(state.current_player, state.dealer) == places,
+        state.best_place == places[1:-1],
+        to_beat > LOWEST_TRUMP,
         state.trump >= SUITS,
         held / game.hand_size,
         held <= np.array([1, 2, 3, 4], np.float32),
@@ -151,10 +168,13 @@ def _trick(game: TrickGame, state: CardState, first: jax.Array, second: jax.Arra
 
 def _standing(game: TrickGame, state: CardState) -> jax.Array:
     """Of each seat, from the mover on: its progress in this hand, and how near it is to winning the game."""
-    seats = [seat_after(state.current_player, places) for places in SEATS]
-    counts = state.tricks, lambda seat: game.target(state, seat), state.points
+    seats = [state.current_player, *game.others(state, state.current_player)]
+    counts = state.team_tricks, lambda seat: game.target(state, seat), state.points
     tricks, target, points = computed_once([jnp.stack([*map(count, seats)])[:, None] for count in counts])
-    ahead, more = jnp.float32(points + tricks), np.array([0, 1, 2, 4], np.int32)
+    ahead, more = (
+        jnp.float32(points) / game.trick_value + jnp.float32(tricks),
+        np.array([0, 1, 2, 4], np.int32),
+    )
     is_near = game.has_enough_points(points + tricks + more) | game.has_enough_tricks(tricks + more)
     return _joined(
         jnp.float32(tricks) * 2 / game.hand_size,
@@ -162,15 +182,30 @@ def _standing(game: TrickGame, state: CardState) -> jax.Array:
         target - tricks > np.arange(3, dtype=np.int32),
         jnp.clip(ahead / 10, -2, 2),
         jnp.clip((ahead - ahead.mean()) / 5, -3, 3),
-        jnp.broadcast_to(is_near, (len(SEATS), len(more))),
+        jnp.broadcast_to(is_near, (len(seats), len(more))),
     ).ravel()
 
 
+def _aims(game: TrickGame, state: CardState) -> jax.Array:
+    """What a target means where it must be met exactly or with a partner, and who is known to have the joker."""
+    seats = state.seat_after(state.mover, np.arange(game.num_players, dtype=np.int32))
+    needs = jnp.broadcast_to(game.target(state, seats), seats.shape) - state.team_tricks(seats)
+    hand, best = state.hand(state.mover), state.seat_after(state.leader, state.best_place)
+    return _joined(
+        needs < 0,
+        jnp.clip(needs / jnp.maximum(hand.size(), 1), -1, 1.5),
+        jnp.clip((jnp.maximum(needs, 0).sum() - hand.size()) / 3, -2, 2),
+        (state.on_table > 0) & (best == seats[1:]),
+        jnp.clip(state.points(seats) / (5 * game.trick_value), -2, 2),
+        *((cards & THE_JOKER).any() for cards in (hand, state.played) if game.has_joker),
+    )
+
+
 def _pre_play(game: TrickGame, state: CardState) -> jax.Array:
-    """The choices before the first trick, without sets of cards. All rules give it the same size."""
+    """The choices before the first trick, without sets of cards. Each rule set gives it the same size."""
     parts = game.pre_play.observe(state, state.current_player) if game.pre_play else []
-    counts = _joined(np.zeros(0), *(part for part in parts if jnp.size(part) != CARDS))
-    return jnp.pad(counts * 3 / (2 + counts), (0, _PRE_PLAY_FEATURES - len(counts)))
+    counts = _joined(np.zeros(0), *(part for part in parts if jnp.size(part) != game.num_cards))
+    return jnp.pad(counts * 3 / (2 + counts), (0, max(_PRE_PLAY_FEATURES - len(counts), 0)))
 
 
 def _count(words: jax.Array) -> jax.Array:

@@ -11,12 +11,13 @@ from jaxgames._internal.batching import computed_once
 from jaxgames.agents.game_checks import require_game
 from jaxgames.agents.models.modules import register_network
 from jaxgames.agents.models.suit_features import SuitInputs, card_features, suit_features, suit_inputs
-from jaxgames.cards.card_set import CARDS, JACK, RANKS, SUITS
+from jaxgames.cards.card_set import CARDS, JACK, RANKS
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.state import CardState
 from jaxgames.errors import InputError
 
-_MOST_CALLS = 11
+_FEWEST_CALLS = 11
+"""The output layer has at least this many, so that one network suits each rule set of a game."""
 
 
 @register_network("suits")
@@ -66,7 +67,8 @@ class SuitNetwork(nn.Module):
             )
         # With the batch as the last axis, a CPU's vector units take every step, and it is a third quicker.
         inputs = computed_once(jax.tree.map(jnp.transpose, inputs))
-        heads, cards = self.num_actions // CARDS, card_features(inputs)  # KLENT asks for two heads.
+        actions, cards = inputs.cards + len(inputs.calls), card_features(inputs)
+        heads = self.num_actions // actions  # KLENT asks for two.
 
         def with_context(suits: jax.Array, context: jax.Array) -> jax.Array:
             shared = _Linear(self.suit_units)(context)[:, None]
@@ -78,15 +80,18 @@ class SuitNetwork(nn.Module):
             hand = nn.relu(_Linear(self.units)(hand))
         suits = with_context(suits, hand)
 
-        weights = _Linear(heads * (len(cards) + 2), is_output=True)(suits)
-        overall = _Linear(heads * _MOST_CALLS + 1, is_output=True)(hand)
+        kinds = 1 + max((call[0] for call in inputs.calls if call), default=0)
+        weights = _Linear(heads * (len(cards) + 1 + kinds), is_output=True)(suits)
+        overall = _Linear(heads * max(actions - CARDS, _FEWEST_CALLS) + 1, is_output=True)(hand)
         outputs = []
         for own, calls in zip(jnp.split(weights, heads), jnp.split(overall[:-1], heads), strict=True):
-            for_cards, for_suit, for_call = jnp.split(own, [len(cards), len(cards) + 1])
+            for_cards, for_suit, for_calls = jnp.split(own, [len(cards), len(cards) + 1])
             by_height = computed_once(for_suit + _weighted_sum(for_cards, cards))
-            first = inputs.first_suit_call
-            calls = jnp.concatenate([calls[:first], for_call[0], calls[first + SUITS :]])
-            outputs += [_by_action(by_height, inputs), calls[: self.num_actions // heads - CARDS]]
+            # The joker has a row of `calls` too, since at no trumps it is in no suit.
+            by_suit = [(by_height[-1] * inputs.is_trump).sum(axis=0)] * (inputs.cards - CARDS)
+            by_suit += [for_calls[call] if call else jnp.zeros_like(calls[0]) for call in inputs.calls]
+            outputs += [_by_action(by_height, inputs)]
+            outputs += [calls[: len(by_suit)] + jnp.stack(by_suit)] if by_suit else []
         return computed_once(jnp.concatenate(computed_once(outputs))).T, overall[-1]
 
 
@@ -130,8 +135,12 @@ def _by_action(by_height: jax.Array, inputs: SuitInputs) -> jax.Array:
     """From [heights, 4, batch] to [52, batch]. The other suit of a colour is its mirror in the order ♣♦♥♠."""
     lowest = inputs.heights.start
     ranks = by_height[: RANKS - lowest]
-    if inputs.heights.stop > RANKS:
-        jack, left, right = by_height[JACK - lowest], by_height[-2, ::-1], by_height[-1]
+    if inputs.has_bowers:
+        jack, left, right = (
+            by_height[JACK - lowest],
+            by_height[RANKS - lowest, ::-1],
+            by_height[RANKS + 1 - lowest],
+        )
         jack = jnp.where(inputs.is_trump, right, jnp.where(inputs.is_trump[::-1], left, jack))
         ranks = jnp.where(np.arange(lowest, RANKS)[:, None, None] == JACK, jack, ranks)
     return jnp.pad(ranks, ((lowest, 0), (0, 0), (0, 0))).swapaxes(0, 1).reshape(CARDS, -1)

@@ -7,33 +7,59 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 
+from jaxgames.agents.players import bidding
+from jaxgames.cards import oh_hell
 from jaxgames.cards.card_set import ACE, CARDS, RANKS, SUITS, Cards
 from jaxgames.cards.euchre import auction
+from jaxgames.cards.five_hundred import auction as five_hundred
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.rules import LOWEST_TRUMP
 from jaxgames.cards.sergeant_major import exchange
-from jaxgames.cards.state import CALLING, PLAYING, CardState
+from jaxgames.cards.state import CALLING, DISCARDING, PLAYING, CardState
+from jaxgames.cards.tricks import LOWEST_TRUMP
+from jaxgames.core import num_teams
+from jaxgames.errors import InputError
 
 _ACES = Cards.of(range(ACE, CARDS, RANKS))
 _ABOVE_ALL = 2 * LOWEST_TRUMP
 
 
 class BasicPolicy(struct.PyTreeNode):
-    """Leads its highest card, and follows with the lowest that takes the lead, or else with its lowest."""
+    """Leads its highest card, and follows with the lowest that takes the lead, or else with its lowest.
+
+    It plays low under a partner's winning card. Where a trick would cost it points, it leads its lowest card,
+    and follows with the highest that loses.
+    """
 
     game: TrickGame = struct.field(pytree_node=False)
 
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
-        cards = jnp.arange(CARDS, dtype=jnp.int32)
-        height, takes_lead = self.game.height(state, cards), self.game.takes_lead(state, cards)
+        game, mover = self.game, state.current_player
+        cards = jnp.arange(game.num_cards, dtype=jnp.int32)
+        height, takes_lead = game.height(state, cards), game.takes_lead(state, cards)
         cost = jnp.where(state.on_table == 0, -height, jnp.where(takes_lead, height, height + _ABOVE_ALL))
-        return or_basic_pre_play(self.game, state, _cheapest(cost, self.game.playable(state)))
+        if num_teams(game) < game.num_players:
+            best = state.seat_after(state.leader, state.best_place)
+            cost = jnp.where((state.on_table > 0) & state.are_partners(best, mover), height, cost)
+        if isinstance(game, oh_hell.OhHell):
+            cost = jnp.where(
+                state.tricks(mover) == game.target(state, mover),
+                jnp.where(takes_lead, height, -1 - height),
+                cost,
+            )
+        return or_basic_pre_play(game, state, _cheapest(cost, game.playable(state)))
+
+
+def knows_the_bids(game: Any) -> bool:
+    """Whether `basic` can play a game: it knows our games' bids, and no others."""
+    return isinstance(game, TrickGame) and (not game.pre_play or type(game.pre_play) in _PRE_PLAY_RULES)
 
 
 def or_basic_pre_play(game: TrickGame, state: CardState, card: jax.Array) -> jax.Array:
-    """The card or, before the first trick of the full rules, what `basic` chooses."""
+    """The card or, where the choice is another one, what `basic` chooses."""
     if not game.pre_play:
         return card
+    if not knows_the_bids(game):
+        raise InputError(f"basic does not know the bids of {game.name}; ppo and klent learn them")
     hand = state.hand(state.current_player)
     trumps = [game.cards_of_suit(state.updated(trump=suit), suit) for suit in range(SUITS)]
     call, other = _PRE_PLAY_RULES[type(game.pre_play)](game, state, hand, trumps)
@@ -51,18 +77,39 @@ def _in_auction(game: TrickGame, state: CardState, hand: Cards, trumps: list[Car
 
 def _in_exchange(game: TrickGame, state: CardState, hand: Cards, trumps: list[Cards]) -> tuple[Any, Any]:
     """Calls its longest suit, and gives or discards its lowest card."""
-    lowest = _cheapest(game.height(state, jnp.arange(CARDS, dtype=jnp.int32)), hand)
-    return exchange.FIRST_CALL + jnp.stack([(hand & cards).size() for cards in trumps]).argmax(), lowest
+    return exchange.FIRST_CALL + _longest(hand, trumps), _lowest(game, state, hand)
+
+
+def _in_exact_bids(game: TrickGame, state: CardState, hand: Cards, trumps: list[Cards]) -> tuple[Any, Any]:
+    return jnp.int32(0), bidding.exact_bid(game, state, hand)
+
+
+def _in_contracts(game: TrickGame, state: CardState, hand: Cards, trumps: list[Cards]) -> tuple[Any, Any]:
+    """Names its longest suit for the joker, and discards its lowest card."""
+    other = jnp.where(
+        state.phase == DISCARDING, _lowest(game, state, hand), bidding.contract(game, state, hand)
+    )
+    return five_hundred.FIRST_NAMING + _longest(hand, [*map(Cards.in_suit, range(SUITS))]), other
 
 
 _PRE_PLAY_RULES: dict[type, Callable[..., tuple[Any, Any]]] = {
     auction.Auction: _in_auction,
     exchange.Exchange: _in_exchange,
+    oh_hell.ExactBids: _in_exact_bids,
+    five_hundred.Auction: _in_contracts,
 }
-"""Each gives the call of trumps, and the action for every other phase before the first trick."""
+"""Each gives the action for the phase CALLING, and the one for every other phase but PLAYING."""
+
+
+def _longest(hand: Cards, suits: list[Cards]) -> jax.Array:
+    return jnp.stack([(hand & cards).size() for cards in suits]).argmax()
+
+
+def _lowest(game: TrickGame, state: CardState, hand: Cards) -> jax.Array:
+    return _cheapest(game.height(state, jnp.arange(game.num_cards, dtype=jnp.int32)), hand)
 
 
 def _cheapest(cost: jax.Array, cards: Cards) -> jax.Array:
     """Ties go to the first suit. One `min` over cost and card together is quicker than an `argmin`."""
-    ranked = 64 * cost + jnp.arange(CARDS, dtype=jnp.int32)
-    return jnp.where(cards.flags(), ranked, 64 * 2 * _ABOVE_ALL).min() & 63
+    ranked = 64 * cost + jnp.arange(len(cost), dtype=jnp.int32)
+    return jnp.where(cards.flags(len(cost)), ranked, 64 * 2 * _ABOVE_ALL).min() & 63

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxgames.agents.players.blackjack import greedy_player, smart_player
-from jaxgames.agents.players.cards import BasicPolicy
+from jaxgames.agents.players.cards import BasicPolicy, knows_the_bids
 from jaxgames.agents.players.opening_book import OpeningBook
 from jaxgames.agents.players.othello import DiscRatioPolicy, square_weights_player
 from jaxgames.agents.players.registry import Maker, register_player
@@ -71,9 +71,7 @@ def _register_card_players(name: str, deals: int, trust: float) -> None:
         network = _card_network("ppo" if game.pre_play else "mixed")(game)
         return DealSearchPolicy(game, network, BasicPolicy(game), 1, deals, 0.3)
 
-    _register(
-        name, {"basic": BasicPolicy, "mlp": mlp, "pimc": pimc, "ppo": _card_network("ppo"), "best": best}
-    )
+    _register(name, {"mlp": mlp, "pimc": pimc, "ppo": _card_network("ppo"), "best": best})
 
 
 def _register(game: str | None, makers: dict[str, Maker], suits: Any = None) -> None:
@@ -92,6 +90,7 @@ _register(
     },
     lambda game: isinstance(game.solver, PositionSolver) and not isinstance(game, BoardGame),
 )
+_register(None, {"basic": BasicPolicy}, knows_the_bids)
 _register("blackjack", {"greedy": greedy_player, "smart": smart_player, "optimal": solve, "best": solve})
 _register("connect_four", {"leftmost": LeftmostPolicy})
 _register("connect_four", {"ntuple": _network("connect_four_ntuple")}, _is_usual)

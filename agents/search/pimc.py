@@ -13,9 +13,9 @@ from jaxgames._internal.batching import anywhere, select
 from jaxgames.agents.game_checks import require_game
 from jaxgames.agents.models.actor_critic import NetworkPolicy
 from jaxgames.agents.players.cards import or_basic_pre_play
-from jaxgames.cards.fields import SEATS
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.state import PLAYING, CardState
+from jaxgames.cards.thesis_game import ThesisGame
 from jaxgames.core import Policy
 from jaxgames.errors import InputError, check_count
 from jaxgames.policies import hold_as_pytree
@@ -30,10 +30,10 @@ class DealSearchPolicy(struct.PyTreeNode):
     guide, `basic` does.
 
     Attributes:
-        game: A card game.
+        game: Euchre or Sergeant-Major, in which every trick is a gain.
         guide: A player with `action_values`, or one that PPO trained, whose values are then its
             log-probabilities. Its best cards are the candidates.
-        playout: The rollout policy, in all three seats.
+        playout: The rollout policy, in all the seats.
         candidates: The most cards to try, up to the size of a hand. With 1 there is no search.
         deals: The number of determinizations for each move.
         trust: The weight of the guide's values, which have no sampling noise.
@@ -94,14 +94,18 @@ class DealSearchPolicy(struct.PyTreeNode):
 
         state, is_over = self.game._play(deal, card)
         start = jnp.int32(0), state, is_over | ~wanted | (deal.phase != PLAYING)
-        most = 3 * self.game.hand_size
+        most = self.game.num_players * self.game.hand_size
         end = control_flow.while_loop(lambda carry: anywhere(~carry[2]) & (carry[0] < most), play, start)[1]
-        return jnp.stack([end.tricks(seat) for seat in SEATS])[deal.current_player]
+        return end.tricks(deal.current_player)
 
     def _check_settings(self) -> None:
         require_game(self.game, TrickGame, "search over deals")
         if not (hasattr(self.guide, "action_values") or isinstance(self.guide, NetworkPolicy)):
             raise InputError("the guide of a search over deals needs action_values, as a card network has")
         check_count("candidates", self.candidates, self.game.hand_size)
+        if self.candidates > 1 and not isinstance(self.game, ThesisGame):
+            raise InputError(
+                f"search over deals counts a seat's tricks, which do not decide {self.game.name}"
+            )
         if isinstance(self.deals, int | float):
             check_count("deals", self.deals, 2**20)

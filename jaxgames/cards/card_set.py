@@ -1,4 +1,4 @@
-"""Cards, and sets of them. A card is the int32 13 × suit + rank."""
+"""Cards, and sets of them. A card is the int32 13 × suit + rank, or the joker."""
 
 import functools
 from collections.abc import Iterable
@@ -10,9 +10,11 @@ import numpy as np
 
 from jaxgames._internal import bits
 from jaxgames._internal.bits import u32
+from jaxgames.errors import InputError
 
 SUITS, RANKS, CARDS = 4, 13, 52
 NINE, JACK, ACE = 7, 9, 12
+JOKER = CARDS
 NO_SUIT = 4
 """Trumps before they are called or when there are none, and the suit led to an empty table."""
 
@@ -20,7 +22,7 @@ _WHOLE_SUIT = u32(2**RANKS - 1)
 
 
 def suit_of(card: Any) -> Any:
-    """0 for clubs, 1 for diamonds, 2 for hearts and 3 for spades."""
+    """0 for clubs, 1 for diamonds, 2 for hearts and 3 for spades. The joker has `NO_SUIT`."""
     return card * 5 >> 6  # card // 13, without a division
 
 
@@ -30,52 +32,119 @@ def rank_of(card: Any) -> Any:
 
 
 class Cards(bits.TwoWords):
-    """A set of cards in two uint32 words, with half a word for each suit. It has `&`, `|`, `^` and `~`.
+    """A set of cards in two uint32 words, with half a word for each suit.
 
-        bit    31 29 28              16 15 13 12                0
-        even  |     | A  hearts (2)  2 |     | A   clubs (0)   2 |
-        odd   |     | A  spades (3)  2 |     | A diamonds (1)  2 |
+        bit    31 30  29  28              16 15 13 12                0
+        even  |     |     | A  hearts (2)  2 |     | A   clubs (0)   2 |
+        odd   |     |joker| A  spades (3)  2 |     | A diamonds (1)  2 |
 
-    `~` sets the spare bits too, so use it only to mask another set.
+    It has `&`, `|`, `^`, `~`, `any()`, `size()` and `only_if(condition)`. `~` sets the spare bits too, so use
+    it only to mask another set.
+
+    Attributes:
+        even: The word of clubs and hearts.
+        odd: The word of diamonds, spades and the joker.
     """
 
     @staticmethod
     def of(cards: Iterable[int]) -> "Cards":
-        """A constant set, from cards numbered 0 to 51. It makes no JAX array."""
+        """Makes a constant set, and no JAX array.
+
+        Args:
+            cards: Their numbers, from 0 to 52.
+
+        Returns:
+            The set.
+        """
         words = [0, 0]
-        for suit, rank in (divmod(card, RANKS) for card in cards):
-            words[suit % 2] |= 1 << (suit // 2 * 16 + rank)
+        for card in cards:
+            if card not in range(JOKER + 1):
+                raise InputError(f"{card!r} is not a card, which is a number from 0 to {JOKER}")
+            suit = min(card // RANKS, SUITS - 1)
+            words[suit % 2] |= 1 << (suit // 2 * 16 + card - RANKS * suit)
         return Cards(u32(words[0]), u32(words[1]))
 
     @staticmethod
     def in_suit(suit: Any, ranks: Any = _WHOLE_SUIT) -> "Cards":
-        """The cards of a suit whose ranks are set in a word. Empty for `NO_SUIT`."""
+        """Makes a set of one suit.
+
+        Args:
+            suit: An integer scalar from 0 to 3. With 4, the set is empty.
+            ranks: A uint32 with a bit for each rank, the two in bit 0. By default it has all 13.
+
+        Returns:
+            The set.
+        """
         suit = jnp.asarray(suit, u32)
         word, parity = ranks << ((suit & 2) << 3), suit & ~u32(2)
         return Cards(jnp.where(parity == 0, word, u32(0)), jnp.where(parity == 1, word, u32(0)))
 
     @staticmethod
     def single(card: jax.Array) -> "Cards":
-        """The set of one card. It is empty for the numbers from 52 to 63, which are calls."""
-        return Cards.in_suit(suit_of(card), u32(1) << rank_of(card).astype(u32))
+        """Makes the set of one card.
+
+        Args:
+            card: An int32 scalar. For a number above 52, the set has no card of any deck.
+
+        Returns:
+            The set.
+        """
+        suit = jnp.minimum(suit_of(card), SUITS - 1)
+        return Cards.in_suit(suit, u32(1) << (card - RANKS * suit).astype(u32))
 
     def ranks(self, suit: Any) -> jax.Array:
-        """uint32: a bit for each rank that the set has in the suit, with the two in bit 0."""
+        """Reads one suit.
+
+        Args:
+            suit: An integer scalar from 0 to 3.
+
+        Returns:
+            A uint32 with a bit for each rank that the set has, the two in bit 0.
+        """
         suit = jnp.asarray(suit, u32)
         return jnp.where(suit & 1 == 0, self.even, self.odd) >> ((suit & 2) << 3) & _WHOLE_SUIT
 
-    def flags(self) -> jax.Array:
-        """bool[52]: whether the set has each card."""
-        even, odd = np.array([Cards.of([card]) for card in range(CARDS)]).T
+    def flags(self, cards: int = CARDS) -> jax.Array:
+        """Unpacks the set.
+
+        Args:
+            cards: 52, or 53 with the joker.
+
+        Returns:
+            bool[cards]: whether the set has each.
+        """
+        even, odd = np.array([Cards.of([card]) for card in range(cards)]).T
         return ((self.even & even) | (self.odd & odd)) != 0
 
+    def members(self) -> list[int]:
+        """Lists a constant set, on the host.
+
+        Returns:
+            The numbers of its cards, in order.
+        """
+        return np.flatnonzero(self.flags(JOKER + 1)).tolist()
+
     def nth(self, n: jax.Array) -> jax.Array:
-        """int32: the set's n-th card, counting from 0 through clubs, hearts, diamonds and spades."""
+        """Finds a card by its place, counting through clubs, hearts, diamonds, spades and the joker.
+
+        Args:
+            n: An int32 scalar, from 0 to one below the size.
+
+        Returns:
+            The card, as an int32.
+        """
         is_odd, bit = self.nth_bit(n.astype(u32))
         return (RANKS * ((bit >> 3 & 2) + is_odd.astype(u32)) + (bit & 15)).astype(jnp.int32)
 
     def sample(self, word: jax.Array) -> jax.Array:
-        """int32: the card that a random word picks. The set must not be empty."""
+        """Draws a card uniformly. The set must not be empty.
+
+        Args:
+            word: A random uint32.
+
+        Returns:
+            The card, as an int32.
+        """
         return self.nth(bits.scale(word, self.size().astype(u32)))
 
 

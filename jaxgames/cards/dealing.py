@@ -9,9 +9,10 @@ import numpy as np
 
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import computed_once, select
-from jaxgames.cards.card_set import CARDS, Cards
+from jaxgames.cards.card_set import CARDS, Cards, union
+from jaxgames.cards.state import handed
 
-_BINOMIALS = np.array([[math.comb(n, k) for k in range(CARDS + 1)] for n in range(CARDS + 1)], np.float32)
+_BINOMIALS = np.array([[math.comb(n, k) for k in range(CARDS + 2)] for n in range(CARDS + 2)], np.float32)
 
 
 class RandomStream(NamedTuple):
@@ -48,20 +49,19 @@ def draw(pool: Cards, count: Any, most: int, stream: RandomStream) -> Cards:
     return pool ^ control_flow.fori_loop(jnp.int32(0), jnp.int32(most), take_one, pool)
 
 
-def deal(deck: Cards, hand_size: int, stream: RandomStream) -> tuple[Cards, Cards]:
-    """Three hands, as `CardState.holders`."""
+def deal(deck: Cards, seats: int, hand_size: int, stream: RandomStream) -> tuple[Cards, ...]:
+    """The hands, as `CardState.holders`."""
 
-    def give_one(number: jax.Array, holders: tuple[Cards, Cards]) -> tuple[Cards, Cards]:
-        low, high = holders
-        card = Cards.single(computed_once((deck & ~(low | high)).sample(stream.word(number))))
-        seat = number // hand_size
-        return low | card.only_if(seat != 1), high | card.only_if(seat != 0)
+    def give_one(number: jax.Array, holders: tuple[Cards, ...]) -> tuple[Cards, ...]:
+        card = computed_once((deck & ~union(holders)).sample(stream.word(number)))
+        return handed(holders, Cards.single(card), number // hand_size)
 
-    return control_flow.fori_loop(jnp.int32(0), jnp.int32(3 * hand_size), give_one, (deck ^ deck,) * 2)
+    nobody = (deck ^ deck,) * seats.bit_length()
+    return control_flow.fori_loop(jnp.int32(0), jnp.int32(seats * hand_size), give_one, nobody)
 
 
 class Whereabouts(NamedTuple):
-    """For each place that a seat cannot see, the unseen cards that may be there.
+    """Among three seats: for each place that a seat cannot see, the unseen cards that may be there.
 
     Attributes:
         next: The cards that may be in the next seat's hand.
@@ -98,7 +98,7 @@ def redeal(
 
     # First the cards out of play: how many come from each pool, and then which.
     for_shares, *for_out, for_hands = stream.split(5)
-    shares = jnp.divmod(_weighted_choice(counts.ravel(), for_shares.word(0)), most[1] + 1)
+    shares = jnp.divmod(weighted_choice(counts.ravel(), for_shares.word(0)), most[1] + 1)
     pools, num_out = _out_of_play_pools(possible, sizes)
     left = possible.next | possible.previous
     for pool, count, own in zip(pools, (*shares, num_out - shares[0] - shares[1]), for_out, strict=True):
@@ -143,6 +143,7 @@ def _binomial(n: Any, k: Any) -> jax.Array:
     return jnp.asarray(_BINOMIALS).at[n, k].get(mode="fill", fill_value=0, wrap_negative_indices=False)
 
 
-def _weighted_choice(weights: jax.Array, word: jax.Array) -> jax.Array:
+def weighted_choice(weights: jax.Array, word: jax.Array) -> jax.Array:
+    """int32: an index, in proportion to its weight."""
     cumulative = jnp.where(weights > 0, jnp.cumsum(weights), 0)  # Rounding must not pick a weight of 0.
     return (cumulative > bits.uniform(word) * cumulative.max()).argmax().astype(jnp.int32)

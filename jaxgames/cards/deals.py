@@ -8,16 +8,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.batching import select
-from jaxgames.cards.card_set import NO_SUIT, Cards
+from jaxgames.cards.card_set import NO_SUIT, Cards, suit_of
 from jaxgames.cards.dealing import RandomStream
-from jaxgames.cards.fields import SEATS
 from jaxgames.cards.names import CARD_CODES, SUIT_LETTERS
-from jaxgames.cards.state import CardState, seat_after
+from jaxgames.cards.state import CardState, seat_round
 from jaxgames.core.deals import Deals
 from jaxgames.errors import InputError
 
-_TRUMP, _DEALER = 4, 5
-"""The columns of a script, whose rows are deals. The first four are the words of `CardState.holders`."""
+_TURNED, _TRUMP, _DEALER = -3, -2, -1
+"""The last columns of a script, whose rows are deals. The words of `CardState.holders` come before them."""
 
 
 def _as_integer(cards: Cards) -> int:
@@ -26,6 +25,10 @@ def _as_integer(cards: Cards) -> int:
 
 
 _BITS = {code: _as_integer(Cards.of([card])) for card, code in enumerate(CARD_CODES)}
+
+
+def _codes(written: Any) -> list[str]:
+    return str(written).upper().replace("10", "T").replace("JOKER", CARD_CODES[-1]).split()
 
 
 class CardDeals(Deals):
@@ -37,19 +40,23 @@ class CardDeals(Deals):
         firsts = jax.tree.map(lambda leaf: leaf[games, steps], states)
         columns = jax.device_get(_describe_deals(firsts))
         records: list[dict[str, Any]] = [{"deals": []} for _ in lengths]
-        for game, hands, trump, dealer in zip(games, *columns, strict=True):
-            codes = [" ".join(CARD_CODES[card] for card in np.flatnonzero(hand)) for hand in hands]
-            trumps = {} if self.game.pre_play else {"trumps": SUIT_LETTERS[trump]}
-            records[game]["deals"].append({"dealer": int(dealer), **trumps, "hands": codes})
+        for game, hands, turned, trump, dealer in zip(games, *columns, strict=True):
+            deal: dict[str, Any] = {"dealer": int(dealer)}
+            if self.game.trumps == "random":
+                deal["trumps"] = SUIT_LETTERS[trump]
+            if self.game.trumps == "turned":
+                deal["turned"] = CARD_CODES[turned]
+            deal["hands"] = [" ".join(CARD_CODES[card] for card in np.flatnonzero(hand)) for hand in hands]
+            records[game]["deals"].append(deal)
         return records
 
     def script(self, cards: dict[str, Any]) -> tuple[np.ndarray, int]:
-        deals, most = cards.get("deals"), self.game.max_hands
+        deals, most, seats = cards.get("deals"), self.game.max_hands, self.game.num_players
         if not isinstance(deals, list) or not 1 <= len(deals) <= most:
             raise InputError(f'"deals" must be a list of 1 to {most} deals')
-        script = np.zeros((most, _DEALER + 1), np.uint32)
+        script = np.zeros((most, 2 * seats.bit_length() - _TURNED), np.uint32)
         for number, deal in enumerate(deals):
-            dealers = [(script[0, _DEALER] + number) % len(SEATS)] if number else SEATS
+            dealers = [(script[0, _DEALER] + number) % seats] if number else range(seats)
             try:
                 script[number] = self.row(deal, dealers)
             except InputError as error:
@@ -57,7 +64,8 @@ class CardDeals(Deals):
         return script, len(deals)
 
     def init(self, script: jax.Array) -> tuple[Any, Any]:
-        before_dealer = seat_after(script[0, _DEALER], len(SEATS) - 1)
+        seats = self.game.num_players
+        before_dealer = seat_round(seats, script[0, _DEALER], seats - 1)
         state = self.game.first_hand(before_dealer, RandomStream.of(jax.random.key(0)))
         return self._with_deal(state, script[0]), 1
 
@@ -67,26 +75,48 @@ class CardDeals(Deals):
         return select(is_new, self._with_deal(reached, script[dealt]), reached), dealt + jnp.int32(is_new)
 
     def _with_deal(self, state: CardState, row: jax.Array) -> CardState:
-        dealt = state.updated(holders=(Cards(row[0], row[1]), Cards(row[2], row[3])), trump=row[_TRUMP])
+        holders = tuple(Cards(row[2 * bit], row[2 * bit + 1]) for bit in range(len(state.holders)))
+        dealt = state.updated(holders=holders, turned=row[_TURNED], trump=row[_TRUMP])
         return self.game.with_new_history(dealt)
 
     def row(self, deal: Any, dealers: Sequence[int]) -> list[int]:
         if not isinstance(deal, dict) or deal.get("dealer") not in dealers:
             raise InputError(f'"dealer" must be {" or ".join(map(str, dealers))}')
-        trumps = str(deal.get("trumps")).upper()
-        if not self.game.pre_play and trumps not in list(SUIT_LETTERS):
+        turned, trump = self._trumps(deal)
+        hands = self._hands(deal.get("hands"))
+        planes = [
+            sum(hand for seat, hand in enumerate(hands) if (seat + 1) >> bit & 1)
+            for bit in range(len(hands).bit_length())
+        ]
+        return [
+            *(word for plane in planes for word in divmod(plane, 2**32)[::-1]),
+            turned,
+            trump,
+            deal["dealer"],
+        ]
+
+    def undealt(self, hands: Any) -> list[str]:
+        """The codes of the cards that written hands leave in the deck."""
+        left = _as_integer(self.game.deck) ^ sum(self._hands(hands))
+        return [code for code, bit in _BITS.items() if left & bit]
+
+    def _trumps(self, deal: dict[str, Any]) -> tuple[int, int]:
+        """The card that is turned up, or 0, and the suit."""
+        if self.game.trumps == "turned":
+            if (code := "".join(_codes(deal.get("turned")))) not in self.undealt(deal.get("hands")):
+                raise InputError('the "turned" card must be one that is in no hand, such as "9C"')
+            return CARD_CODES.index(code), suit_of(CARD_CODES.index(code))
+        if self.game.trumps == "called":
+            return 0, NO_SUIT
+        if (letter := str(deal.get("trumps")).upper()) not in list(SUIT_LETTERS):
             raise InputError('"trumps" must be C, D, H or S')
-        first, second, third = self._hands(deal.get("hands"))
-        words = [word for holder in (first | third, second | third) for word in divmod(holder, 2**32)[::-1]]
-        return [*words, NO_SUIT if self.game.pre_play else SUIT_LETTERS.index(trumps), deal["dealer"]]
+        return 0, SUIT_LETTERS.index(letter)
 
     def _hands(self, written: Any) -> list[int]:
-        written = written if isinstance(written, list) else []
-        hands = [str(hand).upper().replace("10", "T").split() for hand in written]
-        if list(map(len, hands)) != [self.game.hand_size] * len(SEATS):
-            raise InputError(
-                f'"hands" must be three hands of {self.game.hand_size} cards, such as "9C TD AS"'
-            )
+        hands = [_codes(hand) for hand in (written if isinstance(written, list) else [])]
+        seats, size = self.game.num_players, self.game.hand_size
+        if list(map(len, hands)) != [size] * seats:
+            raise InputError(f'"hands" must be {seats} hands of {size} cards, such as "9C TD AS"')
         undealt = _as_integer(self.game.deck)
         for code in (code for hand in hands for code in hand):
             if not undealt & _BITS.get(code, 0):
@@ -97,5 +127,6 @@ class CardDeals(Deals):
 
 @jax.jit
 @jax.vmap
-def _describe_deals(state: CardState) -> tuple[jax.Array, jax.Array, jax.Array]:
-    return jnp.stack([state.hand(seat).flags() for seat in SEATS]), state.trump, state.dealer
+def _describe_deals(state: CardState) -> tuple[jax.Array, ...]:
+    hands = jnp.stack([state.hand(seat).flags(len(CARD_CODES)) for seat in range(len(state.teams))])
+    return hands, state.turned, state.trump, state.dealer

@@ -1,4 +1,4 @@
-"""What the trick-taking games share beyond their rules."""
+"""The base class of every trick-taking game."""
 
 import dataclasses
 import functools
@@ -11,49 +11,99 @@ import jax
 import numpy as np
 
 from jaxgames.cards.deals import CardDeals
+from jaxgames.cards.knowledge import TrickKnowledge
 from jaxgames.cards.names import CARD_CODES, CARD_NAMES, SUIT_LETTERS, SUIT_SIGNS, TRUMP_NAMES
-from jaxgames.cards.rules import TrickRules
-from jaxgames.cards.state import CardState
+from jaxgames.cards.picture import CardPicture
+from jaxgames.cards.state import (
+    FEWEST_SEATS,
+    MOST_HANDS,
+    MOST_POINTS,
+    MOST_SEATS,
+    MOST_TRICKS,
+    CardState,
+)
 from jaxgames.core import check_seat
+from jaxgames.core.picture import Picture
 from jaxgames.errors import InputError, unknown
+
+_MOST_CALLS = 32
 
 
 @dataclasses.dataclass(frozen=True)
-class TrickGame(TrickRules):
-    """A trick-taking game for three seats.
+class TrickGame(TrickKnowledge):
+    """A trick-taking game for three to five seats, in which a player must follow suit if it can.
 
     An action from 0 to 51 is the card 13 × suit + rank, with the suits in the order ♣♦♥♠ and the ranks from
-    two to ace. Under the full rules, the game's calls follow the cards.
+    two to ace. A joker is 52. The game's calls follow the cards.
+
+    A subclass is a frozen dataclass. It must give `name`, `num_players`, `deck`, `hand_size`, `max_hands` and
+    `hand_points(state, seat)`, which is what the seat scores for a hand. It may give:
+
+    - `teams`: (0, 1, 0, 1) for partnerships. Partners must score alike.
+    - `has_bowers`: whether the jack of trumps and the other jack of its colour are the highest trumps.
+    - `pre_play`: its bids or other choices, as a `PrePlay`.
+    - `trumps`: "random", "turned" for the suit of a card that is turned up, or "called" by its `pre_play`.
+    - `target(state, seat)`: the tricks that the seat's team needs, for observations and pictures.
+    - `has_enough_points(points)`: whether the highest score ends the game before `max_hands`.
+    - `trick_value`: about how many points hang on a trick, by which the card networks scale them.
+    - `how_to_play`: a sentence or two for the browser page.
 
     Attributes:
-        rules: "simple" deals random trumps and goes straight to the tricks. "full" adds the choices that
-            come before the first trick.
         history: whether observations have perfect recall within a hand, as `with_history` gives.
     """
 
-    call_names: ClassVar[tuple[str, ...]]
+    target_name: ClassVar[str] = "target"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.history, bool):
+            raise unknown(f"{self.name} history", self.history, ("true", "false"))
+        seats, dealt = self.num_players, self.num_players * self.hand_size + (self.trumps == "turned")
+        limits = {
+            f"have from {FEWEST_SEATS} to {MOST_SEATS} seats": FEWEST_SEATS <= seats <= MOST_SEATS,
+            "have no teams, or the teams (0, 1, 0, 1)": self.teams
+            in (tuple(range(seats)), (0, 1) * (seats // 2))
+            and len(self.teams) == seats,
+            f"deal from 1 to {len(self.deck.members())} cards": 0 < dealt <= len(self.deck.members()),
+            f"last from 1 to {MOST_HANDS} hands": 1 <= self.max_hands <= MOST_HANDS,
+            f"last at most {MOST_TRICKS} tricks": self.max_hands * self.hand_size <= MOST_TRICKS,
+            f"have at most {_MOST_CALLS} calls": self.num_actions - self.num_cards <= _MOST_CALLS,
+            'have the trumps "random", "turned" or "called"': self.trumps in ("random", "turned", "called"),
+        }
+        for rule in (rule for rule, holds in limits.items() if not holds):
+            raise InputError(f"{self.name} must {rule}")
+
+    @functools.cached_property
+    def how_to_play(self) -> str:
+        return "Follow suit if you can."
 
     @functools.cached_property
     def action_names(self) -> tuple[str, ...]:
-        return (*CARD_NAMES, *self.call_names) if self.pre_play else CARD_NAMES
+        return *CARD_NAMES[: self.num_cards], *(self.pre_play.calls if self.pre_play else ())
 
     @functools.cached_property
     def observation_bounds(self) -> tuple[int, int]:
-        return -self.max_steps, self.max_steps  # No count or score can exceed the steps of a game.
+        return -MOST_POINTS - 1, MOST_POINTS
+
+    @functools.cached_property
+    def picture(self) -> Picture:
+        return CardPicture(self, self.how_to_play)
 
     @functools.cached_property
     def deals(self) -> CardDeals:
         return CardDeals(self)
 
-    def from_hands(self, hands: Sequence[Any], dealer: int = 2, trumps: str | int | None = None) -> CardState:
+    def from_hands(
+        self, hands: Sequence[Any], dealer: int | None = None, trumps: str | int | None = None
+    ) -> CardState:
         """Sets up the first hand of a game. It runs on the host, and later hands are dealt at random.
 
         Args:
-            hands: the whole hand of each of the three seats. A hand is a text such as "9C TD J♥ 10♠ AS", or a
-                list of such names, or of the cards' actions.
-            dealer: the dealer's seat. The seat after it acts first.
-            trumps: under the simple rules, the suit: its name, letter, sign or number from 0 to 3. Under the
-                full rules it must be None, since a player calls it.
+            hands: the whole hand of each seat. A hand is a text such as "9C TD J♥ 10♠ Joker", or a list of
+                such names, or of the cards' actions. Any kitty is the rest of the deck.
+            dealer: the dealer's seat, by default the last. The seat after it acts first.
+            trumps: the suit, as its name, letter, sign or number from 0 to 3. Where a card is turned up, it
+                may be that card's name, and a suit stands for its lowest undealt card. Where a player calls
+                trumps, it must be None.
 
         Returns:
             The state before the first action.
@@ -61,18 +111,42 @@ class TrickGame(TrickRules):
         Raises:
             InputError: naming what makes the deal impossible.
         """
+        dealer = self.num_players - 1 if dealer is None else dealer
         check_seat(self, dealer)
         if isinstance(hands, str) or len(hands) != self.num_players:
             raise InputError(f"hands must be a list of {self.num_players} hands")
-        if self.pre_play and trumps is not None:
-            raise InputError("under the full rules a player calls trumps, so from_hands takes none")
+        if self.trumps == "called" and trumps is not None:
+            raise InputError("under these rules a player calls trumps, so from_hands takes none")
         codes = [_card_codes(hand) for hand in hands]
         for seat, hand in enumerate(codes):
             if len(hand) != self.hand_size:
                 raise InputError(f"seat {seat} has {len(hand)} cards, and a hand has {self.hand_size}")
         deal = {"dealer": int(dealer), "hands": [*map(" ".join, codes)]}
-        row = self.deals.row(deal if self.pre_play else deal | {"trumps": _suit_letter(trumps)}, range(3))
-        return _first_state(self, np.array([row], np.uint32))
+        if self.trumps == "random":
+            deal["trumps"] = _suit_letter(trumps)
+        if self.trumps == "turned":
+            deal["turned"] = self._turned_card(trumps, deal["hands"])
+        return _first_state(self, np.array([self.deals.row(deal, self._seats)], np.uint32))
+
+    def _turned_card(self, trumps: Any, hands: Any) -> str:
+        if re.fullmatch(r"(10|[2-9TJQKA])[CDHS]", code := _card_codes([str(trumps)])[0].upper()):
+            return code
+        letter, undealt = _suit_letter(trumps), self.deals.undealt(hands)
+        if not (of_suit := [code for code in undealt if code[1] == letter]):
+            raise InputError(f"no card of {trumps} is left to turn up")
+        return of_suit[0]
+
+    def _variant_of(self, state: CardState) -> "TrickGame | None":
+        """The variant of this game that the state is of, if any."""
+        first, cards = jax.eval_shape(self.init, jax.random.key(0)), state.held | state.played
+        is_alike = jax.tree.structure(first) == jax.tree.structure(state.updated(history=None))
+        # A few cards may be on their way between two hands.
+        fits = (
+            self.hand_size
+            < cards.size()
+            <= self.num_players * self.hand_size + self.most_in_hand - self.hand_size
+        )
+        return self if is_alike and fits and not (cards & ~self.deck).any() else None
 
 
 @functools.partial(jax.jit, static_argnums=0)

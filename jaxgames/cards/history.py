@@ -7,18 +7,16 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.batching import select
-from jaxgames.cards.card_set import CARDS
-from jaxgames.cards.fields import SEATS
-from jaxgames.cards.state import PLAYING, CardState, places_after
+from jaxgames.cards.state import PLAYING, CardState
 
 
 class History(NamedTuple):
-    """Each entry of `cards` and `choices` is 4 × a number + 1 + the seat that acted, or 0 until one has.
+    """Each entry of `cards` and `choices` is 8 × a number + 1 + the seat that acted, or 0 until one has.
 
     Attributes:
-        dealt: bool[3, 52], the hands as they were dealt.
-        cards: uint8[52]. A card's number counts the cards played in this hand up to it.
-        choices: uint16[steps before the first trick], in their order. The number is the action plus 1.
+        dealt: bool[seats, cards], the hands as they were dealt.
+        cards: uint16[cards]. A card's number counts the cards played in this hand up to it.
+        choices: uint16[the most other steps of a hand], in their order. The number is the action plus 1.
     """
 
     dealt: jax.Array
@@ -26,15 +24,19 @@ class History(NamedTuple):
     choices: jax.Array
 
     @staticmethod
-    def of_new_hand(state: CardState, choices: int) -> "History":
-        dealt = jnp.stack([state.hand(seat).flags() for seat in SEATS])
-        return History(dealt, jnp.zeros(CARDS, jnp.uint8), jnp.zeros(choices, jnp.uint16))
+    def features(cards: int, choices: int, seats: int) -> int:
+        return cards + (seats + 1) * (cards + choices)
+
+    @staticmethod
+    def of_new_hand(state: CardState, cards: int, choices: int) -> "History":
+        dealt = jnp.stack([state.hand(seat).flags(cards) for seat in range(len(state.teams))])
+        return History(dealt, jnp.zeros(cards, jnp.uint16), jnp.zeros(choices, jnp.uint16))
 
     def after(self, state: CardState, action: jax.Array) -> "History":
         """With the legal action that is played in this state."""
 
         def written(row: jax.Array, place: jax.Array, number: jax.Array) -> jax.Array:
-            entry = (4 * number + 1 + state.current_player).astype(row.dtype)
+            entry = (8 * number + 1 + state.current_player).astype(row.dtype)
             return jnp.where(np.arange(len(row), dtype=np.int32) == place, entry, row)
 
         played = self._replace(cards=written(self.cards, action, state.played.size() + 1))
@@ -43,22 +45,25 @@ class History(NamedTuple):
         )
         return select(state.phase == PLAYING, played, chosen)
 
-    def seen_by(self, seat: jax.Array) -> list[Any]:
+    def seen_by(self, state: CardState, seat: jax.Array) -> list[Any]:
         """Booleans and int32s, with the seats counted from this one."""
         parts = [self.dealt[seat]]
         for row in (self.cards, self._known_choices(seat)):
             entries = row.astype(jnp.int32)
-            places = places_after(seat, (entries & 3) - 1)
-            parts += [*((entries > 0) & (places == place) for place in SEATS), entries >> 2]
+            places = state.places_after(seat, (entries & 7) - 1)
+            parts += [*((entries > 0) & (places == place) for place in range(len(self.dealt))), entries >> 3]
         return parts
 
     def known_to(self, seat: jax.Array, resampled: CardState) -> "History":
         """For a determinization. The other seats were dealt what they now hold, and what they have played."""
-        guessed = jnp.stack([resampled.hand(x).flags() | (self.cards & 3 == x + 1) for x in SEATS])
-        dealt = jnp.where(np.array(SEATS, np.int32)[:, None] == seat, self.dealt, guessed)
+        seats, cards = self.dealt.shape
+        guessed = jnp.stack(
+            [resampled.hand(x).flags(cards) | (self.cards & 7 == x + 1) for x in range(seats)]
+        )
+        dealt = jnp.where(np.arange(seats, dtype=np.int32)[:, None] == seat, self.dealt, guessed)
         return History(dealt, self.cards, self._known_choices(seat))
 
     def _known_choices(self, seat: jax.Array) -> jax.Array:
         """A call is public. A card that is given or discarded is its chooser's secret."""
-        is_known = (self.choices >> 2 > CARDS) | ((self.choices & 3).astype(jnp.int32) == seat + 1)
-        return jnp.where(is_known, self.choices, self.choices & 3)
+        is_known = (self.choices >> 3 > len(self.cards)) | ((self.choices & 7).astype(jnp.int32) == seat + 1)
+        return jnp.where(is_known, self.choices, self.choices & 7)

@@ -1,34 +1,28 @@
 """A position in a trick-taking game."""
 
+import dataclasses
+import functools
 from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxgames._internal.batching import select
 from jaxgames._internal.structs import struct
-from jaxgames.cards.card_set import Cards
-from jaxgames.cards.fields import SEATS, Field, FieldRow, HasFields
+from jaxgames.cards.card_set import NO_CARDS, Cards, union
+from jaxgames.cards.fields import Field, FieldRow, HasFields, SeatField
 from jaxgames.status import HasStatus
 
 PLAYING, BIDDING, GIVING, CALLING, DISCARDING = 0, 1, 1, 2, 3
 """The phases of a hand. No game both bids and gives."""
+FEWEST_SEATS, MOST_SEATS = 3, 5
+MOST_HANDS, MOST_TRICKS, MOST_POINTS = 63, 511, 4095
+"""What the fields can count in one game."""
 
 
-def seat_after(seat: Any, places: Any = 1) -> Any:
-    """int32: the seat that plays this many places later, for `places` from 0 to 3."""
-    return jnp.where(seat + places >= 3, seat + places - 3, seat + places).astype(jnp.int32)
-
-
-def places_after(first: Any, seat: Any) -> jax.Array:
-    """int32: how many places after `first` the seat plays, from 0 to 2."""
-    return seat_after(seat, 3 - first)
-
-
-def third_seat(one: jax.Array, other: jax.Array) -> jax.Array:
-    """int32: the seat that is left. It means nothing if the two are the same."""
-    return 3 - one - other
+def seat_round(seats: int, seat: Any, places: Any = 1) -> jax.Array:
+    """int32: the seat that plays this many places later, for `places` from 0 to `seats`."""
+    return jnp.where(seat + places >= seats, seat + places - seats, seat + places).astype(jnp.int32)
 
 
 def one_if(condition: Any) -> jax.Array:
@@ -40,76 +34,84 @@ def one_if(condition: Any) -> jax.Array:
 class CardState(HasStatus, HasFields):
     """A position in a trick-taking game. In a batch, every leaf has the batch's leading axes.
 
-    Two sets of cards hold the three hands. A card's bit in each tells who has it:
+    A card's bits in the sets of `holders` spell 1 + its seat in binary. Three seats need only two sets:
 
-                      nobody   seat 0   seat 1   seat 2
-        holders[0]      0        1        0        1
-        holders[1]      0        0        1        1
+                      nobody   seat 0   seat 1   seat 2   seat 3   seat 4
+        holders[0]      0        1        0        1        0        1
+        holders[1]      0        0        1        1        0        0
+        holders[2]      0        0        0        0        1        1
 
-    Four uint32 words hold the rest, in fields that read as int32. A field marked ×3 has a part for each
-    seat, with seat 0 lowest, and is called with the seat: `state.tricks(0)`.
+    Words of uint32 hold the rest, in fields that read as int32. A seat's field is called with the seat, as in
+    `state.tricks(0)`.
 
-        bit        28      17 16   14 13          8 7          2 1        0
-        table     | voids ×3 | trump | second_card | first_card | on_table |
+        bit        29    27 26     24 23               0
+        table     | trump | on_table | card_at(3 to 0) |
 
-        bit        31       17 16   15 14          10 9          7 6      5 4     3 2     1 0
-        status    | tricks ×3 | phase | hands_played | winners ×3 | dealer | mover | flags | |
+        bit        25    20 19        17 16   15 14           9 8      6 5     3 2     1 0
+        status    | turned | best_place | phase | hands_played | dealer | mover | flags | |
 
-        bit        29              0
-        tally     | total_tricks ×3 |
-        standing  |    points ×3    |
+        bit        31    19 18      18 17           9 8      4 3     0
+        seats[n]  | points |  winners | total_tricks | tricks | voids |
 
     The flags are FORFEITED in bit 2 and TERMINATED in bit 1.
 
     Attributes:
         holders: The hands. Read one with `hand(seat)`.
         played: The cards played in this hand, with those on the table.
-        table: uint32, the trick in play, trumps and the shown voids.
+        table: uint32, the trick in play and trumps.
         status: uint32, the turn and the progress of the hand and the game.
-        tally: uint32, the tricks of the whole game.
-        standing: uint32, the points, each in ten bits of two's complement.
-        pre_play: What the full rules keep of the choices before the first trick: Euchre's `Bids` or
-            Sergeant-Major's `Trades`. It is None under the simple rules.
+        seats: A uint32 for each seat.
+        teams: The game's `teams`. It is static.
+        pre_play: What the game's `PrePlay` keeps, such as the bids, or None.
         history: This hand's `History`, or None unless the game is observed with perfect recall.
     """
 
-    holders: tuple[Cards, Cards]
+    holders: tuple[Cards, ...]
     played: Cards
     table: jax.Array
     status: jax.Array
-    tally: jax.Array
-    standing: jax.Array
-    pre_play: Any
+    seats: tuple[jax.Array, ...]
+    teams: tuple[int, ...] = dataclasses.field(metadata={"static": True})
+    pre_play: Any = None
     history: Any = None
 
-    on_table = Field("table", 0, 2)
-    """How many cards of this trick have been played, from 0 to 2."""
-    first_card = Field("table", 2, 6)
-    """The card that was led, if `on_table` is at least 1."""
-    second_card = Field("table", 8, 6)
-    """The card that followed it, if `on_table` is 2."""
-    trump = Field("table", 14, 3)
-    """The suit of trumps, or `NO_SUIT`."""
-    voids = FieldRow("table", 17, 4)
-    """A bit for each suit that the seat has failed to follow in this hand."""
+    card_at = FieldRow("table", 0, 6, count=MOST_SEATS - 1)
+    """The card at a place of this trick, for places below `on_table`. The lead is at place 0."""
+    table_places = Field("table", 0, 24)
+    """All of `card_at` together."""
+    on_table = Field("table", 24, 3)
+    """How many cards of this trick have been played. The last card takes the trick off the table."""
+    trump = Field("table", 27, 3)
+    """The suit of trumps, or 4 for none."""
 
-    mover = Field("status", 3, 2)
+    mover = Field("status", 3, 3)
     """The seat to move."""
-    dealer = Field("status", 5, 2)
+    dealer = Field("status", 6, 3)
     """The seat that dealt this hand."""
-    winners = FieldRow("status", 7, 1)
-    """1 if the seat has won. Only the step that ends the game sets it, and a further step clears it."""
-    hands_played = Field("status", 10, 5)
+    hands_played = Field("status", 9, 6)
     """How many hands are finished."""
     phase = Field("status", 15, 2)
-    """`PLAYING`, or a phase that comes before the first trick."""
-    tricks = FieldRow("status", 17, 5)
-    """The seat's tricks in this hand."""
+    """`PLAYING`, or a phase in which the game's `PrePlay` takes the actions."""
+    best_place = Field("status", 17, 3)
+    """The place of the card that is winning this trick so far."""
+    turned = Field("status", 20, 6)
+    """The card that was turned up for trumps, in a game that turns one."""
 
-    total_tricks = FieldRow("tally", 0, 10)
+    voids = SeatField("seats", 0, 4)
+    """A bit for each suit that the seat has failed to follow in this hand."""
+    tricks = SeatField("seats", 4, 5)
+    """The seat's tricks in this hand."""
+    total_tricks = SeatField("seats", 9, 9)
     """The seat's tricks since the game began."""
-    points = FieldRow("standing", 0, 10, signed=True)
+    winners = SeatField("seats", 18, 1)
+    """1 if the seat has won. Only the step that ends the game sets it, and a further step clears it."""
+    points = SeatField("seats", 19, 13, signed=True)
     """The seat's points from finished hands."""
+
+    @staticmethod
+    def _blank(teams: tuple[int, ...]) -> "CardState":
+        nothing, planes = jnp.uint32(0), len(teams).bit_length()
+        return CardState((NO_CARDS,) * planes, NO_CARDS, nothing, nothing, (nothing,) * len(teams), teams)
 
     @property
     def current_player(self) -> jax.Array:
@@ -118,42 +120,98 @@ class CardState(HasStatus, HasFields):
 
     @property
     def rewards(self) -> jax.Array:
-        """float32[3]: what the last step paid each seat.
+        """float32[seats]: what the last step paid each seat.
 
-        At the end the winners share 1.5 and everyone pays 0.5. A forfeit pays −1, and 0.5 to each other seat.
+        At the end every seat pays the same stake, and the winners share it, so that a team that wins alone
+        gets +1 for each member. A forfeit pays −1 to the offender's team, and the stake to each other seat.
         """
-        won = jnp.stack([self.winners(seat) for seat in SEATS], axis=-1).astype(jnp.float32)
+        seats, rivals = len(self.teams), np.float32(len(set(self.teams)) - 1)
+        won = jnp.stack([self.winners(seat) for seat in range(seats)], axis=-1).astype(jnp.float32)
         num_winners, forfeited = won.sum(axis=-1, keepdims=True), self.forfeited[..., None]
-        paid = jnp.where(forfeited, won * 1.5 - 1, won * 1.5 / jnp.maximum(num_winners, 1) - 0.5)
+        shared = (won * seats / jnp.maximum(num_winners, 1) - 1) / rivals
+        paid = jnp.where(forfeited, jnp.where(won > 0, 1 / rivals, np.float32(-1)), shared)
         return jnp.where(num_winners > 0, paid, np.float32(0))
 
     @property
     def leader(self) -> jax.Array:
-        """int32: the seat that led this trick, or is about to."""
-        return seat_after(self.current_player, 3 - self.on_table)
+        """int32: the seat that led this trick, or is about to. One that has led the joker keeps the turn."""
+        return self.seat_after(self.mover, len(self.teams) - self.on_table * one_if(self.phase == PLAYING))
 
     @property
     def held(self) -> Cards:
-        """The cards in all three hands."""
-        return self.holders[0] | self.holders[1]
+        """The cards in all the hands."""
+        return union(self.holders)
 
     @property
     def table_cards(self) -> Cards:
         """The cards of the trick in play."""
-        first = Cards.single(self.first_card).only_if(self.on_table > 0)
-        return first | Cards.single(self.second_card).only_if(self.on_table > 1)
+        places = range(len(self.teams) - 1)
+        return union(Cards.single(self.card_at(place)).only_if(self.on_table > place) for place in places)
 
-    def hand(self, seat: Any) -> Cards:
-        """The cards that a seat holds.
+    def seat_after(self, seat: Any, places: Any = 1) -> jax.Array:
+        """Goes round the table.
 
         Args:
-            seat: A scalar from 0 to 2.
+            seat: An integer scalar or array.
+            places: How far to go, from 0 to the number of seats.
 
         Returns:
-            The set. Its `flags()` are bool[52].
+            int32: the seat that plays so many places later.
         """
-        low, high = self.holders
-        return select(seat == 0, low & ~high, select(seat == 1, high & ~low, low & high))
+        return seat_round(len(self.teams), seat, places)
+
+    def places_after(self, first: Any, seat: Any) -> jax.Array:
+        """Measures the way round the table.
+
+        Args:
+            first: An integer scalar or array, the seat to count from.
+            seat: Another.
+
+        Returns:
+            int32: how many places after `first` the seat plays, which is 0 for `first` itself.
+        """
+        return self.seat_after(seat, len(self.teams) - first)
+
+    def are_partners(self, seat: Any, other: Any) -> jax.Array:
+        """Says whether two seats are of one team.
+
+        Args:
+            seat: An integer scalar or array.
+            other: Another.
+
+        Returns:
+            bool. It is true for a seat and itself.
+        """
+        teams = len(set(self.teams))
+        return jnp.asarray(seat == other if teams == len(self.teams) else (seat - other) % teams == 0)
+
+    def team_tricks(self, seat: Any) -> jax.Array:
+        """Counts a team's tricks in this hand.
+
+        Args:
+            seat: An integer scalar or array, any seat of the team.
+
+        Returns:
+            int32.
+        """
+        places = range(0, len(self.teams), len(set(self.teams)))
+        return functools.reduce(jnp.add, (self.tricks(self.seat_after(seat, x)) for x in places))
+
+    def hand(self, seat: Any) -> Cards:
+        """Gives the cards that a seat holds.
+
+        Args:
+            seat: An integer scalar.
+
+        Returns:
+            The set.
+        """
+
+        def agreeing(bit: int, cards: Cards) -> Cards:
+            flip = (jnp.asarray(seat + 1).astype(jnp.uint32) >> bit & 1) - 1
+            return cards ^ Cards(flip, flip)
+
+        return functools.reduce(Cards.__and__, (agreeing(*plane) for plane in enumerate(self.holders)))
 
     def without(self, cards: Cards) -> Self:
         """Takes cards out of the hands.
@@ -164,17 +222,21 @@ class CardState(HasStatus, HasFields):
         Returns:
             The state in which nobody holds them.
         """
-        return self.updated(holders=(self.holders[0] & ~cards, self.holders[1] & ~cards))
+        return self.updated(holders=tuple(plane & ~cards for plane in self.holders))
 
     def handing(self, cards: Cards, seat: Any) -> Self:
         """Moves cards into a hand, wherever they were.
 
         Args:
             cards: A set.
-            seat: A scalar from 0 to 2.
+            seat: An integer scalar.
 
         Returns:
             The state in which the seat holds these cards too.
         """
-        low, high = self.without(cards).holders
-        return self.updated(holders=(low | cards.only_if(seat != 1), high | cards.only_if(seat != 0)))
+        return self.updated(holders=handed(self.without(cards).holders, cards, seat))
+
+
+def handed(holders: tuple[Cards, ...], cards: Cards, seat: Any) -> tuple[Cards, ...]:
+    """`CardState.holders`, with cards that nobody held now in the seat's hand."""
+    return tuple(plane | cards.only_if((seat + 1) >> bit & 1 != 0) for bit, plane in enumerate(holders))

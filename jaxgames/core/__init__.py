@@ -10,6 +10,7 @@ from jaxgames.core.game import (
     check_seat,
     is_searchable,
     notation_of,
+    num_teams,
     require_one_game,
 )
 
@@ -23,5 +24,6 @@ __all__ = [
     "check_seat",
     "is_searchable",
     "notation_of",
+    "num_teams",
     "require_one_game",
 ]

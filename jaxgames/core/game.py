@@ -378,6 +378,11 @@ class Game(abc.ABC, Generic[StateT]):
         return ("Player",) if self.num_players == 1 else tuple(f"Seat {n}" for n in range(self.num_players))
 
     @functools.cached_property
+    def teams(self) -> tuple[int, ...]:
+        """The team of each seat, from 0. In a match a player takes a whole team. By default each is alone."""
+        return tuple(range(self.num_players))
+
+    @functools.cached_property
     def observation_bounds(self) -> tuple[Any, Any] | None:
         """The lowest and the highest observation, each a scalar or an array. None is the dtype's range."""
         return None
@@ -407,6 +412,11 @@ class Game(abc.ABC, Generic[StateT]):
 def is_searchable(game: Game) -> bool:
     """Whether it has two seats, nothing hidden and no chance."""
     return game.num_players == 2 and game.has_perfect_information
+
+
+def num_teams(game: Game) -> int:
+    """The sides that play against each other. A seat without a partner is a team of one."""
+    return len(set(game.teams))
 
 
 def notation_of(game: Game) -> Notation:

@@ -26,7 +26,7 @@ class MatchResult:
     """The result of a match, from the player's side.
 
     A positive return is a win, for each member of a team too, and a negative one is a loss. The card games
-    have no draws: a win that k seats share counts as 1/k of a win, and the rest is lost.
+    have no draws: a win that k teams or seats share counts as 1/k of a win, and the rest is lost.
 
     Attributes:
         games: the number of games played.
@@ -88,8 +88,8 @@ def match(
     Args:
         game: any game.
         player: the policy whose results are reported.
-        opponent: one policy for all the other seats, or one for each of them in the order of play after the
-            player. None is random play.
+        opponent: one policy for all the seats outside the player's team, or one for each other seat in the
+            order of play after the player, which seats its partner too. None is random play.
         key: a PRNG key. The same key plays the same games.
         games: how many games to play, up to a billion.
         seat: the player's seat. With None, it takes each seat in an equal share of the games.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from jaxgames.core import Game, Policy
+from jaxgames.core import Game, Policy, num_teams
 from jaxgames.errors import InputError
 from jaxgames.evaluation.matches import MatchResult, match
 from jaxgames.evaluation.variety import checked_opening, varied
@@ -19,7 +19,7 @@ _RESAMPLES = 2000
 
 class RoundRobin(NamedTuple):
     scores: np.ndarray
-    """float[players, players]: the row's score against the column, or among three its wins against two."""
+    """float[players, players]: the row's score against the column, which takes all the other teams."""
     ratings: np.ndarray
     """float[players], on Elo's scale, with a mean of 0."""
     intervals: np.ndarray
@@ -36,7 +36,7 @@ class Rating:
         low: the lower end of the rating's 95% interval.
         high: the upper end.
         scores: by the name of each other player, its score against that one, with a draw as half a win. In a
-            game of more than two seats, that player takes all the other seats.
+            game of more than two seats, that player takes all the seats outside its team.
         mean_returns: likewise, its mean return. The rating counts wins only, whatever their size.
     """
 
@@ -76,7 +76,7 @@ def round_robin(
     named = dict(players) if isinstance(players, Mapping) else {str(n): x for n, x in enumerate(players)}
     seated = [varied(game, x, epsilon, checked_opening(game, opening)) for x in named.values()]
     results, names = _play_matches(game, seated, key, games), list(named)
-    scores, ratings, intervals = (x.tolist() for x in rate(results, len(names), game.num_players))
+    scores, ratings, intervals = (x.tolist() for x in rate(results, len(names), num_teams(game)))
     returns = {pair: result.mean_return for pair, result in results.items()}
     returns = {(column, row): -x for (row, column), x in returns.items()} | returns
 
@@ -93,7 +93,7 @@ def play_round_robin(
     game: Game, players: Sequence[Policy], key: jax.Array, games: int, show: Callable[[], None] = lambda: None
 ) -> RoundRobin:
     """A match for each of `pairings`, in each seat in turn. `show` is called after each."""
-    return rate(_play_matches(game, players, key, games, show), len(players), game.num_players)
+    return rate(_play_matches(game, players, key, games, show), len(players), num_teams(game))
 
 
 def _play_matches(
@@ -114,12 +114,12 @@ def pairings(game: Game, players: int) -> list[tuple[int, int]]:
     if players < 2:
         raise InputError("a round robin needs at least two players")
     return list(
-        (itertools.combinations if game.num_players == 2 else itertools.permutations)(range(players), 2)
+        (itertools.combinations if num_teams(game) == 2 else itertools.permutations)(range(players), 2)
     )
 
 
-def rate(results: dict[tuple[int, int], MatchResult], players: int, seats: int) -> RoundRobin:
-    """Luce's model: a player wins in proportion to its strength among those at the table.
+def rate(results: dict[tuple[int, int], MatchResult], players: int, teams: int) -> RoundRobin:
+    """Luce's model: a player wins in proportion to its strength among the teams at the table.
 
     Each match gets one more game, shared evenly, so that a clean sweep has a finite rating. The intervals
     come from drawing each match's results again.
@@ -127,7 +127,7 @@ def rate(results: dict[tuple[int, int], MatchResult], players: int, seats: int) 
     rows, columns = np.array(list(results)).T
     games = np.array([result.games for result in results.values()])
     counts = np.array([(r.win, r.draw, r.loss) for r in results.values()]) * games[:, None]
-    counts += np.array([1, 0, seats - 1]) / seats
+    counts += np.array([1, 0, teams - 1]) / teams
     drawn = np.random.default_rng(0).multinomial(
         games + 1, counts / counts.sum(axis=1, keepdims=True), (_RESAMPLES, len(games))
     )
@@ -137,7 +137,7 @@ def rate(results: dict[tuple[int, int], MatchResult], players: int, seats: int) 
     contrasts = np.eye(players)[rows] - np.eye(players)[columns]
     strengths = np.zeros((len(wins), players))
     for _ in range(50):  # Newton's method
-        probabilities = 1 / (1 + (seats - 1) * np.exp(-strengths @ contrasts.T))
+        probabilities = 1 / (1 + (teams - 1) * np.exp(-strengths @ contrasts.T))
         slopes = (wins - (games + 1) * probabilities) @ contrasts
         curvature = np.einsum(
             "sm,mi,mj->sij", (games + 1) * probabilities * (1 - probabilities), contrasts, contrasts
@@ -147,6 +147,6 @@ def rate(results: dict[tuple[int, int], MatchResult], players: int, seats: int) 
 
     scores = np.full((players, players), np.nan)
     scores[rows, columns] = [result.score for result in results.values()]
-    if seats == 2:
+    if teams == 2:
         scores[columns, rows] = 1 - scores[rows, columns]
     return RoundRobin(scores, ratings[0], np.percentile(ratings[1:], [2.5, 97.5], axis=0).T)

@@ -44,8 +44,8 @@ class Schedule:
     is_duplicate: bool = False
 
     def __post_init__(self) -> None:
-        seats = self.game.num_players
-        if self.is_duplicate and seats == 1:
+        seats = len(self._seats)
+        if self.is_duplicate and self.game.num_players == 1:
             raise InputError(f"a duplicate match changes seats, and {self.game.name} has only one")
         if self.is_duplicate and self.seat is not None:
             raise InputError("a duplicate match plays every seat, so it takes no seat")
@@ -73,13 +73,13 @@ class Schedule:
         return schedule
 
     def batches(self) -> Iterator[Batch]:
-        order = np.arange(self.game.num_players, dtype=np.int32)
         most = _BATCH * (_IN_A_ROW if self._in_a_row else 1)
         for turn, seat in enumerate(self._seats):
             count = len(range(turn, self.games, len(self._seats)))
-            seating = np.minimum(np.roll(order, seat), self.policies - 1)
             for first in range(0, count, most):
-                yield Batch(seat, first, min(count - first, most), seating)
+                yield Batch(
+                    seat, first, min(count - first, most), seating_for(self.game, seat, self.policies)
+                )
 
     def play(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> Any:
         function, arguments = self._call(policies, key, batch)
@@ -120,11 +120,22 @@ class Schedule:
 
     @property
     def _seats(self) -> Sequence[int]:
-        return range(self.game.num_players) if self.seat is None else [self.seat]
+        """A player that takes a whole team would play the same games from each seat of it."""
+        if self.seat is not None:
+            return [self.seat]
+        seats, teams = range(self.game.num_players), self.game.teams
+        return seats if self.policies == len(seats) else [x for x in seats if teams.index(teams[x]) == x]
 
     @property
     def _in_a_row(self) -> bool:
         return self.game.num_players == 1 and self.games > _BATCH and not self.is_kept
+
+
+def seating_for(game: Game, seat: int, policies: int) -> np.ndarray:
+    """int32[num_players]: each seat's policy. The first sits at `seat` and, if there are two, in its team."""
+    if policies == game.num_players:
+        return np.roll(np.arange(policies, dtype=np.int32), seat)
+    return (np.array(game.teams) != game.teams[seat]).astype(np.int32)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 3, 5, 6))

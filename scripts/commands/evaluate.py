@@ -17,10 +17,12 @@ import jaxgames
 from jaxgames.agents.players.catalog import caution
 from jaxgames.agents.players.loading import load
 from jaxgames.boards.game import BoardGame
+from jaxgames.core import num_teams
 from jaxgames.errors import InputError
 from jaxgames.evaluation.intervals import Interval, score_interval
 from jaxgames.evaluation.matches import MAX_GAMES, match_games
 from jaxgames.evaluation.ratings import RoundRobin, pairings, play_round_robin
+from jaxgames.evaluation.schedule import seating_for
 from jaxgames.evaluation.variety import OPENING, checked_opening, varied
 from jaxgames.records.files import writer_for
 from jaxgames.records.record import check_room
@@ -99,9 +101,7 @@ def evaluate(
     policies = list(map(seated, names))
     opponent = policies[0] if len(policies) == 1 and others else policies
     match = game, seated(player), opponent, jax.random.key(seed), games, seat, duplicate
-    result = (
-        _saved_match(save, [player, *(names * others)[:others]], *match) if save else jaxgames.match(*match)
-    )
+    result = _saved_match(save, [player, *names], *match) if save else jaxgames.match(*match)
     note = caution(game, names)
     if as_json:
         if note:
@@ -113,7 +113,7 @@ def evaluate(
         if seat is None
         else f"seat {seat}"
     )
-    against = f" against {' and '.join(names * (others // len(names)))}, {seating}" if names else ""
+    against = f"{_company(game, [player, *names], seat or 0)}, {seating}" if names else ""
     print(f"{describe(game)}: {player}{against}, {games:,} games{randomness}\n")
     rows = [
         _row("wins", result.win, result.win_interval),
@@ -139,6 +139,20 @@ def evaluate(
         print(f"\nNote: {note}.")
 
 
+def _seated_names(game: jaxgames.Game, names: list[str], seat: int) -> list[str]:
+    return [names[policy] for policy in seating_for(game, seat, len(names))]
+
+
+def _company(game: jaxgames.Game, names: list[str], seat: int) -> str:
+    """The player's partners and opponents, in the order of play."""
+    seated = _seated_names(game, names, seat)
+    others = [(seat + places) % game.num_players for places in range(1, game.num_players)]
+    partners = "".join(f" with {seated[x]}" for x in others if game.teams[x] == game.teams[seat])
+    return (
+        f"{partners} against {' and '.join(seated[x] for x in others if game.teams[x] != game.teams[seat])}"
+    )
+
+
 def _saved_match(
     path: Path,
     names: list[str],
@@ -150,14 +164,14 @@ def _saved_match(
     seat: int | None,
     duplicate: bool,
 ) -> jaxgames.MatchResult:
-    """`names` are in the order of play, from the player on."""
+    """`names` are the player's, and then those of its one opponent or of all the other seats."""
     writer_for(game, path)
     check_room(game, games)
     if path.exists():
         raise InputError(f"{path} exists already; remove it, or choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
     result, played, seats = match_games(game, player, opponent, key, games, seat, duplicate)
-    tags = [dict(zip(game.seat_names, names[-x:] + names[:-x], strict=True)) for x in seats]
+    tags = [dict(zip(game.seat_names, _seated_names(game, names, x), strict=True)) for x in seats]
     kept = jaxgames.Games(played, played.rewards.sum(axis=1), jnp.ones(games, bool), tags)
     jaxgames.write_games(game, kept, path)
     return result
@@ -180,7 +194,9 @@ def _show_round_robin(
         figures = {"scores": scores, "ratings": found.ratings.tolist(), "intervals": found.intervals.tolist()}
         print(json.dumps({"games": games, "players": names, **figures}))
         return
-    meaning = "score against the column" if game.num_players == 2 else "wins against two of the column"
+    rivals = num_teams(game) - 1
+    copies = {2: "two", 3: "three", 4: "four"}.get(rivals, rivals)
+    meaning = "score against the column" if rivals == 1 else f"wins against {copies} of the column"
     print(f"{game.name}: the row's {meaning}, over {games:,} games{randomness}\n")
     print_table(*cross_table(names, found))
 

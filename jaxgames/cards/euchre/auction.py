@@ -11,11 +11,12 @@ from jaxgames._internal.batching import select
 from jaxgames._internal.bits import u32
 from jaxgames._internal.structs import struct
 from jaxgames.cards.card_set import CARDS, NO_CARDS, SUITS, Cards
-from jaxgames.cards.fields import SEATS, Field, FieldRow, HasFields
+from jaxgames.cards.fields import Field, FieldRow, HasFields
+from jaxgames.cards.names import TRUMP_NAMES
 from jaxgames.cards.pre_play import PrePlay
-from jaxgames.cards.state import BIDDING, CALLING, PLAYING, CardState, one_if, places_after, seat_after
+from jaxgames.cards.state import BIDDING, CALLING, PLAYING, CardState, one_if
 
-MAX_BID = 5
+SEATS, MAX_BID = range(3), 5
 PASS = CARDS
 """The action PASS + n bids n tricks."""
 FIRST_CALL = PASS + 1 + MAX_BID
@@ -40,7 +41,7 @@ class Bids(HasFields):
 
     word: jax.Array
 
-    last = FieldRow("word", 0, 3)
+    last = FieldRow("word", 0, 3, count=len(SEATS))
     """Each seat's latest bid, or 0."""
     passes = Field("word", 9, 2)
     """How many seats have passed since the last bid."""
@@ -60,7 +61,11 @@ def contract(state: CardState, seat: Any) -> jax.Array:
 class Auction(PrePlay):
     """The phases BIDDING and CALLING. `state.pre_play` is a `Bids`."""
 
-    calls = 1 + MAX_BID + SUITS + 1
+    calls = (
+        "pass",
+        *(f"bid {tricks}" for tricks in range(1, MAX_BID + 1)),
+        *(f"call {trumps}" for trumps in TRUMP_NAMES),
+    )
     max_steps = 2 + 2 * MAX_BID + 1 + 1  # Two passes, each bid and a pass, one more pass, and the call.
     features = 10
 
@@ -82,7 +87,9 @@ class Auction(PrePlay):
         )
         # After two passes the turn has come round to the bidder, who calls and then leads.
         is_won = (bids.highest > 0) & (bids.passes == 2)
-        bid = state.updated(pre_play=bids, mover=seat_after(mover), phase=jnp.where(is_won, CALLING, BIDDING))
+        bid = state.updated(
+            pre_play=bids, mover=state.seat_after(mover), phase=jnp.where(is_won, CALLING, BIDDING)
+        )
         called = state.updated(trump=action - FIRST_CALL, phase=PLAYING)
         return select(is_bidding, bid, called), is_bidding & (bids.passes == 3)
 
@@ -91,8 +98,8 @@ class Auction(PrePlay):
         bids = state.pre_play
         return [
             state.phase == np.array([BIDDING, CALLING], np.int32),
-            *(bids.last(seat_after(seat, places)) for places in SEATS),
+            *(bids.last(state.seat_after(seat, places)) for places in SEATS),
             bids.passes,
-            places_after(seat, state.dealer) == np.array(SEATS, np.int32),
+            state.places_after(seat, state.dealer) == np.array(SEATS, np.int32),
             state.hands_played,
         ]

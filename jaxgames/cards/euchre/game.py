@@ -8,12 +8,9 @@ import jax
 import jax.numpy as jnp
 
 from jaxgames.cards.card_set import CARDS, NINE, RANKS, Cards
-from jaxgames.cards.euchre.auction import MAX_BID, Auction, contract
-from jaxgames.cards.game import TrickGame
-from jaxgames.cards.names import TRUMP_NAMES
-from jaxgames.cards.picture import CardPicture
+from jaxgames.cards.euchre.auction import Auction, contract
 from jaxgames.cards.state import CardState
-from jaxgames.core.picture import Picture
+from jaxgames.cards.thesis_game import ThesisGame
 from jaxgames.registry import register_game
 
 WINNING_POINTS, PENALTY = 15, 5
@@ -29,7 +26,7 @@ _BY_RULES = {
 
 @register_game
 @dataclasses.dataclass(frozen=True)
-class Euchre(TrickGame):
+class Euchre(ThesisGame):
     """Cut-Throat Euchre: three seats, 24 cards and five tricks a hand, until someone has 15 points.
 
     Attributes:
@@ -39,13 +36,9 @@ class Euchre(TrickGame):
 
     name = "euchre"
     title = "Euchre"
-    call_names = (
-        "pass",
-        *(f"bid {tricks}" for tricks in range(1, MAX_BID + 1)),
-        *(f"call {trumps}" for trumps in TRUMP_NAMES),
-    )
     deck = Cards.of(card for card in range(CARDS) if card % RANKS >= NINE)
     hand_size = 5
+    target_name = "bid"
     has_bowers = True
     simple_max_hands = 9  # They hold 45 tricks, so someone has 15.
     full_pre_play = Auction()
@@ -55,9 +48,8 @@ class Euchre(TrickGame):
         return 150 if self.pre_play else 110
 
     @functools.cached_property
-    def picture(self) -> Picture:
-        how_to_play = f"{_HOW_TO_PLAY} {_BY_RULES[self.rules]}"
-        return CardPicture(self, how_to_play, target_name="bid", first_task="bid")
+    def how_to_play(self) -> str:
+        return f"{_HOW_TO_PLAY} {_BY_RULES[self.rules]}"
 
     def target(self, state: CardState, seat: Any) -> jax.Array:
         return contract(state, seat) if self.pre_play else jnp.int32(0)

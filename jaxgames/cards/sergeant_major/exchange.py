@@ -1,6 +1,7 @@
 """Sergeant-Major before the first trick: the trades, and then the dealer's call, discards and kitty."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -9,10 +10,11 @@ import numpy as np
 from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.bits import u32
 from jaxgames.cards.card_set import CARDS, SUITS, WHOLE_DECK, Cards
+from jaxgames.cards.names import TRUMP_NAMES
 from jaxgames.cards.pre_play import PrePlay
 from jaxgames.cards.sergeant_major import resampling
-from jaxgames.cards.sergeant_major.trades import MOST_GIVEN, Trade, Trades, highest_in_return
-from jaxgames.cards.state import CALLING, DISCARDING, GIVING, PLAYING, CardState, one_if, seat_after
+from jaxgames.cards.sergeant_major.trades import MOST_GIVEN, Trade, Trades, highest_in_return, seat_after
+from jaxgames.cards.state import CALLING, DISCARDING, GIVING, PLAYING, CardState, one_if
 
 KITTY = 4
 FIRST_CALL = CARDS
@@ -22,9 +24,10 @@ FIRST_CALL = CARDS
 class Exchange(PrePlay):
     """The phases GIVING, CALLING and DISCARDING, in that order. `state.pre_play` is a `Trades`."""
 
-    calls = SUITS
+    calls = tuple(f"call {trumps}" for trumps in TRUMP_NAMES[:SUITS])
     max_steps = MOST_GIVEN + 1 + KITTY
     features = 5 * CARDS + 6
+    tasks: ClassVar[Mapping[int, str]] = {**PrePlay.tasks, GIVING: "give a card"}
 
     def open(self, dealt: CardState, last_points: list[jax.Array]) -> CardState:
         """Plans the trades. A seat's points in the last hand are its tricks over its target."""
@@ -56,9 +59,9 @@ class Exchange(PrePlay):
             state.hands_played,
         ]
 
-    gather = staticmethod(resampling.gather)
-    narrow = staticmethod(resampling.narrow)
-    scatter = staticmethod(resampling.scatter)
+    _gather = staticmethod(resampling.gather)
+    _narrow = staticmethod(resampling.narrow)
+    _scatter = staticmethod(resampling.scatter)
 
 
 def _give(state: CardState, card: Cards) -> CardState:

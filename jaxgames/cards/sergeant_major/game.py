@@ -7,13 +7,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from jaxgames.cards.card_set import SUITS, WHOLE_DECK
-from jaxgames.cards.game import TrickGame
-from jaxgames.cards.names import TRUMP_NAMES
-from jaxgames.cards.picture import CardPicture
+from jaxgames.cards.card_set import WHOLE_DECK
 from jaxgames.cards.sergeant_major.exchange import Exchange
-from jaxgames.cards.state import CardState, places_after
-from jaxgames.core.picture import Picture
+from jaxgames.cards.state import CardState
+from jaxgames.cards.thesis_game import ThesisGame
 from jaxgames.registry import register_game
 
 WINNING_TRICKS = 12
@@ -29,7 +26,7 @@ _BY_RULES = {
 
 @register_game
 @dataclasses.dataclass(frozen=True)
-class SergeantMajor(TrickGame):
+class SergeantMajor(ThesisGame):
     """Sergeant-Major: three seats, 52 cards and 16 tricks a hand, with targets of 8, 5 and 3 tricks.
 
     Attributes:
@@ -40,7 +37,6 @@ class SergeantMajor(TrickGame):
 
     name = "sergeant_major"
     title = "Sergeant-Major"
-    call_names = tuple(f"call {trumps}" for trumps in TRUMP_NAMES[:SUITS])
     deck = WHOLE_DECK
     hand_size = 16
     simple_max_hands = 5
@@ -51,12 +47,11 @@ class SergeantMajor(TrickGame):
         return 400 if self.pre_play else 240
 
     @functools.cached_property
-    def picture(self) -> Picture:
-        how_to_play = f"{_HOW_TO_PLAY} {_BY_RULES[self.rules]}"
-        return CardPicture(self, how_to_play, target_name="target", first_task="give a card")
+    def how_to_play(self) -> str:
+        return f"{_HOW_TO_PLAY} {_BY_RULES[self.rules]}"
 
     def target(self, state: CardState, seat: Any) -> jax.Array:
-        places = places_after(state.dealer, seat)
+        places = state.places_after(state.dealer, seat)
         return jnp.where(places == 0, 8, 7 - 2 * places)  # 8 for the dealer, then 5 and 3
 
     def hand_points(self, state: CardState, seat: Any) -> jax.Array:

@@ -1,5 +1,6 @@
 """The trades of cards that open a hand of Sergeant-Major."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,10 +13,16 @@ from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.structs import struct
 from jaxgames.cards.card_set import NO_CARDS, SUITS, Cards, union
 from jaxgames.cards.fields import Field, FieldRow, HasFields
-from jaxgames.cards.state import one_if, seat_after, third_seat
+from jaxgames.cards.state import one_if, seat_round
 
 MOST_GIVEN = 8
 """In one hand. Twelve tricks would have won the game, and eleven are eight over the lowest target."""
+seat_after = functools.partial(seat_round, 3)
+
+
+def third_seat(one: jax.Array, other: jax.Array) -> jax.Array:
+    """int32: the seat that is left. It means nothing if the two are the same."""
+    return 3 - one - other
 
 
 class Trade(NamedTuple):

@@ -1,0 +1,1 @@
+"""Five Hundred, and its auction."""

@@ -1,0 +1,123 @@
+"""Oh Hell, in which a bid must be met exactly."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxgames._internal.bits import u32
+from jaxgames.cards.card_set import CARDS, NO_CARDS, WHOLE_DECK, Cards
+from jaxgames.cards.game import TrickGame
+from jaxgames.cards.pre_play import PrePlay
+from jaxgames.cards.state import BIDDING, FEWEST_SEATS, MOST_SEATS, PLAYING, CardState
+from jaxgames.errors import check_count
+from jaxgames.registry import register_game
+
+BONUS, MOST_HANDS = 10, 30
+FIRST_BID = CARDS
+"""The action FIRST_BID + n bids n tricks."""
+_BITS_OF_BID = 5
+
+
+def bid_of(state: CardState, seat: Any) -> jax.Array:
+    """int32: the seat's bid, or −1 until it has made one."""
+    return (state.pre_play >> jnp.asarray(_BITS_OF_BID * seat, u32) & 2**_BITS_OF_BID - 1).astype(
+        jnp.int32
+    ) - 1
+
+
+class ExactBids(PrePlay):
+    """One bid from each seat. `state.pre_play` is a uint32, with five bits for 1 + each seat's bid."""
+
+    def __init__(self, seats: int, tricks: int) -> None:
+        self.seats, self.tricks = seats, tricks
+        self.calls = tuple(f"bid {count}" for count in range(tricks + 1))
+        self.max_steps, self.features = seats, 2 * seats + 1
+
+    def open(self, dealt: CardState, last_points: list[jax.Array]) -> CardState:
+        return dealt.updated(phase=BIDDING, pre_play=jnp.uint32(0))
+
+    def choices(self, state: CardState) -> tuple[Cards, jax.Array]:
+        """The dealer bids last, and may not bring the total to the number of tricks."""
+        unclaimed = self.tricks - sum(jnp.maximum(bid_of(state, seat), 0) for seat in range(self.seats))
+        forbidden = ((state.mover == state.dealer) & (unclaimed >= 0)).astype(u32) << unclaimed.astype(u32)
+        return NO_CARDS, u32(2 ** len(self.calls) - 1) & ~forbidden
+
+    def step(self, state: CardState, action: jax.Array) -> tuple[CardState, jax.Array]:
+        bids = state.pre_play | ((action - FIRST_BID + 1) << _BITS_OF_BID * state.mover).astype(u32)
+        phase = jnp.where(state.mover == state.dealer, PLAYING, BIDDING)
+        return state.updated(pre_play=bids, phase=phase, mover=state.seat_after(state.mover)), jnp.bool_(
+            False
+        )
+
+    def observe(self, state: CardState, seat: jax.Array) -> list[Any]:
+        """Who has bid, the dealer, and the hands finished. The bids themselves are the seats' targets."""
+        seats = state.seat_after(seat, np.arange(self.seats, dtype=np.int32))
+        return [bid_of(state, seats) >= 0, seats == state.dealer, state.hands_played]
+
+
+@register_game
+@dataclasses.dataclass(frozen=True)
+class OhHell(TrickGame):
+    """Oh Hell: each seat bids its tricks, and scores a point for each and 10 more for exactly its bid.
+
+    Attributes:
+        players: the number of seats, from 3 to 5.
+        tricks: the cards dealt to each. One more must be left to turn up, so at most 17, 12 or 10.
+        hands: the hands of a game, up to 30.
+        history: whether observations have perfect recall within a hand, as `with_history` gives.
+    """
+
+    name = "oh_hell"
+    deck = WHOLE_DECK
+    trumps = "turned"
+    target_name = "bid"
+    trick_value = 5
+    how_to_play = (
+        "The card that is turned up shows trumps. Bid the tricks that you will take: the dealer bids last, and "
+        "may not make the bids add up. Follow suit if you can. A trick is a point, and exactly your bid is 10 "
+        "more. The highest score wins."
+    )
+
+    players: int = 4
+    tricks: int = 10
+    hands: int = 1
+
+    def __post_init__(self) -> None:
+        check_count("players", self.players, MOST_SEATS, least=FEWEST_SEATS)
+        check_count(f"tricks for {self.players} players", self.tricks, (CARDS - 1) // self.players)
+        check_count("hands", self.hands, MOST_HANDS)
+        super().__post_init__()
+
+    @property
+    def num_players(self) -> int:
+        return self.players
+
+    @property
+    def hand_size(self) -> int:
+        return self.tricks
+
+    @property
+    def max_hands(self) -> int:
+        return self.hands
+
+    @functools.cached_property
+    def pre_play(self) -> PrePlay:
+        return ExactBids(self.players, self.tricks)
+
+    def target(self, state: CardState, seat: Any) -> jax.Array:
+        return jnp.maximum(bid_of(state, seat), 0)
+
+    def has_target(self, state: CardState, seat: Any) -> jax.Array:
+        return bid_of(state, seat) >= 0
+
+    def hand_points(self, state: CardState, seat: Any) -> jax.Array:
+        return state.tricks(seat) + BONUS * (state.tricks(seat) == bid_of(state, seat)).astype(jnp.int32)
+
+    def _variant_of(self, state: CardState) -> TrickGame | None:
+        if not isinstance(state.pre_play, jax.Array | np.ndarray | np.generic) or len(set(state.teams)) < 3:
+            return None
+        return OhHell(len(state.teams), int((state.held | state.played).size()) // len(state.teams))
