@@ -56,7 +56,10 @@ nav:
       - games/othello.md
       - games/euchre.md
       - games/sergeant_major.md
+      - games/oh_hell.md
+      - games/five_hundred.md
       - own_game.md
+      - own_card_game.md
   - Other libraries and files: [interop.md, records.md, pictures.md]
   - Agents: [agents.md, self_play.md, own_learner.md, minmax.md, cards.md, search.md, solvers.md, exploitability.md]
   - Experiments: [training.md, sweeps.md, resuming.md]
@@ -75,6 +78,7 @@ nav:
           - Games and players: reference/types.md
           - jaxgames.agents: reference/jaxgames.agents.md
           - jaxgames.blackjack: reference/jaxgames.blackjack.md
+          - jaxgames.cards: reference/jaxgames.cards.md
           - jaxgames.interop: reference/jaxgames.interop.md
           - jaxgames.conformance: reference/jaxgames.conformance.md
       - architecture.md

@@ -9,7 +9,10 @@ import pytest
 
 import jaxgames
 
-MODULES = ["jaxgames", *(f"jaxgames.{name}" for name in ("agents", "blackjack", "conformance", "interop"))]
+MODULES = [
+    "jaxgames",
+    *(f"jaxgames.{name}" for name in ("agents", "blackjack", "cards", "conformance", "interop")),
+]
 
 
 def public_objects():

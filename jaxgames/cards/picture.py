@@ -1,6 +1,7 @@
 """A trick-taking game as rows of cards, and its steps in words."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -59,6 +60,11 @@ class CardPicture(Picture):
             return name
         is_known = player in (None, int(state.current_player))  # The card is its mover's secret.
         return f"{'gives' if state.phase == GIVING else 'discards'} {name if is_known else 'a card'}"
+
+    def _ending(self, forfeited: bool, winners: Sequence[bool]) -> str:
+        is_one_team = len({team for team, won in zip(self.game.teams, winners, strict=True) if won}) == 1
+        ending = super()._ending(forfeited, winners)
+        return ending.replace("share the win", "win") if is_one_team else ending
 
     def _hand_row(self, facts: Facts, seat: int, is_shown: bool) -> Row:
         partners = [

@@ -127,7 +127,8 @@ def _cards(row: Row, top: float, width: float) -> str:
         left = _MARGIN + number * step
         shapes += _box(left, top, card_width, _CARD_HEIGHT, "#5577b8" if card == HIDDEN else _PAPER, 3)
         lines = [] if card == HIDDEN else [card] if card[-1].isalnum() else [card[:-1], card[-1]]
-        style = f' text-anchor="middle" font-size="{min(14, card_width * 0.85):.3g}"'
+        size = min(14, card_width * 0.85) if len(card) <= 3 else card_width * 1.8 / len(card)
+        style = f' text-anchor="middle" font-size="{size:.3g}"'
         for line, text in enumerate(lines):
             down = 14.5 + 14 * line if len(lines) > 1 else 22
             shapes += _text(

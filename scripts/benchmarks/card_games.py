@@ -1,4 +1,4 @@
-"""Whole card games of random play beside OpenSpiel's Euchre, the nearest baseline, which has four players."""
+"""Whole card games of random play beside OpenSpiel's, or beside one of ours where it has none alike."""
 
 import functools
 import importlib.util
@@ -13,6 +13,12 @@ from jax import lax
 import jaxgames
 from jaxgames.core import Game
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
+
+_OPEN_SPIEL = {
+    "euchre": "euchre",
+    "sergeant_major": "euchre",
+    "oh_hell": "oh_hell(players=4,num_tricks_fixed=10)",
+}
 
 
 def whole_games(game: Game, batch: int, key: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -31,11 +37,11 @@ def whole_games(game: Game, batch: int, key: jax.Array) -> tuple[jax.Array, jax.
     return decisions.sum(), returns
 
 
-def open_spiel_games(games: int) -> int:
+def open_spiel_games(games: int, name: str = "euchre") -> int:
     """The same from Python, one game after another. Returns the decisions made."""
     import pyspiel
 
-    game, decisions, draw = pyspiel.load_game("euchre"), 0, random.random
+    game, decisions, draw = pyspiel.load_game(name), 0, random.random
     terminal = int(pyspiel.PlayerId.TERMINAL)
     for _ in range(games):
         state = game.new_initial_state()
@@ -48,14 +54,22 @@ def open_spiel_games(games: int) -> int:
 
 
 def comparisons(name: str, batch: int) -> Iterator[Comparison]:
-    work = functools.partial(whole_games, jaxgames.make(name), batch)
-    ours = compiled(work, jax.random.key(0), steps=lambda totals: int(totals[0]))
-    peer = Program(functools.partial(open_spiel_games, 200)) if importlib.util.find_spec("pyspiel") else None
-    yield compare(name, "whole games", batch, ours, "OpenSpiel", peer)
+    def ours(game: Game) -> Program:
+        work = functools.partial(whole_games, game, batch)
+        return compiled(work, jax.random.key(0), steps=lambda totals: int(totals[0]))
+
+    peer: Program | None
+    if name in _OPEN_SPIEL:
+        label, work = "OpenSpiel", functools.partial(open_spiel_games, 200, _OPEN_SPIEL[name])
+        peer = Program(work) if importlib.util.find_spec("pyspiel") else None
+    else:
+        label, peer = "our full Sergeant-Major", ours(jaxgames.make("sergeant_major", rules="full"))
+    yield compare(name, "whole games", batch, ours(jaxgames.make(name)), label, peer)
 
 
 def _footnotes(rows: Sequence[Comparison]) -> list[str]:
-    return ["The card games' peer is OpenSpiel's Euchre, a game for four: only the nearest baseline."]
+    note = "The peer of Euchre and Sergeant-Major is OpenSpiel's Euchre for four: only the nearest baseline."
+    return [note] * any(_OPEN_SPIEL.get(row.game) == "euchre" for row in rows)
 
 
-BENCHMARK = Benchmark(("euchre", "sergeant_major"), comparisons, _footnotes)
+BENCHMARK = Benchmark((*_OPEN_SPIEL, "five_hundred"), comparisons, _footnotes)

@@ -9,6 +9,7 @@ import numpy as np
 
 import jaxgames
 from jaxgames.agents import AlphaBetaPolicy, DealSearchPolicy
+from jaxgames.agents.models.actor_critic import NetworkPolicy
 from jaxgames.agents.players.strongest import SolvingPolicy
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.errors import InputError
@@ -21,6 +22,8 @@ def hint_from(game: jaxgames.Game, best: jaxgames.Policy | None, state: Any) -> 
     """Asks the parts of the game's strongest player, if it has one, with less search than that would use."""
     if isinstance(best, DealSearchPolicy):
         return _from_network(best.guide, state)
+    if isinstance(best, NetworkPolicy):
+        return _from_network(best, state)
     if not isinstance(game.solver, PositionSolver):
         raise InputError("this game has no hints")
     return _from_solver(

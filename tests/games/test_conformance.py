@@ -21,6 +21,8 @@ GAMES = [
 FULL_RULES = [jaxgames.make("euchre", rules="full"), jaxgames.make("sergeant_major", rules="full")]
 SLOW_VARIANTS = [
     *FULL_RULES,
+    jaxgames.make("oh_hell", players=3, tricks=17, hands=2),
+    jaxgames.make("oh_hell", players=5, tricks=1, hands=30),
     jaxgames.make("blackjack", rules="sutton_barto"),
     jaxgames.make("blackjack", rules="casino", decks=1, hit_soft_17=True, double_after_split=False),
 ]
@@ -46,7 +48,7 @@ def everything(game, key):
     "variant", [*(x for x in GAMES if x.name != "sergeant_major"), *FULL_RULES], ids=repr
 )
 def test_the_public_suite_on_a_few_games(variant):
-    conformance.check_game(variant, games=4 if variant.num_players == 3 else 64)
+    conformance.check_game(variant, games=4 if variant.num_players >= 3 else 64)
 
 
 @pytest.mark.slow

@@ -25,7 +25,7 @@ export function choice(label, options, chosen, onchange) {
 export function card(name, tag = "span", attributes = {}) {
   if (name === "??") return el("span", { class: "card back", role: "img", "aria-label": "face down" });
   const [, rank, suit] = name.match(/^(\w+)(\W?)$/);
-  const classes = `card ${/[♦♥]/.test(suit) ? "red" : ""} ${attributes.class ?? ""}`;
+  const classes = `card ${/[♦♥]/.test(suit) ? "red" : ""} ${rank.length > 2 ? "word" : ""} ${attributes.class ?? ""}`;
   return el(tag, { ...attributes, class: classes }, el("b", {}, rank), suit && el("i", {}, suit));
 }
 

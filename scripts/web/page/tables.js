@@ -74,7 +74,7 @@ export function cardTable({ hands, trick, last_trick, new_hand, moves, seat, sea
       el("div", { class: "cards" }, plays.map(([owner, name]) => el("figure", {}, card(name), el("figcaption", {}, who(owner))))));
 
   return el("div", { class: "felt tricks" },
-    el("div", { class: "pair" }, hand((seat + 1) % 3), hand((seat + 2) % 3)),
+    el("div", { class: "rivals" }, hands.slice(1).map((_, place) => hand((seat + 1 + place) % hands.length))),
     el("div", { class: "pair" }, pile("This trick", trick), pile(new_hand && last_trick.length ? "End of the last hand" : "Last trick", last_trick)),
     hand(seat),
     otherMoves(moves.filter(({ name }) => !hands[seat].cards.includes(name)), hint, play));
