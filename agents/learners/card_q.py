@@ -285,7 +285,7 @@ class CardQ(struct.PyTreeNode):
         return reached, moves, _Turns(state.current_player, values, is_playable, ~state.terminated)
 
     def _rewards(self, game: TrickGame, state: CardState, reached: CardState, seats: jax.Array) -> Any:
-        """For a trick: the trick itself or, with goals, the change in what the hand would score as it stands."""
+        """The trick itself or, with goals, the change in what the hand would score as it stands."""
         if self.encoding != "goals":
             return jnp.float32(reached.total_tricks(seats) - state.total_tricks(seats)) - 1 / 3, jnp.bool_(
                 True

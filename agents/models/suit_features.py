@@ -187,7 +187,7 @@ def _standing(game: TrickGame, state: CardState) -> jax.Array:
 
 
 def _aims(game: TrickGame, state: CardState) -> jax.Array:
-    """What a target means where it must be met exactly or with a partner, and who is known to have the joker."""
+    """What a target means where it must be met exactly or with a partner, and where the joker is."""
     seats = state.seat_after(state.mover, np.arange(game.num_players, dtype=np.int32))
     needs = jnp.broadcast_to(game.target(state, seats), seats.shape) - state.team_tricks(seats)
     hand, best = state.hand(state.mover), state.seat_after(state.leader, state.best_place)

@@ -33,7 +33,7 @@ def exact_bid(game: TrickGame, state: CardState, hand: Cards) -> jax.Array:
 
 
 def contract(game: TrickGame, state: CardState, hand: Cards) -> jax.Array:
-    """The cheapest bid in its best suit, if it expects that many tricks. It leaves its partner's bid alone."""
+    """The cheapest bid in its best suit, if it expects that many tricks. It never bids over its partner."""
 
     def tricks_with(trump: jax.Array) -> jax.Array:
         called = state.updated(trump=trump)

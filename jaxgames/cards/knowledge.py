@@ -82,7 +82,7 @@ class TrickKnowledge(TrickRules):
         return [unseen & ~self.void_cards(state, other) for other in self.others(state, seat)]
 
     def _whereabouts(self, state: CardState, seat: jax.Array) -> list[Whereabouts]:
-        """Among three seats: where the unseen cards may be, as guesses from the narrowest to a certain one."""
+        """Among three seats: where the unseen cards may be, from the narrowest guess to a certain one."""
         unseen = self.unseen(state, seat)
         void = [self.void_cards(state, other) for other in self.others(state, seat)]
         may = Whereabouts(unseen & ~void[0], unseen & ~void[1], unseen)

@@ -77,9 +77,9 @@ class OhHell(TrickGame):
     target_name = "bid"
     trick_value = 5
     how_to_play = (
-        "The card that is turned up shows trumps. Bid the tricks that you will take: the dealer bids last, and "
-        "may not make the bids add up. Follow suit if you can. A trick is a point, and exactly your bid is 10 "
-        "more. The highest score wins."
+        "The card that is turned up shows trumps. Bid the tricks that you will take: the dealer bids last, "
+        "and may not make the bids add up. Follow suit if you can. A trick is a point, and exactly your bid "
+        "is 10 more. The highest score wins."
     )
 
     players: int = 4

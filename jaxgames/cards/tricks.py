@@ -53,7 +53,7 @@ class Tricks(abc.ABC):
         return jnp.where(state.on_table > 0, self.suit(state, state.card_at(0)), NO_SUIT)
 
     def height(self, state: CardState, card: Any) -> jax.Array:
-        """A card's place in the order of ranks, then of trumps, the left and the right bower, and the joker."""
+        """A card's place in the order of ranks, then of trumps, the left and right bowers, and the joker."""
         rank, is_trump = rank_of(card), self.suit(state, card) == state.trump
         if self.has_bowers:
             rank = jnp.where(is_trump & (rank == JACK), RANKS + one_if(suit_of(card) == state.trump), rank)

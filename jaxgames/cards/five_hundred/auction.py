@@ -78,7 +78,7 @@ class Bids(HasFields):
 
 
 class Auction(PrePlay):
-    """BIDDING and DISCARDING, and CALLING after the joker is led at no trumps. `state.pre_play` is a `Bids`."""
+    """BIDDING, DISCARDING, and CALLING when the joker is led at no trumps. `state.pre_play` is a `Bids`."""
 
     calls = (
         "pass",

@@ -41,10 +41,10 @@ class FiveHundred(TrickGame):
     trick_value = 100
     typical_steps = 300
     how_to_play = (
-        "Your partner sits opposite. The highest bidder takes the kitty, discards three cards and leads. Follow "
-        "suit if you can. The top trumps are the joker, the jack, and the other jack of its colour. The bidders "
-        "win or lose their bid's value, and the others score 10 a trick. A made bid that brings you to 500 "
-        "wins, and −500 loses."
+        "Your partner sits opposite. The highest bidder takes the kitty, discards three cards and leads. "
+        "Follow suit if you can. The top trumps are the joker, the jack, and the other jack of its colour. "
+        "The bidders win or lose their bid's value, and the others score 10 a trick. A made bid that brings "
+        "you to 500 wins, and −500 loses."
     )
 
     def target(self, state: CardState, seat: Any) -> jax.Array:

@@ -202,6 +202,7 @@ def test_the_card_benchmark_counts_only_decisions_in_unfinished_games():
     assert decisions % 15 == 0
     assert 64 * 6 < decisions // 15 < 64 * 8.5  # A game takes about seven hands, and the longest nine.
     assert 20 * 15 < card_games.open_spiel_games(20) < 20 * 32  # A hand has 15 or 20 cards, and its bids.
+    assert card_games.open_spiel_games(2, card_games._OPEN_SPIEL["oh_hell"]) == 2 * 44
 
 
 @pytest.mark.slow
