@@ -119,7 +119,7 @@ def _relative(game: TrickGame, state: CardState, cards: jax.Array, unseen: Cards
     above, below = ~u32(1) << bit.astype(u32), (u32(1) << bit.astype(u32)) - 1
     trumps = game.cards_of_suit(state, state.trump)
     held = jnp.maximum(hand.size(), 1).astype(jnp.float32)
-    log_elsewhere = jnp.log1p(-held / (unseen.size() + 1).astype(jnp.float32))
+    log_elsewhere = jnp.log1p(-held / (jnp.maximum(unseen.size().astype(jnp.float32), held) + 1))
 
     def count(word: jax.Array) -> jax.Array:
         return lax.population_count(word).astype(jnp.float32)
