@@ -69,6 +69,7 @@ nav:
       - studies/blackjack_rules/report.md
       - studies/othello/report.md
       - studies/transfer/report.md
+      - studies/transfer_matrix/report.md
   - Measurements: [speed.md, studies/records/report.md, studies/baselines/report.md]
   - Reference:
       - commands.md

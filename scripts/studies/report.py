@@ -46,7 +46,7 @@ class Estimate(NamedTuple):
 
     def against_target(self, share: float) -> str:
         verdicts = {"agrees": "met", "differs": "missed", "unclear": "within the interval"}
-        return f"{share:.0%}: {verdicts[self.verdict(least=share)]}"
+        return f"{100 * share:.3g}%: {verdicts[self.verdict(least=share)]}"
 
 
 def last_tests(tests: int) -> int:

@@ -13,6 +13,11 @@ from jaxgames.scripts.studies.records.card_runs import (
 from jaxgames.scripts.studies.report import Estimate, table
 
 _TARGETS = {"euchre": 0.45, "euchre_full": 0.72, "sergeant_major": 0.7, "sergeant_major_full": 0.7}
+_TARGETS |= {"oh_hell": 1.3 / 4, "five_hundred": 1.3 / 2}
+
+
+def _title(game: Any) -> str:
+    return f"{game.title}, {game.rules}" if game.rule_sets else game.title
 
 
 def matches(results: dict[str, Any]) -> str:
@@ -23,7 +28,7 @@ def matches(results: dict[str, Any]) -> str:
             wins, worth = Estimate(found["win"], *found["win_interval"]), found["equivalent_games"]
             rows.append(
                 [
-                    f"{game.title}, {game.rules}",
+                    _title(game),
                     f"`{opponent}`",
                     f"{found['games']:,}",
                     f"{wins:.1%}",
@@ -31,16 +36,17 @@ def matches(results: dict[str, Any]) -> str:
                     f"{worth / found['games']:.1f}×" if worth else "-",
                 ]
             )
-    header = "Game", "Two of", "Games", "`best` wins", "Our target", "An ordinary match needs"
+    header = "Game", "Against", "Games", "`best` wins", "Our target", "An ordinary match needs"
     return f"""
 Each row is a [duplicate match](../../exploitability.md#duplicate-matches), from `jaxgames evaluate GAME best
-OPPONENT --duplicate --seed 1`. Par is 33.3%. The last column is the games that an ordinary match needs for as
-narrow an interval, as a multiple of these.
+OPPONENT --duplicate --seed 1`. Copies of the opponent take the other seats, so par is 33.3%, or 25% in Oh
+Hell. In Five Hundred each player takes a side, and par is 50%. The last column is the games that an ordinary
+match needs for as narrow an interval, as a multiple of these.
 
 {table(header, rows)}
 
-Under the simple rules, a part of `best`'s training was against `basic`, so judge it by the other
-rows too. Under the full rules it is `ppo`, which met no other player in training.
+Under the simple rules and in Five Hundred, a part of `best`'s training was against `basic`, so judge it by
+the other rows and the next table too. Elsewhere it met no other player in training.
 """
 
 
@@ -49,14 +55,14 @@ def exploits(results: dict[str, Any]) -> str:
         found = results[f"{variant_name(game)}_exploit_{player}"]
         wins, gain = Estimate(found["win"], *found["win_interval"]), Estimate(*found["gain"])
         return [
-            f"{game.title}, {game.rules}",
+            _title(game),
             f"`{player}`",
             f"{found['games']:,}",
             f"{wins:.1%}",
             f"{gain:+.1%}",
         ]
 
-    header = "Game", "Two of", "Training games", "The best response wins", "Gain over par"
+    header = "Game", "Against", "Training games", "The best response wins", "Gain over par"
     options = " ".join(f"--set {key}={value}" for key, value in BEST_RESPONSE.items())
     return f"""
 Each row is from [`jaxgames exploit`](../../exploitability.md#exploit), with these options:

@@ -1,4 +1,4 @@
-"""The card players under both rule sets: duplicate matches of `best`, and best responses to each."""
+"""The card players under each rule set: duplicate matches of `best`, and best responses to each."""
 
 import dataclasses
 import functools
@@ -15,7 +15,7 @@ from jaxgames.scripts.studies.kept_runs import Run
 CARD_GAMES, SLOWEST = ("euchre", "sergeant_major"), "pimc"
 VARIANTS: list[Any] = [
     jaxgames.make(name, rules=rules) for name in CARD_GAMES for rules in ("simple", "full")
-]
+] + [jaxgames.make("oh_hell"), jaxgames.make("five_hundred")]
 BEST_RESPONSE = {"start_from": "ppo", "learning_rate": 0.0005, "evaluation_games": 2400}
 """It starts from the shipped network, which gives a far tighter bound than as much training from nothing."""
 _TRAINING_STEPS = 3_000_000
@@ -24,7 +24,9 @@ _STEPS_OF_GAME = 1100
 
 
 def opponents_of(game: Any) -> list[str]:
-    """Under the full rules, `best` is `ppo`."""
+    """Where there are bids, `best` is `ppo`."""
+    if not game.rule_sets:
+        return ["basic", "random"]
     return ["basic", "mlp", SLOWEST, *([] if game.pre_play else ["ppo"])]
 
 
@@ -37,12 +39,12 @@ def planned(games: int, training_games: int | None) -> dict[str, Run]:
     for game in VARIANTS:
         for opponent in opponents_of(game):
             steps = games * _STEPS_OF_GAME // {"basic": 1, SLOWEST: 10}.get(opponent, 4)
-            count = max(round(steps / game.typical_steps / 300) * 300, 6)
+            count = max(round(steps / game.typical_steps / 300) * 300, 2 * game.num_players)
             runs[f"{variant_name(game)}_best_against_{opponent}"] = Run(
                 {"games": count}, functools.partial(_best_against, game, opponent, count)
             )
         count = training_games or round(_TRAINING_STEPS / game.typical_steps, -3)
-        changes = BEST_RESPONSE | {"games": int(count)} | ({"evaluation_games": 6} if training_games else {})
+        changes = BEST_RESPONSE | {"games": int(count)} | ({"evaluation_games": 8} if training_games else {})
         for player in exploited_in(game):
             runs[f"{variant_name(game)}_exploit_{player}"] = Run(
                 changes, functools.partial(_exploit, game, player, changes)

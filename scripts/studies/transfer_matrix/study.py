@@ -109,8 +109,8 @@ def _claims(wins: Wins) -> list[Claim]:
         ratio = _ratio(wins, network, game)
         difference = Estimate.over(ratio - plain)
         figure = (
-            f"After 1/{1 / share:.0f} of the training, {GAMES[game].title} has {ratio.mean():.2f} of its gain, "
-            f"and the two plain games {plain.mean():.2f}: {difference:+.2f}"
+            f"After 1/{1 / share:.0f} of the training, {GAMES[game].title} has {ratio.mean():.2f} of its "
+            f"gain, and the two plain games {plain.mean():.2f}: {difference:+.2f}"
         )
         claims.append(Claim(f"2.3.2: {feature} make learning harder", figure, difference.verdict(most=0)))
     return claims

@@ -9,6 +9,7 @@ import pytest
 import jaxgames
 from jaxgames.agents import CardQ, load, train
 from jaxgames.agents.learners.card_q import _Moves, _Turns
+from jaxgames.agents.models.card_encodings import goals
 from jaxgames.agents.storage import weights
 from jaxgames.agents.storage.config_files import find_config, read_config
 from tests.agents.storage.test_runs import SAVED_RUNS
@@ -40,11 +41,47 @@ def test_the_parts_add_up_to_one_mlp_over_the_161_features_and_the_card():
 
 
 def test_a_target_takes_the_best_playable_card_of_the_same_seats_next_turn():
-    moves = _Moves(None, np.array([0, 1, 2]), np.float32([1, 0, 0]), None)
+    moves = _Moves(None, np.array([0, 1, 2]), np.float32([1, 0, 0]), None, True)
     values, is_playable = np.float32([[10, 99], [20, 25], [30, 99]]), np.array([[1, 0], [1, 1], [1, 0]], bool)
     learner = CardQ(EUCHRE, discount=0.5)
     assert learner._targets(moves, _Turns(np.int32(1), values, is_playable, True)).tolist() == [16, 5, 12.5]
     assert learner._targets(moves, _Turns(np.int32(1), values, is_playable, False)).tolist() == [1, 0, 0]
+
+
+def test_goals_say_what_the_next_tricks_are_worth_and_a_trick_pays_it():
+    game = jaxgames.make("oh_hell", players=3, tricks=2)
+    learner, step = CardQ(game, "goals"), jax.jit(game.step)
+    state = game.from_hands(["AS 2H", "KS 3H", "4C 5C"], trumps="9♦")
+    for name in ("bid 1", "bid 0", "bid 0"):
+        state = step(state, game.action_names.index(name), KEY)
+    wants = jax.jit(lambda x: goals(game, x, np.zeros(1, np.int32)).goals.position[:4])(state)
+    assert wants * 2 + 1 == pytest.approx(np.array([11, -9, 5, 5]) / 5)  # Only two tricks are left.
+    reached = state
+    for name in ("A♠", "K♠", "4♣"):
+        reached = step(reached, game.action_names.index(name), KEY)
+    rewards, goes_on = learner._rewards(game, state, reached, np.arange(3))
+    assert (np.round(5 * rewards + 1 / 3).tolist(), goes_on) == ([11, 0, 0], True)
+
+
+def test_goals_are_silent_where_every_trick_is_worth_the_same():
+    encoded = over(lambda state: goals(EUCHRE, state, np.arange(5, dtype=np.int32)), cases(EUCHRE)[1])
+    assert not any(part.any() for part in encoded.goals)
+    assert encoded.common.cards.any()
+
+
+@pytest.mark.parametrize("games", [8, pytest.param(6000, marks=pytest.mark.slow)])
+def test_one_network_trains_at_five_hundred_and_plays_oh_hell(games):
+    learner, other = (
+        CardQ(jaxgames.make("five_hundred"), "goals", batch_size=min(games, 50)),
+        jaxgames.make("oh_hell"),
+    )
+    state, metrics = jax.jit(train, static_argnames="games")(learner, KEY, games=games)
+    assert np.isfinite(metrics["prediction_error"]).all()
+    assert state.params["common"]["goals"]["card"].any()
+    result = jaxgames.match(other, learner.replace(game=other).policy(state), None, KEY, 400)
+    assert (result.forfeits, result.win > 0.3) == (0, True)
+    with pytest.raises(jaxgames.InputError, match="thesis encoding cannot play oh_hell"):
+        load(RUN, other)
 
 
 @pytest.mark.slow

@@ -77,6 +77,21 @@ def test_equal_teams_are_at_par_in_a_duplicate_match_and_in_ratings(cli):
     assert strong.low > weak.high
 
 
+@pytest.mark.parametrize(
+    ("game", "games", "least"),
+    [
+        (FIVE_HUNDRED, 40, 0.65),
+        pytest.param(FIVE_HUNDRED, 1000, 0.8, marks=slow),
+        pytest.param(OH_HELL, 20_000, 0.325, marks=slow),
+    ],
+    ids=repr,
+)
+def test_best_takes_far_more_than_par_from_basic(game, games, least):
+    assert (
+        jaxgames.match(game, load("best", game), load("basic", game), KEY, games, duplicate=True).win > least
+    )
+
+
 def test_a_learner_takes_its_whole_team_against_a_fixed_player():
     tables = Tables(FIVE_HUNDRED.teams, batch=3, fixed=2, snapshots=0, per_snapshot=0, seat=None)
     movers = np.arange(4)[:, None].repeat(3, axis=1)

@@ -48,7 +48,7 @@ def test_the_published_report_has_the_text_that_its_study_writes(study):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("study", ["othello", "transfer"])
+@pytest.mark.parametrize("study", ["othello", "transfer", "transfer_matrix"])
 def test_the_published_figures_follow_from_the_kept_runs(study, check_published_report):
     check_published_report(study)
 
