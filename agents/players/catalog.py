@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxgames.agents.players.blackjack import greedy_player, smart_player
-from jaxgames.agents.players.cards import BasicPolicy
+from jaxgames.agents.players.cards import BasicPolicy, knows_the_bids
 from jaxgames.agents.players.opening_book import OpeningBook
 from jaxgames.agents.players.othello import DiscRatioPolicy, square_weights_player
 from jaxgames.agents.players.registry import Maker, register_player
@@ -71,9 +71,18 @@ def _register_card_players(name: str, deals: int, trust: float) -> None:
         network = _card_network("ppo" if game.pre_play else "mixed")(game)
         return DealSearchPolicy(game, network, BasicPolicy(game), 1, deals, 0.3)
 
-    _register(
-        name, {"basic": BasicPolicy, "mlp": mlp, "pimc": pimc, "ppo": _card_network("ppo"), "best": best}
-    )
+    _register(name, {"mlp": mlp, "pimc": pimc, "ppo": _card_network("ppo"), "best": best})
+
+
+def _register_network_that_bids(name: str) -> None:
+    """The network is for the game's usual options. With any others, `best` is `basic`."""
+
+    def is_usual(game: Any) -> bool:
+        return _is_usual(dataclasses.replace(game, history=False))
+
+    network = _card_network("ppo")
+    _register(name, {"ppo": network}, is_usual)
+    _register(name, {"best": lambda game: (network if is_usual(game) else BasicPolicy)(game)})
 
 
 def _register(game: str | None, makers: dict[str, Maker], suits: Any = None) -> None:
@@ -92,6 +101,7 @@ _register(
     },
     lambda game: isinstance(game.solver, PositionSolver) and not isinstance(game, BoardGame),
 )
+_register(None, {"basic": BasicPolicy}, knows_the_bids)
 _register("blackjack", {"greedy": greedy_player, "smart": smart_player, "optimal": solve, "best": solve})
 _register("connect_four", {"leftmost": LeftmostPolicy})
 _register("connect_four", {"ntuple": _network("connect_four_ntuple")}, _is_usual)
@@ -111,6 +121,8 @@ _register("othello", _OTHELLO, _is_usual)
 _register("othello", {"best": _best_on_a_board("othello_patterns", 700_000, solve_from=44, budget=4_000_000)})
 _register_card_players("euchre", deals=64, trust=0.2)
 _register_card_players("sergeant_major", deals=32, trust=1.0)
+_register_network_that_bids("oh_hell")
+_register_network_that_bids("five_hundred")
 
 PLAYER_FILES: dict[str, tuple[str, Callable[[Path, Any], Policy]]] = {"blackjack": ("Rules.txt", read_rules)}
 """A file format for players that is one game's alone: its usual name, and its reader."""
