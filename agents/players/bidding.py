@@ -13,7 +13,6 @@ from jaxgames.cards.game import TrickGame
 from jaxgames.cards.state import CardState
 
 _ACES, _KINGS = (Cards.of(range(rank, CARDS, RANKS)) for rank in (ACE, ACE - 1))
-_SUITS = np.arange(SUITS, dtype=np.int32)
 _PLAIN_DECAY, _TRUMP_DECAY = 0.4, 0.88
 _FROM_PARTNER_AND_KITTY = 3.0
 
@@ -46,7 +45,7 @@ def contract(game: TrickGame, state: CardState, hand: Cards) -> jax.Array:
             + 0.3 * (plain & _KINGS).size()
         )
 
-    bids, by_suit = state.pre_play, jax.vmap(tricks_with)(_SUITS)
+    bids, by_suit = state.pre_play, jax.vmap(tricks_with)(jnp.arange(SUITS, dtype=jnp.int32))
     numbers = np.arange(1, auction.BIDS + 1, dtype=np.int32)
     is_wanted = (numbers > bids.highest) & (auction.trump_of(numbers) == by_suit.argmax())
     is_wanted &= auction.tricks_of(numbers) <= by_suit.max() + _FROM_PARTNER_AND_KITTY

@@ -139,7 +139,7 @@ class TrickGame(TrickKnowledge):
     def _variant_of(self, state: CardState) -> "TrickGame | None":
         """The variant of this game that the state is of, if any."""
         first, cards = jax.eval_shape(self.init, jax.random.key(0)), state.held | state.played
-        is_alike = jax.tree.structure(first) == jax.tree.structure(state.updated(history=None))
+        is_alike = len({jax.tree.structure(x) for x in (first, state.updated(history=None))}) == 1
         # A few cards may be on their way between two hands.
         fits = (
             self.hand_size

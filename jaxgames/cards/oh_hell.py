@@ -42,7 +42,9 @@ class ExactBids(PrePlay):
 
     def choices(self, state: CardState) -> tuple[Cards, jax.Array]:
         """The dealer bids last, and may not bring the total to the number of tricks."""
-        unclaimed = self.tricks - sum(jnp.maximum(bid_of(state, seat), 0) for seat in range(self.seats))
+        unclaimed = self.tricks - sum(
+            (jnp.maximum(bid_of(state, x), 0) for x in range(self.seats)), jnp.int32(0)
+        )
         forbidden = ((state.mover == state.dealer) & (unclaimed >= 0)).astype(u32) << unclaimed.astype(u32)
         return NO_CARDS, u32(2 ** len(self.calls) - 1) & ~forbidden
 

@@ -41,7 +41,8 @@ _METHOD = """
 - A band spans the seeds, and a table's interval is Student's, over the seeds.
 - Blackjack is graded exactly.
 - Connect-4 is graded on positions of random play in which some move throws a win or a draw away. So these
-  rates are higher than those of `jaxgames grade`, which also counts positions where no move does.
+  rates are higher than those of `jaxgames grade`, which also counts positions where no move does. The
+  table of `connect_four_q` has seen almost none of them, and plays those at random.
 - In Othello both players make 10% of their moves at random. `othello_ngnet` searches two plies, and PPO and
   KLENT do not search.
 - The card games are duplicate matches under the simple rules, where par is 33.3%. `sergeant_major_mlp` is the
@@ -76,7 +77,7 @@ def run(folder: Path, quick: bool) -> Report:
 
 
 def _section(folder: Path, game: str, results: dict[str, Any]) -> str:
-    from matplotlib.ticker import PercentFormatter
+    from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
     measure, rows = PANELS[game].measure, []
     with figure(folder / f"{game}.png") as ((axes,),):
@@ -87,6 +88,8 @@ def _section(folder: Path, game: str, results: dict[str, Any]) -> str:
             last = Estimate.of_share(figures[:, -1])
             rows.append([f"`{name}`", f"{seconds[:, -1].mean():,.1f}", f"{last:{measure.style}}"])
         axes.set(title=make(game).title, xlabel="CPU seconds of training", ylabel=measure.label, xscale="log")
+        axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
+        axes.xaxis.set_major_formatter("{x:g}")
         if measure.is_logarithmic:
             axes.set_yscale("symlog", linthresh=1e-4)
             axes.set_ylim(bottom=0)
