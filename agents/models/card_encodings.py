@@ -82,9 +82,8 @@ def goals(game: TrickGame, state: CardState, cards: jax.Array) -> Encoded:
         has_goal & (need > left),
         jnp.bool_(has_partner),
         partner_leads,
-        partner_leads * game.to_beat(state) % LOWEST_TRUMP / RANKS,
+        partner_leads * ((game.to_beat(state) - 1) % LOWEST_TRUMP + 1) / RANKS,
         has_partner & (state.on_table < 2),
-        jnp.float32(game.num_players - 3),
     )
     # What a card's strength means depends on whether the trick is wanted, so the products are inputs too.
     shuns = jnp.clip(-gains[0], 0, 1)

@@ -135,4 +135,6 @@ def caution(game: Game, opponents: Sequence[str]) -> str | None:
             "random bids far more than it can make, so even a player that never bids wins about 95% against "
             "it; for a telling result, make basic the opponent"
         )
+    if game.name == "five_hundred" and "random" in opponents:
+        return "random bids far more than it can make; for a telling result, make basic the opponent"
     return None

@@ -10,7 +10,7 @@ import numpy as np
 from jaxgames._internal.batching import select
 from jaxgames.cards.card_set import NO_SUIT, Cards, suit_of
 from jaxgames.cards.dealing import RandomStream
-from jaxgames.cards.names import CARD_CODES, SUIT_LETTERS
+from jaxgames.cards.names import CARD_CODES, SUIT_LETTERS, SUIT_SIGNS
 from jaxgames.cards.state import CardState, seat_round
 from jaxgames.core.deals import Deals
 from jaxgames.errors import InputError
@@ -28,7 +28,8 @@ _BITS = {code: _as_integer(Cards.of([card])) for card, code in enumerate(CARD_CO
 
 
 def _codes(written: Any) -> list[str]:
-    return str(written).upper().replace("10", "T").replace("JOKER", CARD_CODES[-1]).split()
+    text = str(written).upper().translate(str.maketrans(SUIT_SIGNS, SUIT_LETTERS))
+    return text.replace("10", "T").replace("JOKER", CARD_CODES[-1]).split()
 
 
 class CardDeals(Deals):
@@ -56,7 +57,7 @@ class CardDeals(Deals):
             raise InputError(f'"deals" must be a list of 1 to {most} deals')
         script = np.zeros((most, 2 * seats.bit_length() - _TURNED), np.uint32)
         for number, deal in enumerate(deals):
-            dealers = [(script[0, _DEALER] + number) % seats] if number else range(seats)
+            dealers = [(int(script[0, _DEALER]) + number) % seats] if number else range(seats)
             try:
                 script[number] = self.row(deal, dealers)
             except InputError as error:
@@ -76,8 +77,8 @@ class CardDeals(Deals):
 
     def _with_deal(self, state: CardState, row: jax.Array) -> CardState:
         holders = tuple(Cards(row[2 * bit], row[2 * bit + 1]) for bit in range(len(state.holders)))
-        dealt = state.updated(holders=holders, turned=row[_TURNED], trump=row[_TRUMP])
-        return self.game.with_new_history(dealt)
+        trumps = {} if self.game.trumps == "called" else {"turned": row[_TURNED], "trump": row[_TRUMP]}
+        return self.game.with_new_history(state.updated(holders=holders, **trumps))
 
     def row(self, deal: Any, dealers: Sequence[int]) -> list[int]:
         if not isinstance(deal, dict) or deal.get("dealer") not in dealers:

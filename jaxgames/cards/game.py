@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from numbers import Integral
 from typing import Any, ClassVar
 
 import jax
 import numpy as np
 
+from jaxgames.cards.card_set import Cards
 from jaxgames.cards.deals import CardDeals
 from jaxgames.cards.knowledge import TrickKnowledge
 from jaxgames.cards.names import CARD_CODES, CARD_NAMES, SUIT_LETTERS, SUIT_SIGNS, TRUMP_NAMES
@@ -42,7 +43,8 @@ class TrickGame(TrickKnowledge):
     - `teams`: (0, 1, 0, 1) for partnerships. Partners must score alike.
     - `has_bowers`: whether the jack of trumps and the other jack of its colour are the highest trumps.
     - `pre_play`: its bids or other choices, as a `PrePlay`.
-    - `trumps`: "random", "turned" for the suit of a card that is turned up, or "called" by its `pre_play`.
+    - `trumps`: "random", "turned" for the suit of a card that is turned up, or "called", which leaves them
+      to its `pre_play`, and is the default if it has one.
     - `target(state, seat)`: the tricks that the seat's team needs, for observations and pictures.
     - `has_enough_points(points)`: whether the highest score ends the game before `max_hands`.
     - `trick_value`: about how many points hang on a trick, by which the card networks scale them.
@@ -57,6 +59,8 @@ class TrickGame(TrickKnowledge):
     def __post_init__(self) -> None:
         if not isinstance(self.history, bool):
             raise unknown(f"{self.name} history", self.history, ("true", "false"))
+        if not isinstance(self.deck, Cards):
+            raise InputError(f"the deck of {self.name} must be a set from Cards.of")
         seats, dealt = self.num_players, self.num_players * self.hand_size + (self.trumps == "turned")
         limits = {
             f"have from {FEWEST_SEATS} to {MOST_SEATS} seats": FEWEST_SEATS <= seats <= MOST_SEATS,
@@ -113,7 +117,7 @@ class TrickGame(TrickKnowledge):
         """
         dealer = self.num_players - 1 if dealer is None else dealer
         check_seat(self, dealer)
-        if isinstance(hands, str) or len(hands) != self.num_players:
+        if isinstance(hands, str) or not isinstance(hands, Sized) or len(hands) != self.num_players:
             raise InputError(f"hands must be a list of {self.num_players} hands")
         if self.trumps == "called" and trumps is not None:
             raise InputError("under these rules a player calls trumps, so from_hands takes none")
@@ -129,24 +133,12 @@ class TrickGame(TrickKnowledge):
         return _first_state(self, np.array([self.deals.row(deal, self._seats)], np.uint32))
 
     def _turned_card(self, trumps: Any, hands: Any) -> str:
-        if re.fullmatch(r"(10|[2-9TJQKA])[CDHS]", code := _card_codes([str(trumps)])[0].upper()):
-            return code
+        if re.fullmatch(r"(10|[2-9TJQKA])[CDHS♣♦♥♠]|JK|JOKER", str(trumps).upper()):
+            return trumps
         letter, undealt = _suit_letter(trumps), self.deals.undealt(hands)
         if not (of_suit := [code for code in undealt if code[1] == letter]):
             raise InputError(f"no card of {trumps} is left to turn up")
         return of_suit[0]
-
-    def _variant_of(self, state: CardState) -> "TrickGame | None":
-        """The variant of this game that the state is of, if any."""
-        first, cards = jax.eval_shape(self.init, jax.random.key(0)), state.held | state.played
-        is_alike = len({jax.tree.structure(x) for x in (first, state.updated(history=None))}) == 1
-        # A few cards may be on their way between two hands.
-        fits = (
-            self.hand_size
-            < cards.size()
-            <= self.num_players * self.hand_size + self.most_in_hand - self.hand_size
-        )
-        return self if is_alike and fits and not (cards & ~self.deck).any() else None
 
 
 @functools.partial(jax.jit, static_argnums=0)
@@ -155,13 +147,12 @@ def _first_state(game: TrickGame, script: jax.Array) -> CardState:
 
 
 def _card_codes(hand: Any) -> list[str]:
-    codes = []
-    for card in re.findall(r"[^\s,;]+", hand) if isinstance(hand, str) else np.asarray(hand, object).tolist():
-        is_action = isinstance(card, Integral) and card in range(len(CARD_CODES))
-        codes.append(
-            CARD_CODES[card] if is_action else str(card).translate(str.maketrans(SUIT_SIGNS, SUIT_LETTERS))
-        )
-    return codes
+    cards = (
+        re.findall(r"[^\s,;]+", hand) if isinstance(hand, str) else np.array(hand, object, ndmin=1).tolist()
+    )
+    return [
+        CARD_CODES[x] if isinstance(x, Integral) and x in range(len(CARD_CODES)) else str(x) for x in cards
+    ]
 
 
 def _suit_letter(suit: Any) -> str:

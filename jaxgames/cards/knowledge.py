@@ -1,7 +1,7 @@
 """What a seat knows of a trick-taking game: its observation, and the deals that fit it."""
 
 import dataclasses
-from typing import Any
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -28,6 +28,8 @@ _OF_TRICK, _OF_SEAT = 2 * SUITS + 1, 3 + SUITS
 class TrickKnowledge(TrickRules):
     """The functions of a game that must give nothing hidden away."""
 
+    _shows_best_card: ClassVar[bool] = True
+
     @property
     def observation_shape(self) -> tuple[int, ...]:
         cards, seats = self.num_cards, self.num_players
@@ -35,11 +37,6 @@ class TrickKnowledge(TrickRules):
         optional = seats * self._shows_best_card + cards * (self.trumps == "turned")
         recalled = History.features(cards, self._pre_play_steps, seats) if self.history else 0
         return (common + optional + (self.pre_play.features if self.pre_play else 0) + recalled,)
-
-    @property
-    def _shows_best_card(self) -> bool:
-        """With one other card on the table at most, the suit led tells whose each is."""
-        return self.num_players > 3
 
     def observe(self, state: CardState, player: Integer | None = None) -> jax.Array:
         check_seat(self, player)
@@ -70,9 +67,7 @@ class TrickKnowledge(TrickRules):
         cards = self.deck & ~state.played & ~state.hand(seat)
         if self.trumps == "turned":
             cards &= ~Cards.single(state.turned)
-        return (
-            cards & ~self.pre_play._seen_aside(state, seat, cards & ~state.held) if self.pre_play else cards
-        )
+        return cards & ~self.pre_play.seen_aside(state, seat, cards & ~state.held) if self.pre_play else cards
 
     def may_hold(self, state: CardState, seat: jax.Array) -> list[Cards]:
         """For each of `others`, the cards that it may hold, for all that the seat can tell."""

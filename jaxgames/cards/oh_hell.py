@@ -118,8 +118,3 @@ class OhHell(TrickGame):
 
     def hand_points(self, state: CardState, seat: Any) -> jax.Array:
         return state.tricks(seat) + BONUS * (state.tricks(seat) == bid_of(state, seat)).astype(jnp.int32)
-
-    def _variant_of(self, state: CardState) -> TrickGame | None:
-        if not isinstance(state.pre_play, jax.Array | np.ndarray | np.generic) or len(set(state.teams)) < 3:
-            return None
-        return OhHell(len(state.teams), int((state.held | state.played).size()) // len(state.teams))

@@ -20,7 +20,7 @@ Facts = dict[str, Any]
 
 class CardPicture(Picture):
     def _game_of(self, state: Any) -> Any:
-        return self.game._variant_of(state) if isinstance(state, CardState) else None
+        return state.game if isinstance(state, CardState) else None
 
     def view(self, state: CardState, player: int | None) -> Table:
         facts = jax.device_get(_facts(self.game, state))

@@ -78,13 +78,22 @@ class PrePlay(abc.ABC):
             Booleans and int32s of at least 0, as scalars and vectors: `features` entries in all.
         """
 
+    def seen_aside(self, state: CardState, seat: jax.Array, aside: Cards) -> Cards:
+        """Says which cards a seat knows to be out of play, such as its own discards. By default, none.
+
+        Args:
+            state: One game's state.
+            seat: An int32 scalar.
+            aside: The cards that are in no hand and have not been played.
+
+        Returns:
+            Those of them that the seat has seen. `resample_hidden` leaves them where they are.
+        """
+        return NO_CARDS
+
     def _observe_suits(self, state: CardState, seat: jax.Array) -> list[jax.Array]:
         """More of `features`, as vectors with an entry for each suit. A network can read them by suit."""
         return []
-
-    def _seen_aside(self, state: CardState, seat: jax.Array, aside: Cards) -> Cards:
-        """Those of the cards out of play that the seat has seen."""
-        return NO_CARDS
 
     def _gather(self, state: CardState, seat: jax.Array) -> CardState:
         """For resampling: cards that another seat is putting aside go back into its hand."""

@@ -116,7 +116,7 @@ class TrickRules(Tricks, Game[CardState]):
         return control_flow.varying_like(self.first_hand(for_dealer.below(self.num_players), for_hand))
 
     def first_hand(self, before_dealer: jax.Array, stream: RandomStream) -> CardState:
-        blank = CardState._blank(self.teams).updated(dealer=before_dealer)
+        blank = CardState._blank(self).updated(dealer=before_dealer)
         return self._deal(blank, [jnp.int32(0)] * self.num_players, stream)
 
     def step(self, state: CardState, action: Integer, key: jax.Array | None = None) -> CardState:

@@ -61,7 +61,7 @@ class CardState(HasStatus, HasFields):
         table: uint32, the trick in play and trumps.
         status: uint32, the turn and the progress of the hand and the game.
         seats: A uint32 for each seat.
-        teams: The game's `teams`. It is static.
+        game: The game that dealt it. It is static, and no leaf.
         pre_play: What the game's `PrePlay` keeps, such as the bids, or None.
         history: This hand's `History`, or None unless the game is observed with perfect recall.
     """
@@ -71,7 +71,7 @@ class CardState(HasStatus, HasFields):
     table: jax.Array
     status: jax.Array
     seats: tuple[jax.Array, ...]
-    teams: tuple[int, ...] = dataclasses.field(metadata={"static": True})
+    game: Any = dataclasses.field(metadata={"static": True})
     pre_play: Any = None
     history: Any = None
 
@@ -109,9 +109,16 @@ class CardState(HasStatus, HasFields):
     """The seat's points from finished hands."""
 
     @staticmethod
-    def _blank(teams: tuple[int, ...]) -> "CardState":
-        nothing, planes = jnp.uint32(0), len(teams).bit_length()
-        return CardState((NO_CARDS,) * planes, NO_CARDS, nothing, nothing, (nothing,) * len(teams), teams)
+    def _blank(game: Any) -> "CardState":
+        nothing, seats = jnp.uint32(0), game.num_players
+        return CardState(
+            (NO_CARDS,) * seats.bit_length(), NO_CARDS, nothing, nothing, (nothing,) * seats, game
+        )
+
+    @property
+    def teams(self) -> tuple[int, ...]:
+        """The team of each seat."""
+        return self.game.teams
 
     @property
     def current_player(self) -> jax.Array:

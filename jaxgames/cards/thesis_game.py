@@ -23,6 +23,7 @@ class ThesisGame(TrickGame):
     full_pre_play: ClassVar[PrePlay]
     rule_sets = ("simple", "full")
     num_players = 3
+    _shows_best_card = False
 
     rules: str = "simple"
 

@@ -108,7 +108,7 @@ class Auction(PrePlay):
         """The seat's own discards, the phase, each seat's part in the auction, and the hands finished."""
         bids, seats = state.pre_play, state.seat_after(seat, np.arange(SEATS, dtype=np.int32))
         return [
-            self._seen_aside(state, seat, DECK & ~state.held & ~state.played).flags(JOKER + 1),
+            self.seen_aside(state, seat, DECK & ~state.held & ~state.played).flags(JOKER + 1),
             state.phase == np.array([BIDDING, CALLING, DISCARDING], np.int32),
             jnp.maximum(tricks_of(bids.last(seats)) - FEWEST_BID + 1, 0),
             bids.passed >> seats & 1 != 0,
@@ -122,7 +122,7 @@ class Auction(PrePlay):
         bids = [state.pre_play.last(state.seat_after(seat, places)) for places in range(SEATS)]
         return [(bid > 0) & (trump_of(bid) == np.arange(SUITS, dtype=np.int32)) for bid in bids]
 
-    def _seen_aside(self, state: CardState, seat: jax.Array, aside: Cards) -> Cards:
+    def seen_aside(self, state: CardState, seat: jax.Array, aside: Cards) -> Cards:
         """Once the bidder has the kitty, the only cards out of play are its discards."""
         return aside.only_if((state.phase != BIDDING) & (seat == state.pre_play.bidder))
 

@@ -16,10 +16,11 @@ from jaxgames.scripts.studies.kept_runs import Run, fingerprint, finish_runs
 
 GAMES: dict[str, Any] = {x: jaxgames.make(x) for x in ("euchre", "sergeant_major", "oh_hell", "five_hundred")}
 SETTINGS: dict[str, Any] = {"encoding": "goals", "units": 64, "exploration": 0.05, "discount": 0.95}
-LEARNING_RATE, TRICKS_IN_TURN = 0.07, 80
+LEARNING_RATE, TRICKS_IN_TURN = 0.07, 160
 FINE_TUNING_SHARES = 1 / 32, 1 / 8
 """Of a specialist's training. Each is a run of its own, whose learning rate falls to 0."""
-_TRICKS_OF_GAME = {"euchre": 40, "sergeant_major": 80, "oh_hell": 10, "five_hundred": 80}
+_TRICKS_OF_GAME = {"euchre": 40, "sergeant_major": 80, "oh_hell": 10, "five_hundred": 160}
+"""About the longest game of a batch, for which an update lasts."""
 _TEST_SEED = 1000
 Check = Callable[[], None]
 

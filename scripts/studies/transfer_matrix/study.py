@@ -12,7 +12,7 @@ from jaxgames.scripts.studies.report import Claim, Estimate, Report, Study, tabl
 from jaxgames.scripts.studies.transfer_matrix import runs
 from jaxgames.scripts.studies.transfer_matrix.runs import FINE_TUNING_SHARES, GAMES, Size
 
-FULL, QUICK = Size(seeds=3, turns=320, test_steps=1_000_000), Size(seeds=2, turns=8, test_steps=30_000)
+FULL, QUICK = Size(seeds=3, turns=160, test_steps=1_000_000), Size(seeds=2, turns=4, test_steps=30_000)
 _PLAIN = "euchre", "sergeant_major"
 _FEATURES = {"oh_hell": "exact bids", "five_hundred": "partnerships"}
 _AIM = 0.95
@@ -20,7 +20,8 @@ Wins = dict[str, np.ndarray]
 
 INTRODUCTION = """
 Livingston (2005, 2.3.2) names Oh Hell and Five Hundred as further games for his method of transfer, and
-expects their exact bids and partnerships to make learning harder. We ask whether they also hinder transfer.
+leaves them out because he expects bidding and partnerships to make learning harder. We ask whether they also
+hinder transfer. The network does not learn to bid: it learns to play towards the bid that `basic` made.
 One network, [`CardQ` with the encoding `goals`](../../cards.md#the-learner), learns the card play of each of
 four games, and plays them all against `basic`.
 
@@ -34,7 +35,8 @@ MATRIX = """
 """
 QUESTION = """
 Each row is the mean same-game ratio of some cells of the matrix. It is hindered if its whole interval of
-differences is below 0.
+differences is below 0. A specialist of Euchre or Sergeant-Major has met no goals, so it plays for every
+trick. Its rows show how far that habit carries. The later tables have networks that have met goals.
 
 {table}
 """
@@ -55,9 +57,11 @@ METHOD = """
   over the seeds. The shares of wins are in [wins.csv](wins.csv).
 - Euchre and Sergeant-Major have their simple rules. In Oh Hell and Five Hundred, `basic` makes every bid and
   discard for the network, in training and in tests.
-- A specialist takes about {steps:,} gradient steps, each on one trick of 50 games of self-play. The network
-  has {units} hidden units, ε is {exploration} and γ is {discount}. The learning rate falls linearly from
-  {rate} to 0 in each run. It was chosen on seed 100, where 0.3 diverged.
+- A specialist takes about {steps:,} gradient steps, each on one trick of up to 50 games of self-play. A
+  batch lasts as long as its longest game, so in Five Hundred a step has about half of them.
+- The network has {units} hidden units. Unlike the thesis's, it has no part of its own for each game.
+  ε is {exploration} and γ is {discount}. The learning rate falls linearly from {rate} to 0 in each run. On
+  seed 100, a rate of 0.1 learnt and 0.3 diverged.
 - A test is a duplicate match of {games} games, in the order of the tables. Every network of a seed meets the
   same deals.
 - The games differ in more than bids and partners: in their seats, their decks and the length of a hand. So a
@@ -112,7 +116,8 @@ def _claims(wins: Wins) -> list[Claim]:
             f"After 1/{1 / share:.0f} of the training, {GAMES[game].title} has {ratio.mean():.2f} of its "
             f"gain, and the two plain games {plain.mean():.2f}: {difference:+.2f}"
         )
-        claims.append(Claim(f"2.3.2: {feature} make learning harder", figure, difference.verdict(most=0)))
+        claim = f"2.3.2: {feature} make learning harder (here, of the card play)"
+        claims.append(Claim(claim, figure, difference.verdict(most=0)))
     return claims
 
 

@@ -106,6 +106,8 @@ def test_the_critic_sees_blackjacks_hole_card():
         (EUCHRE, [*HANDS[:2], "9C 9D JC JD"], {"trumps": "♣"}, "seat 2 has 4 cards"),
         (EUCHRE, [*HANDS[:2], "9C 9D JC JD AC"], {"trumps": "C"}, "'AC' is dealt twice"),
         (EUCHRE, [*HANDS[:2], [0, 1, 2, 3, 4]], {"trumps": "c"}, "'2C'.*not a card of this game"),
+        (EUCHRE, None, {"trumps": 0}, "3 hands"),
+        (EUCHRE, [7, 8, 9], {"trumps": 0}, "seat 0 has 1 cards"),
         (EUCHRE, HANDS, {}, "suit of trumps"),
         (EUCHRE, HANDS, {"trumps": 0, "dealer": 3}, "no seat 3"),
         (OTHERS[0], HANDS, {"trumps": 0}, "a player calls trumps"),

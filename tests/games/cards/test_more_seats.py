@@ -13,7 +13,7 @@ import jaxgames
 from jaxgames import InputError, conformance
 from jaxgames.agents import available_players, exploitation, load
 from jaxgames.agents.opponents import Tables
-from jaxgames.cards import Cards, TrickGame
+from jaxgames.cards import BIDDING, PLAYING, Cards, PrePlay, TrickGame
 from jaxgames.evaluation.matches import match_games
 from tests.helpers import keys, live_states, over, size, take
 
@@ -139,3 +139,30 @@ def test_a_game_of_ones_own_keeps_the_contract_and_its_records_open(tmp_path):
 def test_a_game_that_the_core_cannot_hold_is_refused(changes, fault):
     with pytest.raises(InputError, match=fault):
         type("Changed", (Small,), changes)()
+
+
+class SpadesAreTrumps(PrePlay):
+    calls, max_steps, features = ("ready",), 1, 0
+
+    def open(self, dealt, last_points):
+        return dealt.updated(phase=BIDDING, trump=3, pre_play=jnp.zeros(4, jnp.int32))
+
+    def choices(self, state):
+        return Cards.of([]), jnp.uint32(1)
+
+    def step(self, state, action):
+        return state.updated(phase=PLAYING), jnp.bool_(False)
+
+    def observe(self, state, seat):
+        return []
+
+
+@dataclasses.dataclass(frozen=True)
+class Spades(Small):
+    num_players, hand_size, trumps, pre_play = 4, 1, "called", SpadesAreTrumps()
+
+
+def test_a_game_of_ones_own_keeps_its_fixed_trumps_and_prints_as_itself():
+    state = Spades().from_hands(["A♠", "joker", [10], "qd"])
+    assert str(state) == jaxgames.to_text(Spades(), state)
+    assert str(state).endswith("Seat 0 to bid. Hand 1, trumps ♠")
