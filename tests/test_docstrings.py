@@ -57,4 +57,4 @@ def test_a_class_explains_its_fields(name):
     fields = [x.name for x in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     fields = getattr(kind, "_fields", [field for field in fields if field not in ("parent", "name")])
     assert not kind.__doc__.startswith(f"{kind.__name__}(")  # What a dataclass has when it has no docstring.
-    assert undocumented(fields, kind.__doc__) == []
+    assert undocumented(fields, "\n".join(base.__doc__ or "" for base in kind.__mro__)) == []

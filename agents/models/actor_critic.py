@@ -95,7 +95,7 @@ class ActorCritic:
         return [x.shape[1:] for x in jax.tree.leaves(jax.eval_shape(outputs, jax.random.key(0)))]
 
 
-class NetworkPolicy(struct.PyTreeNode):
+class NetworkPolicy(struct.PyTreeNode, eq=False):
     """Plays by a network's policy, with no search.
 
     Attributes:
@@ -129,7 +129,7 @@ class NetworkPolicy(struct.PyTreeNode):
         return jax.tree.map(lambda x: x[0], batch)
 
 
-class QNetworkPolicy(NetworkPolicy):
+class QNetworkPolicy(NetworkPolicy, eq=False):
     """One whose critic values each action."""
 
     def action_values(self, state: Any) -> jax.Array:

@@ -87,11 +87,12 @@ class SuitNetwork(nn.Module):
         for own, calls in zip(jnp.split(weights, heads), jnp.split(overall[:-1], heads), strict=True):
             for_cards, for_suit, for_calls = jnp.split(own, [len(cards), len(cards) + 1])
             by_height = computed_once(for_suit + _weighted_sum(for_cards, cards))
-            # The joker has a row of `calls` too, since at no trumps it is in no suit.
-            by_suit = [(by_height[-1] * inputs.is_trump).sum(axis=0)] * (inputs.cards - CARDS)
-            by_suit += [for_calls[call] if call else jnp.zeros_like(calls[0]) for call in inputs.calls]
-            outputs += [_by_action(by_height, inputs)]
-            outputs += [calls[: len(by_suit)] + jnp.stack(by_suit)] if by_suit else []
+            # The joker has a row of `calls` too, since at no trumps it is in no suit. So has a bid of a suit
+            # where there are several kinds, since the suits then differ in price.
+            rows = [(by_height[-1] * inputs.is_trump).sum(axis=0) + calls[0]] * (inputs.cards - CARDS)
+            for call, row in zip(inputs.calls, calls[len(rows) :], strict=False):
+                rows.append(row if call is None else for_calls[call] + row * (kinds > 1))
+            outputs += [_by_action(by_height, inputs), *([jnp.stack(rows)] if rows else [])]
         return computed_once(jnp.concatenate(computed_once(outputs))).T, overall[-1]
 
 

@@ -64,14 +64,16 @@ def first_best_move(state: OthelloState) -> jax.Array:
 
     Empty squares count for nobody. `hp1` plays this move, so the order must stay as it is.
     """
-    return _first_best_move(None, state)
-
-
-@one_by_one
-def _first_best_move(_: None, state: OthelloState) -> jax.Array:
     size, most = state.size, jnp.int32(state.size.cells)
-    root = _Node(state.mine, state.theirs, state.moves, -most, most, jnp.int32(-1))
-    move = _search(size, root, size.cells, jnp.int32(2**31 - 1), empties_to_winner=False).best_move
+
+    @one_by_one
+    def best_move(budget: jax.Array, root: _Node) -> Bitboard:
+        return _search(size, root, size.cells, budget, empties_to_winner=False).best_move
+
+    # The root is made out here, since JAX 0.10 aborts if a loop in the kernel starts from its constants.
+    move = best_move(
+        jnp.int32(2**31 - 1), _Node(state.mine, state.theirs, state.moves, -most, most, jnp.int32(-1))
+    )
     return jnp.where(state.moves.any(), action_at(move.nth(jnp.uint32(0)), size).astype(jnp.int32), most)
 
 
