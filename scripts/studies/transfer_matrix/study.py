@@ -31,6 +31,9 @@ Its *same-game ratio* is that gain over the gain of the *specialist*, which lear
 MATRIX = """
 ![The same-game ratio of each specialist at each game](matrix.png)
 
+A ratio is only as telling as its specialist is strong. Where another network beats the specialist, every
+ratio at that game is too kind, so read the shares of wins too.
+
 {wins}
 """
 QUESTION = """

@@ -55,7 +55,10 @@ def test_a_player_takes_both_seats_of_a_side_unless_it_is_given_a_partner():
 
     def bidders(*opponents):
         _, games, seats = match_games(FIVE_HUNDRED, FIVE_HUNDRED.random_action, *opponents, KEY, 40, None)
-        has_bid = [((games.actions > 53) & (games.states.current_player == x)).any(axis=1) for x in range(4)]
+        has_bid = [
+            (np.isin(games.actions, range(54, 79)) & (games.states.current_player == x)).any(axis=1)
+            for x in range(4)
+        ]
         return {
             (int(other) - seat) % 4
             for seat, row in zip(seats, np.transpose(has_bid), strict=True)
