@@ -85,7 +85,9 @@ class RunConfig(pydantic.BaseModel):
     @property
     def format_version(self) -> int:
         """The oldest format that has all of its keys."""
-        later_keys = any(getattr(self, key, None) is not None for key in _KEYS_OF_FORMAT_3)
+        # A key that was added later is unset by default. One of the same name that has a default is older.
+        added = {key for key, field in type(self).model_fields.items() if field.default is None}
+        later_keys = any(getattr(self, key) is not None for key in added.intersection(_KEYS_OF_FORMAT_3))
         return 3 if later_keys or isinstance(self.start_from, str) else self.spec.format_version
 
     @property

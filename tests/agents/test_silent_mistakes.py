@@ -170,7 +170,7 @@ def test_weights_with_nans_load_with_a_warning(save, caplog):
     assert "holds NaNs" in caplog.text
 
 
-@pytest.mark.parametrize("path", sorted(weights.SHIPPED.iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(weights.SHIPPED.glob("*.safetensors")), ids=lambda path: path.stem)
 def test_the_shipped_weights_have_a_checksum(path):
     with safe_open(path, "numpy") as file:
         assert len(file.metadata()["checksum"]) == 64

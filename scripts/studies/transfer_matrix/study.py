@@ -57,7 +57,7 @@ are same-game ratios.
 """
 METHOD = """
 - There are {seeds} seeds. Every ratio and difference is taken within a seed, and an interval is Student's
-  over the seeds. The shares of wins are in [wins.csv](wins.csv).
+  over the seeds. The shares of wins are in [wins.csv](wins.csv), and by run in [runs](runs).
 - Euchre and Sergeant-Major have their simple rules. In Oh Hell and Five Hundred, `basic` makes every bid and
   discard for the network, in training and in tests.
 - A specialist takes about {steps:,} gradient steps, each on one trick of up to 50 games of self-play. A
@@ -65,8 +65,8 @@ METHOD = """
 - The network has {units} hidden units. Unlike the thesis's, it has no part of its own for each game.
   ε is {exploration} and γ is {discount}. The learning rate falls linearly from {rate} to 0 in each run. On
   seed 100, a rate of 0.1 learnt and 0.3 diverged.
-- A test is a duplicate match of {games} games, in the order of the tables. Every network of a seed meets the
-  same deals.
+- A test is a duplicate match of {games} games, in the order of the tables.
+  Every network of a seed meets the same deals.
 - The games differ in more than bids and partners: in their seats, their decks and the length of a hand. So a
   difference between them cannot be put down to those two alone.
 """
@@ -83,7 +83,7 @@ def run(folder: Path, quick: bool) -> Report:
         seeds=size.seeds,
         steps=size.turns * runs.TRICKS_IN_TURN,
         rate=runs.LEARNING_RATE,
-        games=", ".join(f"{runs.games_of_test(size, name):,}" for name in GAMES),
+        games=" or ".join(f"{runs.games_of_test(size, name):,}" for name in GAMES),
         **runs.SETTINGS,
     )
     sections = {
@@ -171,7 +171,9 @@ def _draw_matrix(path: Path, wins: Wins) -> None:
     ratios = [[Estimate.over(_ratio(wins, network, game)) for game in GAMES] for network in GAMES]
     titles, places = [game.title for game in GAMES.values()], range(len(GAMES))
     with figures.figure(path, size=(6.6, 4.6)) as ((axes,),):
-        axes.imshow([[x.mean for x in row] for row in ratios], cmap="RdBu", vmin=-2, vmax=2, aspect="auto")
+        axes.imshow(
+            [[x.mean for x in row] for row in ratios], cmap="RdBu", vmin=-2, vmax=2, alpha=0.5, aspect="auto"
+        )
         for row, column in itertools.product(places, places):
             axes.text(
                 column, row, f"{ratios[row][column]:.2f}".replace(" [", "\n["), ha="center", va="center"

@@ -99,7 +99,7 @@ def test_it_exploits_a_fixed_opponent_from_its_own_seat_and_follows_a_strong_mag
 
 
 def test_each_seat_is_taken_by_the_player_of_its_table():
-    tables, game = Tables(seats=2, batch=8, fixed=2, snapshots=2, per_snapshot=2, seat=None), Kuhn()
+    tables, game = Tables(teams=(0, 1), batch=8, fixed=2, snapshots=2, per_snapshot=2, seat=None), Kuhn()
     states = over(game.init, keys(8))
 
     def snapshot(action, states):

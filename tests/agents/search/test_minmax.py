@@ -8,7 +8,7 @@ import jaxgames
 from jaxgames.agents import MLP, MinMaxPolicy, NGNet, load
 from jaxgames.agents.players.othello import SQUARE_WEIGHTS
 from jaxgames.agents.search.lookahead import chunk_size, look_ahead
-from jaxgames.boards.othello import solver as othello
+from jaxgames.boards.othello.plain_search import first_best_move
 from tests.agents import plain_minmax as plain
 from tests.helpers import final_states, keys, live_states, over, random_games, size, take
 
@@ -102,16 +102,9 @@ def test_the_endgame_search_agrees_with_plain_python():
     states = jax.tree.map(
         lambda *parts: np.concatenate(parts), at_ply(54, 40), take(final_states(GAME), np.s_[:2])
     )
-    actions, leads = over(solve_endgame, states)
-    for board, action, lead in zip(boards(states), actions, leads, strict=True):
-        assert lead == plain.best_lead(board)
+    for board, action in zip(boards(states), over(first_best_move, states), strict=True):
         if after := plain.moves(board, 1):
-            assert -plain.best_lead(after[action], -1) == lead
-
-
-def solve_endgame(state):
-    solution = othello.solve(state, np.int32(10**8), empties_to_winner=False)
-    return solution.action, solution.score
+            assert -plain.best_lead(after[action], -1) == plain.best_lead(board)
 
 
 def test_hp1_follows_its_slide():
@@ -119,7 +112,7 @@ def test_hp1_follows_its_slide():
     states = jax.tree.map(np.ravel, states)
     actions = over(load("hp1", GAME).replace(noise=0.0), states, keys(size(states)))
     exact, searched = (
-        over(solve_endgame, take(states, np.tile([4, 4, 4, 4, 4, 5], 12) + np.arange(72) // 6 * 6))[0],
+        over(first_best_move, take(states, np.tile([4, 4, 4, 4, 4, 5], 12) + np.arange(72) // 6 * 6)),
         0,
     )
     for board, action, best in zip(boards(states), actions, exact, strict=True):

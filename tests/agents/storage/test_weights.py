@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from jaxgames.agents.storage import weights
 from jaxgames.agents.storage.config_files import find_config, read_config
 from jaxgames.scripts.cli import main
 from tests.agents.storage.test_runs import SAVED_RUNS
+from tests.helpers import ROOT
 
 OTHELLO, CONNECT_FOUR = jaxgames.make("othello"), jaxgames.make("connect_four")
 SHIPPED = weights.SHIPPED / "ngnet.safetensors"
@@ -26,12 +28,16 @@ def test_a_run_and_its_weights_of_format_1_hold_a_network_for_each_seat():
         np.testing.assert_array_equal(found, stored["params.weights"])
 
 
-@pytest.mark.parametrize("path", sorted(weights.SHIPPED.iterdir()), ids=lambda path: path.stem)
-def test_a_shipped_player_carries_its_shipped_config(path):
+@pytest.mark.parametrize("path", sorted(weights.SHIPPED.glob("*.safetensors")), ids=lambda path: path.stem)
+def test_a_shipped_player_carries_the_config_of_its_documented_command(path):
     with weights.safetensors.safe_open(path, "numpy") as file:
         carried = json.loads(file.metadata()["config"])
-    config = find_config("othello_ngnet" if path == SHIPPED else path.stem)
-    assert carried == read_config(config).model_dump(exclude_none=True)
+    name = "othello_ngnet" if path == SHIPPED else path.stem
+    pages = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("cards.md", "search.md"))
+    changes = re.findall(rf"jaxgames train {name}((?: --set [\w=.]+)+)", pages) or [""]
+    documented = read_config(find_config(name), changes[0].split()[1::2]).model_dump(exclude_none=True)
+    is_second_stage = "start_from" in changes[0]  # The first stage's folder may have any name.
+    assert carried == documented | ({"start_from": carried["start_from"]} if is_second_stage else {})
 
 
 def test_the_shipped_weights_stay_small():

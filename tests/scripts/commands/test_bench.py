@@ -147,7 +147,7 @@ def test_each_benchmark_that_ran_prints_its_footnote_once(cli, monkeypatch):
     monkeypatch.setattr(bench, "BENCHMARKS", fakes)
     out = cli("bench").out
     names = [line.split()[0] for line in out.splitlines() if "0.40×" in line]
-    games = ["blackjack", "connect_four", "othello", "euchre", "sergeant_major"]
+    games = ["blackjack", "connect_four", "othello", "euchre", "sergeant_major", "oh_hell", "five_hundred"]
     assert list(dict.fromkeys(names)) == [*games, "adapters", "ppo", "solver", "training"]
     assert out.count("A min-max move costs 2.5×") == out.count("only the nearest baseline") == 1
     assert "min-max" not in cli("bench euchre").out
@@ -166,7 +166,8 @@ def test_a_race_times_the_training_up_to_the_goal_and_not_the_grading(clock, mon
 
     def greedy(advances):
         def probabilities(state):
-            return jax.numpy.where(advances < 3, 0.5, optimal.action_probabilities(state))
+            best = jax.nn.one_hot(optimal(state, jax.random.key(0)), game.num_actions)
+            return jax.numpy.where(advances < 3, 0.5, best)
 
         return ppo_blackjack._Greedy(jax.tree_util.Partial(probabilities))
 
