@@ -13,9 +13,13 @@ from jaxgames._internal.bits import u32
 from jaxgames._internal.sequential import as_words
 
 
-def blank_table(row_bits: int, words: int) -> jax.Array:
-    """A spare last row takes unwanted writes, since a `cond` around a write would copy the table."""
-    return jnp.zeros((2**row_bits + 1, words), jnp.int32)
+def blank_table(row_bits: int, words: int, filler: int = 0) -> jax.Array:
+    """A spare last row takes unwanted writes, since a `cond` around a write would copy the table.
+
+    Any even filler matches no position. Two tables of one program need different ones: XLA would merge them,
+    and then give up on one kernel for the search that has to copy it.
+    """
+    return jnp.full((2**row_bits + 1, words), filler, jnp.int32)
 
 
 def hashed(table: jax.Array, position: Any, game_id: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:

@@ -59,6 +59,7 @@ def test_the_solvers_and_alpha_beta_are_kernels_on_several_threads_too(tmp_path,
         ),
         "search": lambda _, steps: best.search.replace(budget=1000 * steps)._search(state, False).nodes,
     }
+    searches["both"] = lambda *inputs: searches["solver"](*inputs) + searches["search"](*inputs)
     for kind, function in searches.items():
         nodes, dispatches = run_and_count_dispatches(function, tmp_path / kind)
         assert dispatches < 100 < nodes / 10, kind

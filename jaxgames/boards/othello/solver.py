@@ -86,7 +86,8 @@ def solve(state: OthelloState, budget: jax.Array) -> Solution:
     Returns:
         Bounds on the score, which meet unless the budget ran out, and a move that secures the lower.
     """
-    return sharing_table(_solve, lambda: transpositions.blank_table(_TABLE_BITS, 4))(None, (state, budget))
+    blank_table = functools.partial(transpositions.blank_table, _TABLE_BITS, 4, filler=2)
+    return sharing_table(_solve, blank_table)(None, (state, budget))
 
 
 def _solve(shared: None, table: jax.Array, given: Any, game_id: jax.Array) -> tuple[jax.Array, Solution]:

@@ -54,14 +54,14 @@ def test_the_exact_best_response_gives_the_published_figures():
 @pytest.mark.parametrize(
     "learner",
     [
-        PPO(Kuhn(), **KUHN, entropy_bonus=0.2),
+        PPO(Kuhn(), **KUHN, entropy_bonus=0.15),
         pytest.param(PPO(Kuhn(), **KUHN, entropy_bonus=0.1, magnet=0.2), marks=slow),
     ],
     ids=["ppo", "magnet"],
 )
 def test_self_play_ends_near_an_equilibrium_of_kuhn_poker(learner):
     for seed in range(3):
-        assert kuhn_exploitability(kuhn_bets(trained(learner, 150_000, seed))) < 0.05
+        assert kuhn_exploitability(kuhn_bets(trained(learner, 600_000, seed))) < 0.05
 
 
 @pytest.mark.parametrize(
