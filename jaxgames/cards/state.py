@@ -13,8 +13,15 @@ from jaxgames.cards.card_set import NO_CARDS, Cards, union
 from jaxgames.cards.fields import Field, FieldRow, HasFields, SeatField
 from jaxgames.status import HasStatus
 
-PLAYING, BIDDING, GIVING, CALLING, DISCARDING = 0, 1, 1, 2, 3
-"""The phases of a hand. No game both bids and gives."""
+PLAYING = 0
+"""The phase in which cards are played to tricks. In any other, the game's `PrePlay` takes the actions."""
+BIDDING = 1
+"""The phase of an auction."""
+CALLING = 2
+"""The phase in which a seat names a suit."""
+DISCARDING = 3
+"""The phase in which a seat puts cards away."""
+GIVING = BIDDING  # No game both bids and gives.
 FEWEST_SEATS, MOST_SEATS = 3, 5
 MOST_HANDS, MOST_TRICKS, MOST_POINTS = 63, 511, 4095
 """What the fields can count in one game."""

@@ -54,7 +54,7 @@ def test_the_exact_best_response_gives_the_published_figures():
 @pytest.mark.parametrize(
     "learner",
     [
-        PPO(Kuhn(), **KUHN, entropy_bonus=0.15),
+        PPO(Kuhn(), **KUHN, entropy_bonus=0.2),
         pytest.param(PPO(Kuhn(), **KUHN, entropy_bonus=0.1, magnet=0.2), marks=slow),
     ],
     ids=["ppo", "magnet"],
