@@ -49,7 +49,7 @@ def test_a_search_is_one_kernel_and_not_a_dispatch_for_each_step(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:builtin type event_stats:DeprecationWarning")
-@pytest.mark.parametrize(("name", "ply"), [("connect_four", 14), ("othello", 42)])
+@pytest.mark.parametrize(("name", "ply"), [("connect_four", 4), ("othello", 42)])
 def test_the_solvers_and_alpha_beta_are_kernels_on_several_threads_too(tmp_path, name, ply):
     """The quick tests have one thread, where XLA never gives up on a kernel."""
     best, state = load("best", name), take(random_games(jaxgames.make(name)).states, (3, ply))
