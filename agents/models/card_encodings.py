@@ -72,8 +72,7 @@ def goals(game: TrickGame, state: CardState, cards: jax.Array) -> Encoded:
     gains = jnp.diff(jax.vmap(lambda more: _payoff(game, state, more))(np.arange(5, dtype=np.int32)))
     excess = jnp.where(np.arange(4, dtype=np.int32) < left, jnp.clip(gains, -3, 3) - 1, 0)
     has_goal, need = (excess != 0).any(), game.target(state, mover) - state.team_tricks(mover)
-    best = state.seat_after(state.leader, state.best_place)
-    partner_leads = (state.on_table > 0) & state.are_partners(best, mover)
+    partner_leads = (state.on_table > 0) & state.are_partners(state.best_seat, mover)
     has_partner = num_teams(game) < game.num_players
     wants = _stacked(
         *(excess / 2),

@@ -190,12 +190,12 @@ def _aims(game: TrickGame, state: CardState) -> jax.Array:
     """What a target means where it must be met exactly or with a partner, and where the joker is."""
     seats = state.seat_after(state.mover, np.arange(game.num_players, dtype=np.int32))
     needs = jnp.broadcast_to(game.target(state, seats), seats.shape) - state.team_tricks(seats)
-    hand, best = state.hand(state.mover), state.seat_after(state.leader, state.best_place)
+    hand = state.hand(state.mover)
     return _joined(
         needs < 0,
         jnp.clip(needs / jnp.maximum(hand.size(), 1), -1, 1.5),
         jnp.clip((jnp.maximum(needs, 0).sum() - hand.size()) / 3, -2, 2),
-        (state.on_table > 0) & (best == seats[1:]),
+        (state.on_table > 0) & (state.best_seat == seats[1:]),
         jnp.clip(state.points(seats) / (5 * game.trick_value), -2, 2),
         *((cards & THE_JOKER).any() for cards in (hand, state.played) if game.has_joker),
     )

@@ -12,7 +12,7 @@ from jaxgames.cards.five_hundred import auction
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.state import CardState
 
-_ACES, _KINGS = (Cards.of(range(rank, CARDS, RANKS)) for rank in (ACE, ACE - 1))
+ACES, _KINGS = (Cards.of(range(rank, CARDS, RANKS)) for rank in (ACE, ACE - 1))
 _PLAIN_DECAY, _TRUMP_DECAY = 0.4, 0.88
 _FROM_PARTNER_AND_KITTY = 3.0
 
@@ -41,7 +41,7 @@ def contract(game: TrickGame, state: CardState, hand: Cards) -> jax.Array:
         return (
             0.6 * lax.population_count(trumps)
             + 0.5 * top
-            + 0.6 * (plain & _ACES).size()
+            + 0.6 * (plain & ACES).size()
             + 0.3 * (plain & _KINGS).size()
         )
 

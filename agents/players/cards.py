@@ -9,7 +9,7 @@ from flax import struct
 
 from jaxgames.agents.players import bidding
 from jaxgames.cards import oh_hell
-from jaxgames.cards.card_set import ACE, CARDS, RANKS, SUITS, Cards
+from jaxgames.cards.card_set import SUITS, Cards
 from jaxgames.cards.euchre import auction
 from jaxgames.cards.five_hundred import auction as five_hundred
 from jaxgames.cards.game import TrickGame
@@ -19,7 +19,6 @@ from jaxgames.cards.tricks import LOWEST_TRUMP
 from jaxgames.core import num_teams
 from jaxgames.errors import InputError
 
-_ACES = Cards.of(range(ACE, CARDS, RANKS))
 _ABOVE_ALL = 2 * LOWEST_TRUMP
 
 
@@ -38,8 +37,7 @@ class BasicPolicy(struct.PyTreeNode):
         height, takes_lead = game.height(state, cards), game.takes_lead(state, cards)
         cost = jnp.where(state.on_table == 0, -height, jnp.where(takes_lead, height, height + _ABOVE_ALL))
         if num_teams(game) < game.num_players:
-            best = state.seat_after(state.leader, state.best_place)
-            cost = jnp.where((state.on_table > 0) & state.are_partners(best, mover), height, cost)
+            cost = jnp.where((state.on_table > 0) & state.are_partners(state.best_seat, mover), height, cost)
         if isinstance(game, oh_hell.OhHell):
             cost = jnp.where(
                 state.tricks(mover) == game.target(state, mover),
@@ -69,7 +67,7 @@ def or_basic_pre_play(game: TrickGame, state: CardState, card: jax.Array) -> jax
 
 def _in_auction(game: TrickGame, state: CardState, hand: Cards, trumps: list[Cards]) -> tuple[Any, Any]:
     """Calls the suit that gives it most trumps and aces, and bids up to two less than their number."""
-    good_cards = jnp.stack([(hand & (cards | _ACES)).size() for cards in trumps])
+    good_cards = jnp.stack([(hand & (cards | bidding.ACES)).size() for cards in trumps])
     bid = state.pre_play.highest + 1
     bid_or_pass = auction.PASS + jnp.where(bid <= good_cards.max() - 2, bid, 0)
     return auction.FIRST_CALL + good_cards.argmax(), bid_or_pass

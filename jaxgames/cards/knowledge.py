@@ -103,7 +103,7 @@ class TrickKnowledge(TrickRules):
             return dealing.redeal(self._whereabouts(state, seat), (sizes[0], sizes[1]), most, stream)
         unseen, suits = self.unseen(state, seat), np.arange(SUITS + self.has_joker, dtype=np.int32)
         pools = [unseen & self.cards_of_suit(state, suit) for suit in range(SUITS)]
-        longest = max(sum(card // 13 == suit for card in self.deck.members()) for suit in range(SUITS))
+        longest = int(self.deck.flags().reshape(SUITS, -1).sum(axis=1).max())
         most_in_pools = [longest + self.has_bowers + self.has_joker] * SUITS
         if self.has_joker:  # At no trumps it is of no suit, so that anyone may hold it.
             pools, most_in_pools = [*pools, unseen & ~union(pools)], [*most_in_pools, 1]
@@ -122,7 +122,7 @@ class TrickKnowledge(TrickRules):
             parts += [state.tricks(seat), self.target(state, seat), state.points(seat)]
             parts += [(state.voids(seat) >> suits) & 1 != 0]
         if self._shows_best_card:
-            best = state.places_after(own, state.seat_after(state.leader, state.best_place))
+            best = state.places_after(own, state.best_seat)
             parts += [(state.on_table > 0) & (best == np.array(self._seats, np.int32))]
         if self.trumps == "turned":
             parts += [state.turned == np.arange(self.num_cards, dtype=np.int32)]

@@ -11,6 +11,7 @@ import numpy as np
 from jaxgames._internal.structs import struct
 from jaxgames.cards.card_set import NO_CARDS, Cards, union
 from jaxgames.cards.fields import Field, FieldRow, HasFields, SeatField
+from jaxgames.core import num_teams
 from jaxgames.status import HasStatus
 
 PLAYING = 0
@@ -139,7 +140,7 @@ class CardState(HasStatus, HasFields):
         At the end every seat pays the same stake, and the winners share it, so that a team that wins alone
         gets +1 for each member. A forfeit pays −1 to the offender's team, and the stake to each other seat.
         """
-        seats, rivals = len(self.teams), np.float32(len(set(self.teams)) - 1)
+        seats, rivals = len(self.teams), np.float32(num_teams(self.game) - 1)
         won = jnp.stack([self.winners(seat) for seat in range(seats)], axis=-1).astype(jnp.float32)
         num_winners, forfeited = won.sum(axis=-1, keepdims=True), self.forfeited[..., None]
         shared = (won * seats / jnp.maximum(num_winners, 1) - 1) / rivals
@@ -150,6 +151,11 @@ class CardState(HasStatus, HasFields):
     def leader(self) -> jax.Array:
         """int32: the seat that led this trick, or is about to. One that has led the joker keeps the turn."""
         return self.seat_after(self.mover, len(self.teams) - self.on_table * one_if(self.phase == PLAYING))
+
+    @property
+    def best_seat(self) -> jax.Array:
+        """int32: the seat whose card is winning this trick so far, or the leader if the table is empty."""
+        return self.seat_after(self.leader, self.best_place)
 
     @property
     def held(self) -> Cards:
@@ -196,7 +202,7 @@ class CardState(HasStatus, HasFields):
         Returns:
             bool. It is true for a seat and itself.
         """
-        teams = len(set(self.teams))
+        teams = num_teams(self.game)
         return jnp.asarray(seat == other if teams == len(self.teams) else (seat - other) % teams == 0)
 
     def team_tricks(self, seat: Any) -> jax.Array:
@@ -208,7 +214,7 @@ class CardState(HasStatus, HasFields):
         Returns:
             int32.
         """
-        places = range(0, len(self.teams), len(set(self.teams)))
+        places = range(0, len(self.teams), num_teams(self.game))
         return functools.reduce(jnp.add, (self.tricks(self.seat_after(seat, x)) for x in places))
 
     def hand(self, seat: Any) -> Cards:

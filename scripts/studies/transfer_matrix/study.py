@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxgames.agents.reports import figures
+from jaxgames.core import num_teams
 from jaxgames.scripts.studies.report import Claim, Estimate, Report, Study, table
 from jaxgames.scripts.studies.transfer_matrix import runs
 from jaxgames.scripts.studies.transfer_matrix.runs import FINE_TUNING_SHARES, GAMES, Size
@@ -130,7 +131,7 @@ def _table_of_wins(wins: Wins) -> str:
 
     networks = {"untrained": "Nothing", **{name: x.title for name, x in GAMES.items()}, "all": "All four"}
     header = "Wins against `basic`, after training on", *(game.title for game in GAMES.values())
-    par = ["(Par)", *(f"{1 / len(set(game.teams)):.1%}" for game in GAMES.values())]
+    par = ["(Par)", *(f"{1 / num_teams(game):.1%}" for game in GAMES.values())]
     return table(header, [*itertools.starmap(row, networks.items()), par])
 
 
