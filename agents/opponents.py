@@ -44,8 +44,7 @@ class Tables:
         numbers = np.arange(self.batch, dtype=np.int32)
         teams = np.array(self.teams, np.int32)
         own = teams[numbers % len(teams) if self.seat is None else self.seat]
-        are_alone = self.teams == tuple(range(len(teams)))
-        return ((movers if are_alone else jnp.asarray(teams)[movers]) == own) | (numbers >= self._guests)
+        return (jnp.asarray(teams)[movers] == own) | (numbers >= self._guests)
 
     def with_others(
         self,

@@ -176,6 +176,8 @@ def rewards_come_only_at_the_end(sample: Sample) -> None:
         _require(
             _is_balanced(games.rewards).all(), "the seats' rewards must sum to 0, or be ±1 for two teams"
         )
+    first_of_team = [sample.game.teams.index(team) for team in sample.game.teams]
+    _require(_equal(games.rewards, games.rewards[..., first_of_team]), "partners must be paid alike")
 
 
 def an_action_forfeits_just_when_the_mask_forbids_it(sample: Sample) -> None:

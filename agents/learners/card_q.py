@@ -3,7 +3,7 @@
 import functools
 import logging
 from collections.abc import Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -38,7 +38,6 @@ from jaxgames.agents.settings import (
 from jaxgames.agents.update_rules import prediction_error, q_learning_target
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.state import PLAYING, CardState
-from jaxgames.cards.thesis_game import ThesisGame
 from jaxgames.catalog import make
 from jaxgames.core import num_teams
 from jaxgames.episodes import play_until
@@ -319,6 +318,5 @@ class CardQ(struct.PyTreeNode):
     @property
     def _both_games(self) -> list[TrickGame]:
         """Its own game, and the one that shares its network, if there is one."""
-        if not isinstance(self.game, ThesisGame):
-            return [self.game]
-        return [self.game, cast(TrickGame, make(_PARTNERS[self.game.name], rules=self.game.rules))]
+        game: Any = self.game
+        return [game, make(_PARTNERS[game.name], rules=game.rules)] if game.name in _PARTNERS else [game]

@@ -50,6 +50,5 @@ def contract(game: TrickGame, state: CardState, hand: Cards) -> jax.Array:
     is_wanted = (numbers > bids.highest) & (auction.trump_of(numbers) == by_suit.argmax())
     is_wanted &= auction.tricks_of(numbers) <= by_suit.max() + _FROM_PARTNER_AND_KITTY
     is_partners = (bids.highest > 0) & state.are_partners(bids.bidder, state.mover)
-    return auction.PASS + jnp.where(is_wanted.any() & ~is_partners, 1 + is_wanted.argmax(), 0).astype(
-        jnp.int32
-    )
+    bid = jnp.where(is_wanted.any() & ~is_partners, 1 + is_wanted.argmax(), 0)
+    return auction.PASS + bid.astype(jnp.int32)

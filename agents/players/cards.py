@@ -14,7 +14,7 @@ from jaxgames.cards.euchre import auction
 from jaxgames.cards.five_hundred import auction as five_hundred
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.sergeant_major import exchange
-from jaxgames.cards.state import CALLING, DISCARDING, PLAYING, CardState
+from jaxgames.cards.state import CALLING, DISCARDING, PLAYING, CardState, one_if
 from jaxgames.cards.tricks import LOWEST_TRUMP
 from jaxgames.core import num_teams
 from jaxgames.errors import InputError
@@ -38,12 +38,9 @@ class BasicPolicy(struct.PyTreeNode):
         cost = jnp.where(state.on_table == 0, -height, jnp.where(takes_lead, height, height + _ABOVE_ALL))
         if num_teams(game) < game.num_players:
             cost = jnp.where((state.on_table > 0) & state.are_partners(state.best_seat, mover), height, cost)
-        if isinstance(game, oh_hell.OhHell):
-            cost = jnp.where(
-                state.tricks(mover) == game.target(state, mover),
-                jnp.where(takes_lead, height, -1 - height),
-                cost,
-            )
+        with_trick = state.updated(tricks=lambda seat: state.tricks(seat) + one_if(seat == mover))
+        ducks = game.hand_points(with_trick, mover) < game.hand_points(state, mover)
+        cost = jnp.where(ducks, jnp.where(takes_lead, height, -1 - height), cost)
         return or_basic_pre_play(game, state, _cheapest(cost, game.playable(state)))
 
 

@@ -7,7 +7,8 @@ import jax
 import jaxgames
 from jaxgames.pictures import svg
 
-PLIES = {"connect_four": 15, "othello": 25, "blackjack": 0, "euchre": 23, "sergeant_major": 17}
+PLIES = {"connect_four": 15, "othello": 25, "blackjack": 0, "euchre": 23}
+PLIES |= {"sergeant_major": 17, "oh_hell": 14, "five_hundred": 20}
 
 
 def picture(name: str, ply: int) -> svg.Drawing:
@@ -18,4 +19,4 @@ def picture(name: str, ply: int) -> svg.Drawing:
 
 
 pictures = [picture(name, ply) for name, ply in PLIES.items()]
-Path(__file__).with_suffix(".svg").write_text(svg.grid(pictures, columns=5).document(), encoding="utf-8")
+Path(__file__).with_suffix(".svg").write_text(svg.grid(pictures, columns=4).document(), encoding="utf-8")

@@ -62,11 +62,10 @@ class TrickGame(TrickKnowledge):
         if not isinstance(self.deck, Cards):
             raise InputError(f"the deck of {self.name} must be a set from Cards.of")
         seats, dealt = self.num_players, self.num_players * self.hand_size + (self.trumps == "turned")
+        teams = tuple(range(seats)), *[(0, 1, 0, 1)] * (seats == 4)
         limits = {
             f"have from {FEWEST_SEATS} to {MOST_SEATS} seats": FEWEST_SEATS <= seats <= MOST_SEATS,
-            "have no teams, or the teams (0, 1, 0, 1)": self.teams
-            in (tuple(range(seats)), (0, 1) * (seats // 2))
-            and len(self.teams) == seats,
+            "have no teams, or the teams (0, 1, 0, 1)": self.teams in teams,
             f"deal from 1 to {len(self.deck.members())} cards": 0 < dealt <= len(self.deck.members()),
             f"last from 1 to {MOST_HANDS} hands": 1 <= self.max_hands <= MOST_HANDS,
             f"last at most {MOST_TRICKS} tricks": self.max_hands * self.hand_size <= MOST_TRICKS,

@@ -24,9 +24,8 @@ _BITS_OF_BID = 5
 
 def bid_of(state: CardState, seat: Any) -> jax.Array:
     """int32: the seat's bid, or −1 until it has made one."""
-    return (state.pre_play >> jnp.asarray(_BITS_OF_BID * seat, u32) & 2**_BITS_OF_BID - 1).astype(
-        jnp.int32
-    ) - 1
+    field = state.pre_play >> jnp.asarray(_BITS_OF_BID * seat, u32) & 2**_BITS_OF_BID - 1
+    return field.astype(jnp.int32) - 1
 
 
 class ExactBids(PrePlay):
@@ -51,9 +50,8 @@ class ExactBids(PrePlay):
     def step(self, state: CardState, action: jax.Array) -> tuple[CardState, jax.Array]:
         bids = state.pre_play | ((action - FIRST_BID + 1) << _BITS_OF_BID * state.mover).astype(u32)
         phase = jnp.where(state.mover == state.dealer, PLAYING, BIDDING)
-        return state.updated(pre_play=bids, phase=phase, mover=state.seat_after(state.mover)), jnp.bool_(
-            False
-        )
+        reached = state.updated(pre_play=bids, phase=phase, mover=state.seat_after(state.mover))
+        return reached, jnp.bool_(False)
 
     def observe(self, state: CardState, seat: jax.Array) -> list[Any]:
         """Who has bid, the dealer, and the hands finished. The bids themselves are the seats' targets."""

@@ -141,11 +141,14 @@ class CardState(HasStatus, HasFields):
         gets +1 for each member. A forfeit pays −1 to the offender's team, and the stake to each other seat.
         """
         seats, rivals = len(self.teams), np.float32(num_teams(self.game) - 1)
-        won = jnp.stack([self.winners(seat) for seat in range(seats)], axis=-1).astype(jnp.float32)
-        num_winners, forfeited = won.sum(axis=-1, keepdims=True), self.forfeited[..., None]
-        shared = (won * seats / jnp.maximum(num_winners, 1) - 1) / rivals
-        paid = jnp.where(forfeited, jnp.where(won > 0, 1 / rivals, np.float32(-1)), shared)
-        return jnp.where(num_winners > 0, paid, np.float32(0))
+        won = [self.winners(seat).astype(jnp.float32) for seat in range(seats)]
+        num_winners = functools.reduce(jnp.add, won)  # A sum over an axis would be a slow library call.
+        share = seats / jnp.maximum(num_winners, 1)
+        paid = [
+            jnp.where(self.forfeited, jnp.where(x > 0, 1 / rivals, np.float32(-1)), (x * share - 1) / rivals)
+            for x in won
+        ]
+        return jnp.stack([jnp.where(num_winners > 0, x, np.float32(0)) for x in paid], axis=-1)
 
     @property
     def leader(self) -> jax.Array:

@@ -144,6 +144,19 @@ def test_a_game_that_the_core_cannot_hold_is_refused(changes, fault):
         type("Changed", (Small,), changes)()
 
 
+def test_partners_who_score_apart_break_the_contract():
+    game = type("Apart", (Small,), {"num_players": 4, "teams": (0, 1, 0, 1), "max_hands": 1})()
+    with pytest.raises(AssertionError, match="partners must be paid alike"):
+        conformance.rewards_come_only_at_the_end(conformance.Sample(game, 16))
+
+
+def test_basic_ducks_in_a_game_whose_tricks_cost_points():
+    game = type("Avoided", (Small,), {"hand_points": lambda self, state, seat: -state.tricks(seat)})()
+    hands = ["QC AC", "KC KD", "QD AD", "QH KH", "AH QS"]
+    leads = [load("basic", x)(x.from_hands(hands, trumps="KS"), KEY) for x in (game, Small())]
+    assert [game.action_names[lead] for lead in leads] == ["Q♣", "A♣"]
+
+
 class SpadesAreTrumps(PrePlay):
     calls, max_steps, features = ("ready",), 1, 0
 
