@@ -11,7 +11,8 @@ from flax import struct
 from pydantic import BeforeValidator
 
 from jaxgames.agents import settings
-from jaxgames.agents.models.modules import network_setting, optimizer_setting
+from jaxgames.agents.models.modules import network_setting
+from jaxgames.agents.optimizers import optimizer_setting
 from jaxgames.agents.settings import Values
 
 RUN_KEYS = ("games", "seed", "evaluations", "evaluation_games")

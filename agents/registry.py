@@ -90,6 +90,7 @@ def register_learner(name: str, **options: Any) -> Callable[[LearnerClass], Lear
     def decorate(given: LearnerClass) -> LearnerClass:
         if not (isinstance(given, type) and dataclasses.is_dataclass(given) and hasattr(given, "replace")):
             raise ValueError(f"register_learner takes a subclass of flax.struct.PyTreeNode, not {given!r}")
+        plugins.load_shipped("learner", before=given)
         plugins.check_name("learner", name, given, LEARNERS[name].given_class if name in LEARNERS else None)
         for method in {"init", "update", "policy"} - set(dir(given)):
             raise ValueError(f"{given.__name__} needs the method {method}")

@@ -295,6 +295,7 @@ PLAYER = Values(
     convert=lambda name, run: run.load(name),
     saved=lambda policy: None,
 )
+NAME, TABLE = Values(Annotated[str, AnyCase], "a name"), Values(dict[str, Any], "a table")
 STRINGS = Values(
     Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)],
     "a string, or a list of them",

@@ -8,6 +8,7 @@ from typing import Any
 
 import pydantic
 
+from jaxgames._internal import plugins
 from jaxgames.agents.registry import LEARNERS, LearnerSpec
 from jaxgames.agents.storage.config import RunConfig
 
@@ -60,7 +61,7 @@ def learner_keys(spec: LearnerSpec) -> str:
 
 def updated_page() -> str:
     before, rest = PAGE.read_text(encoding="utf-8").split(START)
-    tables = [run_keys(), *(learner_keys(LEARNERS[name]) for name in sorted(LEARNERS))]
+    tables = [run_keys(), *(learner_keys(LEARNERS[name]) for name in plugins.names("learner", LEARNERS))]
     return before + "\n\n".join([START, *tables, END]) + rest.split(END)[1]
 
 

@@ -1,4 +1,4 @@
-"""The games that we ship. Importing one registers it, and an overload of `make` shows editors its class."""
+"""The games that we ship. An overload of `make` shows editors the class of each."""
 
 from typing import Any, Literal, overload
 
@@ -6,16 +6,14 @@ from jaxgames.blackjack.game import Blackjack
 from jaxgames.boards.connect_four.game import ConnectFour
 from jaxgames.boards.othello.game import Othello
 from jaxgames.cards.euchre.game import Euchre
-from jaxgames.cards.sergeant_major.game import SergeantMajor
-
-# isort: split
-# The games are listed in the order of these imports.
-from jaxgames.cards.oh_hell import OhHell
-
-# isort: split
 from jaxgames.cards.five_hundred.game import FiveHundred
+from jaxgames.cards.oh_hell import OhHell
+from jaxgames.cards.sergeant_major.game import SergeantMajor
 from jaxgames.core import Game
-from jaxgames.registry import build
+from jaxgames.registry import build, register_game
+
+for _game in Blackjack, ConnectFour, Othello, Euchre, SergeantMajor, OhHell, FiveHundred:
+    register_game(_game)
 
 
 @overload

@@ -1,4 +1,4 @@
-"""The games by name. A game's own module adds it, and `catalog.py` imports those that we ship."""
+"""The games by name. `catalog.py` adds those that we ship."""
 
 import dataclasses
 import inspect
@@ -30,6 +30,7 @@ def register_game(game_class: GameClass) -> GameClass:
     if not (isinstance(game_class, type) and issubclass(game_class, Game)):
         raise ValueError(f"register_game takes a subclass of jaxgames.Game, not {game_class!r}")
     name = getattr(game_class, "name", None)
+    plugins.load_shipped("game", before=game_class)
     plugins.check_name("game", name, game_class, _GAMES.get(str(name)))
     try:
         if (
@@ -52,8 +53,7 @@ def available_games() -> tuple[str, ...]:
     Returns:
         The names that `make` accepts.
     """
-    plugins.load_installed()
-    return tuple(_GAMES)
+    return tuple(plugins.names("game", _GAMES))
 
 
 def build(name: str, /, **options: Any) -> Game[Any]:
@@ -90,7 +90,12 @@ def saved_options(game: Any) -> dict[str, Any]:
 
 
 def default_games() -> list[Game[Any]]:
+    plugins.load_shipped("game")
     return [build(name) for name in _GAMES]
+
+
+def solved_games() -> list[str]:
+    return [game.name for game in default_games() if game.solver]
 
 
 def every_rule_set() -> Iterator[Game[Any]]:

@@ -1,44 +1,44 @@
 """The `jaxgames` command."""
 
+import gc
 import logging
+import pkgutil
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
-import jax
-import platformdirs
 import typer
 
 import jaxgames
 from jaxgames._internal import plugins, stopping
-from jaxgames.agents.experiments import hosts
 from jaxgames.errors import InputError, MissingExtraError, unknown
-from jaxgames.scripts import compilation_cache, user_code
-from jaxgames.scripts.commands.bench import bench
-from jaxgames.scripts.commands.compare import compare
-from jaxgames.scripts.commands.evaluate import evaluate
-from jaxgames.scripts.commands.exploit import exploit
-from jaxgames.scripts.commands.grade import grade
-from jaxgames.scripts.commands.gtp import gtp
-from jaxgames.scripts.commands.listing import list_names
-from jaxgames.scripts.commands.play import play
-from jaxgames.scripts.commands.reproduce import reproduce
-from jaxgames.scripts.commands.solve import solve
-from jaxgames.scripts.commands.train import train
+from jaxgames.scripts import user_code
+from jaxgames.scripts.commands import COMMANDS
 
-COMMANDS = {
-    x.__name__: x for x in (train, evaluate, exploit, compare, reproduce, solve, grade, bench, play, gtp)
-} | {"list": list_names}
 
-app = typer.Typer(
-    help="Reinforcement learning on classic games in JAX.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for name, command in COMMANDS.items():
-    app.command(name)(command)
+def _app_with(working: Collection[str]) -> typer.Typer:
+    """Only these commands are imported. The others are there to be listed."""
+    app = typer.Typer(
+        help="Reinforcement learning on classic games in JAX.",
+        callback=_before_any_command,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, (function, summary) in COMMANDS.items():
+        command = (
+            pkgutil.resolve_name(f"jaxgames.scripts.commands.{function}") if name in working else lambda: None
+        )
+        app.command(name, help=summary)(command)
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """`app` has every command, for tools that inspect them."""
+    if name != "app":
+        raise AttributeError(name)
+    return _app_with(COMMANDS)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -47,7 +47,6 @@ def _print_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _before_any_command(
     imports: Annotated[
         list[str] | None,
@@ -68,12 +67,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit status. A user's mistake is one line and status 2."""
     if arguments is not None:
         return _run(arguments)
-    _set_up_process()
+    _set_up_process(sys.argv[1:])
     status = _run(sys.argv[1:])
-    if status > 128 and jax.distributed.is_initialized():  # The other processes wait for this one to leave.
-        with stopping.patience(hosts.SECONDS_FOR_OTHERS):
-            jax.distributed.shutdown()
+    if status > 128:
+        from jaxgames.agents.experiments import hosts
+
+        hosts.leave()
     stopping.exit_if_signalled(status)
+    gc.freeze()  # Python would otherwise spend a tenth of a second collecting what the exit frees anyway.
     return status
 
 
@@ -81,10 +82,12 @@ def _run(arguments: Sequence[str]) -> int:
     # A diagram of a board may begin with dashes, and would be taken for an option.
     arguments = [" " * bool(re.match(r"(?i)-[-xo*/]{15}", argument)) + argument for argument in arguments]
     try:
-        plugins.load_installed()
+        if _commands_in(arguments):
+            plugins.load_installed()
         arguments = user_code.take_imports(arguments) or ["--help"]
         if arguments[0] not in COMMANDS and not arguments[0].startswith("-"):
             raise unknown("command", arguments[0], COMMANDS)
+        app = _app_with(_commands_in(arguments))
         return app(arguments, prog_name="jaxgames", standalone_mode=False) or 0
     except (InputError, MissingExtraError) as error:
         message = str(error)
@@ -96,14 +99,20 @@ def _run(arguments: Sequence[str]) -> int:
     return 2
 
 
-def _set_up_process() -> None:
+def _commands_in(arguments: Sequence[str]) -> list[str]:
+    return [x for x in arguments if x in COMMANDS][:1]
+
+
+def _set_up_process(arguments: Sequence[str]) -> None:
     """These settings are global, so a program that imports `main` is spared them."""
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("warning: %(message)s"))
     logging.getLogger("jaxgames").addHandler(warnings)
     logging.getLogger("jaxgames").propagate = False
     logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs the errors that it also raises.
-    times_compiles = sys.argv[1:2] == ["bench"]
-    if jax.config.values["jax_compilation_cache_dir"] is None and not times_compiles:
-        compilation_cache.use(platformdirs.user_cache_path("jaxgames"))
+    gc.set_threshold(50_000)  # Imports and tracing make many objects, and little garbage.
+    if _commands_in(arguments) not in ([], ["bench"]):  # That one times the compiles.
+        from jaxgames.scripts import compilation_cache
+
+        compilation_cache.use_by_default()
     stopping.watch_signals()

@@ -8,9 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import platformdirs
 
 MAX_BYTES = 500_000_000
 _DAMAGED = r"Error reading persistent compilation cache entry for '([^']+)'"
+
+
+def use_by_default() -> None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        use(platformdirs.user_cache_path("jaxgames"))
 
 
 def use(folder: Path) -> None:

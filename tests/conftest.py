@@ -50,10 +50,13 @@ def own_cache(monkeypatch, tmp_path_factory):
 def registries():
     """Whatever the test registers or imports is forgotten after it."""
     from jaxgames import registry
+    from jaxgames._internal import plugins
     from jaxgames.agents.models.modules import NETWORKS
     from jaxgames.agents.players.registry import PLAYERS
     from jaxgames.agents.registry import LEARNERS
 
+    for kind in plugins.CATALOGS:
+        plugins.load_shipped(kind)
     with contextlib.ExitStack() as stack:
         for names in (registry._GAMES, LEARNERS, NETWORKS, PLAYERS):
             stack.enter_context(mock.patch.dict(names))

@@ -12,15 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxgames.agents.storage import runs
-from jaxgames.agents.storage.config import MAX_SEED, RunConfig
-from jaxgames.agents.storage.config_files import (
-    config_with,
-    parse_assignments,
-    parse_value,
-    read_settings,
-    split_assignment,
-)
+from jaxgames.agents.storage.assignments import parse_assignments, parse_value, split_assignment
+from jaxgames.agents.storage.config import RunConfig
+from jaxgames.agents.storage.config_files import config_with, read_settings
 from jaxgames.errors import InputError, check_count
+from jaxgames.evaluation.matches import MAX_SEED
 
 MAX_MEMBERS = 10_000
 

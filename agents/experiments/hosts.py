@@ -56,3 +56,10 @@ def everywhere(work: Callable[[], Any]) -> list[Any]:
 def on_leader(work: Callable[[], Any]) -> Any:
     """Only the first process does the work, and all get its result."""
     return everywhere(lambda: work() if is_leader() else None)[0]
+
+
+def leave() -> None:
+    """After a signal. The other processes wait for this one."""
+    if jax.distributed.is_initialized():
+        with stopping.patience(SECONDS_FOR_OTHERS):
+            jax.distributed.shutdown()

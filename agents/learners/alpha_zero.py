@@ -15,15 +15,9 @@ from jax import lax
 from jaxgames._internal import control_flow
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, OptimizerState
-from jaxgames.agents.models.modules import (
-    apply_in_training,
-    apply_network,
-    at_rate,
-    idle_rates,
-    init_network,
-    network_setting,
-    optimizer_setting,
-)
+from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network
+from jaxgames.agents.models.modules import network_setting
+from jaxgames.agents.optimizers import at_rate, idle_rates, optimizer_setting
 from jaxgames.agents.registry import register_learner
 from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.search.mcts import MctsPolicy

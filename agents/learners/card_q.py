@@ -3,7 +3,7 @@
 import functools
 import logging
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import chex
 import jax
@@ -46,6 +46,7 @@ from jaxgames.errors import InputError, unknown
 _log = logging.getLogger(__name__)
 _PARTNERS = {"euchre": "sergeant_major", "sergeant_major": "euchre"}
 """The game that shares each game's network. Saved weights have a part for both."""
+_CONTRACT_WEIGHT = 0.3
 
 
 class _Moves(NamedTuple):
@@ -285,19 +286,20 @@ class CardQ(struct.PyTreeNode):
 
     def _rewards(self, game: TrickGame, state: CardState, reached: CardState, seats: jax.Array) -> Any:
         """The trick itself or, with goals, the change in what the hand would score as it stands."""
+        won = jnp.float32(reached.total_tricks(seats) - state.total_tricks(seats))
         if self.encoding != "goals":
-            return jnp.float32(reached.total_tricks(seats) - state.total_tricks(seats)) - 1 / 3, jnp.bool_(
-                True
-            )
-        goes_on = reached.hands_played == state.hands_played
-        worth = jnp.where(
-            goes_on, game.hand_points(reached, seats), reached.points(seats) - state.points(seats)
+            return won - 1 / 3, jnp.bool_(True)
+        goes_on, scored = (
+            reached.hands_played == state.hands_played,
+            reached.points(seats) - state.points(seats),
         )
+        worth = jnp.where(goes_on, game.hand_points(reached, seats), scored)
         gains = jnp.float32(worth - game.hand_points(state, seats)) / game.trick_value
-        # A seat has little say in which of several rivals gains, so their points would only add noise.
-        return gains - (
-            gains.mean() if num_teams(game) == 2 else 1 / game.num_players / game.trick_value
-        ), goes_on
+        if num_teams(game) > 2:  # A seat has little say in which rival gains, so their points would be noise.
+            return gains - 1 / game.num_players / game.trick_value, goes_on
+        # A contract's points all fall on one trick, and alone they hide what a card does for the others.
+        lead, team_won = gains - gains.mean(), won + jnp.roll(won, 2) - 1 / 2
+        return jnp.where(game.has_target(state, seats), team_won + _CONTRACT_WEIGHT * lead, lead), goes_on
 
     def _targets(self, moves: _Moves, turns: _Turns) -> jax.Array:
         """A seat's next turn is in the next trick, which may be of a new hand."""
@@ -319,4 +321,6 @@ class CardQ(struct.PyTreeNode):
     def _both_games(self) -> list[TrickGame]:
         """Its own game, and the one that shares its network, if there is one."""
         game: Any = self.game
-        return [game, make(_PARTNERS[game.name], rules=game.rules)] if game.name in _PARTNERS else [game]
+        if game.name not in _PARTNERS:
+            return [game]
+        return [game, cast(TrickGame, make(_PARTNERS[game.name], rules=game.rules))]

@@ -16,19 +16,10 @@ from jaxgames._internal import plugins
 from jaxgames._internal.batching import ask_one, select
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, NetworkState, OptimizerState
-from jaxgames.agents.models.modules import (
-    NAME,
-    NETWORK_OPTIONS,
-    NETWORKS,
-    apply_in_training,
-    at_rate,
-    idle_rates,
-    init_network,
-    make_network,
-    network_keys,
-    optimizer_setting,
-)
+from jaxgames.agents.models.applying import apply_in_training, init_network
+from jaxgames.agents.models.modules import NETWORK_OPTIONS, NETWORKS, make_network, network_keys
 from jaxgames.agents.models.networks import MLP, NGNet
+from jaxgames.agents.optimizers import at_rate, idle_rates, optimizer_setting
 from jaxgames.agents.registry import register_learner
 from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.search.lookahead import leaf_value
@@ -42,6 +33,7 @@ from jaxgames.agents.search.minmax import (
 )
 from jaxgames.agents.self_play import Episodes, self_play
 from jaxgames.agents.settings import (
+    NAME,
     SELF_PLAY,
     ConfigKey,
     Run,

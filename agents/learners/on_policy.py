@@ -20,8 +20,9 @@ from jaxgames.agents.learner import Metrics, NetworkState, OptimizerState
 from jaxgames.agents.masking import sample_actions, taken
 from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy, Outputs, QNetworkPolicy, Weights
 from jaxgames.agents.models.dense import Dense
-from jaxgames.agents.models.modules import at_rate, idle_rates, network_setting, optimizer_setting
+from jaxgames.agents.models.modules import network_setting
 from jaxgames.agents.opponents import Tables, refreshed
+from jaxgames.agents.optimizers import at_rate, idle_rates, optimizer_setting
 from jaxgames.agents.registry import POLICY
 from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.self_play import random_opening

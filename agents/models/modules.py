@@ -1,24 +1,19 @@
-"""Any flax module and any optax optimiser as part of a learner, in Python and by name in a config."""
+"""Any flax module as part of a learner, in Python and by name in a config."""
 
 import dataclasses
-import functools
-import inspect
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-import jax
-import optax
 from flax import linen as nn
 
 from jaxgames._internal import plugins
-from jaxgames.agents.settings import AnyCase, ConfigKey, Run, Values, built_setting, optional
+from jaxgames.agents.models.applying import fields_of
+from jaxgames.agents.settings import NAME, TABLE, ConfigKey, Run, built_setting, optional
 from jaxgames.core import Game
 from jaxgames.errors import InputError, unknown
 
 ModuleClass = TypeVar("ModuleClass", bound=type[nn.Module])
 NETWORKS: dict[str, type[nn.Module]] = {}
-_TRAINING_FLAGS = ("train", "training", "is_training")
-NAME, _TABLE = Values(Annotated[str, AnyCase], "a name"), Values(dict[str, Any], "a table")
 
 
 def register_network(name: str) -> Callable[[ModuleClass], ModuleClass]:
@@ -39,16 +34,13 @@ def register_network(name: str) -> Callable[[ModuleClass], ModuleClass]:
     def decorate(module_class: ModuleClass) -> ModuleClass:
         if not (isinstance(module_class, type) and issubclass(module_class, nn.Module)):
             raise ValueError(f"register_network takes a subclass of flax.linen.Module, not {module_class!r}")
+        plugins.load_shipped("network", before=module_class)
         plugins.check_name("network", name, module_class, NETWORKS.get(name))
         NETWORKS[name] = module_class
         return module_class
 
     plugins.check_name("network", name, None)
     return decorate
-
-
-def fields_of(module: Any) -> list[str]:
-    return [field.name for field in dataclasses.fields(module) if field.name not in ("parent", "name")]
 
 
 def make_network(name: str, game: Game, options: Mapping[str, Any] | None, **shared: Any) -> nn.Module:
@@ -93,9 +85,7 @@ def network_keys(module: nn.Module | None, *shared: str) -> dict[str, Any]:
     }
 
 
-NETWORK_OPTIONS = ConfigKey(
-    None, "The fields of that network, such as `{ channels = 64 }`.", optional(_TABLE)
-)
+NETWORK_OPTIONS = ConfigKey(None, "The fields of that network, such as `{ channels = 64 }`.", optional(TABLE))
 
 
 def network_setting(meaning: str, default: Any, *, is_required: bool = False, in_config: str = "") -> Any:
@@ -119,110 +109,3 @@ def network_setting(meaning: str, default: Any, *, is_required: bool = False, in
         default=default,
         saved=lambda module: {} if module == default else network_keys(module),
     )
-
-
-def reads_observations(network: nn.Module) -> bool:
-    return "num_actions" in fields_of(network)
-
-
-def init_network(network: nn.Module, key: jax.Array, inputs: jax.Array) -> tuple[Any, Any]:
-    """Its parameters, and its other variables, such as BatchNorm's statistics, or None if it has none."""
-    variables = dict(network.init(key, inputs, **_mode(network, False)))
-    return variables.pop("params"), variables or None
-
-
-def apply_network(network: nn.Module, params: Any, variables: Any, inputs: jax.Array) -> Any:
-    """As a player does: with the running statistics, and no dropout."""
-    return network.apply({"params": params, **(variables or {})}, inputs, **_mode(network, False))
-
-
-def apply_in_training(
-    network: nn.Module, params: Any, variables: Any, inputs: jax.Array, key: jax.Array
-) -> tuple[Any, Any]:
-    """The outputs, and the new `variables`."""
-    outputs, changed = network.apply(
-        {"params": params, **(variables or {})},
-        inputs,
-        **_mode(network, True),
-        mutable=list(variables or ()),
-        rngs={"dropout": key},
-    )
-    return outputs, dict(changed) or None
-
-
-def has_training_mode(network: nn.Module) -> bool:
-    return bool(_mode(network, True))
-
-
-def _mode(network: nn.Module, is_training: bool) -> dict[str, Any]:
-    arguments = inspect.signature(type(network).__call__).parameters
-    return {flag: is_training for flag in _TRAINING_FLAGS if flag in arguments}
-
-
-@dataclasses.dataclass(frozen=True)
-class _Optimizer:
-    """Equal for equal settings, so that the members of a sweep share a program."""
-
-    name: str
-    options: tuple[tuple[str, Any], ...]
-
-    def __call__(self, learning_rate: Any) -> optax.GradientTransformation:
-        return getattr(optax, self.name)(learning_rate, **dict(self.options))
-
-
-@functools.cache
-def optimizer_names() -> list[str]:
-    """Those of optax that need only a learning rate, and only gradients to update."""
-    functions = {name: x for name, x in vars(optax).items() if inspect.isfunction(x) and name != "lbfgs"}
-    firsts = {name: list(inspect.signature(x).parameters)[:1] for name, x in functions.items()}
-    return sorted(name for name in functions if firsts[name] == ["learning_rate"] and "scale_by" not in name)
-
-
-def optimizer_setting(meaning: str, default: Any = None, in_config: str = "") -> Any:
-    """A field that holds a function from a learning rate to an optimiser, or an optimiser itself."""
-
-    def build(run: Run) -> Any:
-        name, options = run.config.optimizer, run.config.optimizer_options or {}
-        if name is None and options:
-            raise InputError("optimizer_options needs the key optimizer")
-        if name is None:
-            return default
-        if name not in optimizer_names():
-            raise unknown("optimizer", name, optimizer_names())
-        known = list(inspect.signature(getattr(optax, name)).parameters)[1:]
-        for option, value in options.items():
-            if option not in known:
-                raise unknown(f"option of {name}", option, known)
-            if not isinstance(value, int | float):
-                raise InputError(f"optimizer_options.{option} must be a number, true or false, not {value!r}")
-        return _Optimizer(name, tuple(options.items()))
-
-    def saved(optimizer: Any) -> dict[str, Any]:
-        """One with no name is left out, since a player needs none."""
-        if isinstance(optimizer, _Optimizer):
-            return {"optimizer": optimizer.name, "optimizer_options": dict(optimizer.options) or None}
-        name = getattr(optimizer, "__name__", "")
-        return {"optimizer": name} if name in optimizer_names() and optimizer is getattr(optax, name) else {}
-
-    def check(name: str, optimizer: Any) -> None:
-        if not (
-            optimizer is None or callable(optimizer) or isinstance(optimizer, optax.GradientTransformation)
-        ):
-            raise InputError(f"{name} must be an optax optimiser, or a function such as optax.adamw")
-
-    keys = {
-        "optimizer": ConfigKey(None, in_config, optional(NAME)),
-        "optimizer_options": ConfigKey(
-            None, "Its other keywords, such as `{ weight_decay = 1e-4 }`.", optional(_TABLE)
-        ),
-    }
-    return built_setting(meaning, build, keys, static=True, check=check, default=default, saved=saved)
-
-
-def at_rate(optimizer: Any, rate: Any) -> optax.GradientTransformation:
-    return optimizer if isinstance(optimizer, optax.GradientTransformation) else optimizer(rate)
-
-
-def idle_rates(optimizer: Any) -> dict[str, str]:
-    is_whole = isinstance(optimizer, optax.GradientTransformation)
-    return dict.fromkeys(("learning_rate", "decay_games"), "optimizer has its own rate") if is_whole else {}

@@ -1,11 +1,11 @@
 """Registers the players that we ship."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxgames.agents.players import SHIPPED
 from jaxgames.agents.players.blackjack import greedy_player, smart_player
 from jaxgames.agents.players.cards import BasicPolicy, knows_the_bids
 from jaxgames.agents.players.opening_book import OpeningBook
@@ -15,7 +15,6 @@ from jaxgames.agents.players.scripted import LeftmostPolicy, RandomPolicy
 from jaxgames.agents.players.strongest import SolvingPolicy, ZeroValue
 from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
 from jaxgames.agents.search.pimc import DealSearchPolicy
-from jaxgames.agents.storage import players, weights
 from jaxgames.agents.storage.rules_file import read_rules
 from jaxgames.blackjack import solve
 from jaxgames.boards.game import BoardGame
@@ -23,13 +22,18 @@ from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.registry import changed_options, variant_name
 
-CONNECT_FOUR_BOOK = weights.SHIPPED / "connect_four_book.npz"
+CONNECT_FOUR_BOOK = SHIPPED / "connect_four_book.npz"
 CONNECT_FOUR_SOLVE_FROM, CONNECT_FOUR_BUDGET = 6, 4_000_000
 """The book ends where the solver wins with these, so a change needs a new book."""
 
 
 def _network(name: str) -> Callable[[Game], Any]:
-    return functools.partial(players.load_policy, weights.SHIPPED / f"{name}{weights.SUFFIX}")
+    def load(game: Game) -> Policy:
+        from jaxgames.agents.storage import players, weights  # Slow to import, and most players have no file.
+
+        return players.load_policy(SHIPPED / f"{name}{weights.SUFFIX}", game)
+
+    return load
 
 
 def _is_usual(game: Game) -> bool:

@@ -11,7 +11,6 @@ from jaxgames.agents.models.card_network import CardPolicy
 from jaxgames.agents.players.catalog import PLAYER_FILES
 from jaxgames.agents.players.registry import PLAYERS, makers_for
 from jaxgames.agents.search.minmax import MinMaxPolicy
-from jaxgames.agents.storage import players, weights
 from jaxgames.blackjack.solver import OptimalPolicy
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError, unknown
@@ -101,9 +100,9 @@ def _load(player: str | os.PathLike[str], game: Game) -> Policy:
     makers, path = makers_for(game), Path(player)
     if isinstance(player, str) and player in makers:
         return as_pytree(makers[player](game), game)
-    if player and path.is_dir():
-        return players.load_policy(path, game)
-    if path.suffix == weights.SUFFIX and path.is_file():
+    from jaxgames.agents.storage import players  # Slow to import, and most players have no file.
+
+    if player and players.is_saved(path):
         return players.load_policy(path, game)
     choices = [*makers, "or the folder of a training run"]
     if game.name in PLAYER_FILES:

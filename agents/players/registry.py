@@ -39,6 +39,7 @@ def register_player(
     """
 
     def decorate(make: MakerT) -> MakerT:
+        plugins.load_shipped("player", before=make)
         for (other_game, other_name), other in PLAYERS.items():
             if other_name == name and (None in (game, other_game) or game == other_game):
                 plugins.check_name("player", name, make, other.make)
@@ -50,6 +51,7 @@ def register_player(
 
 
 def makers_for(game: Game) -> dict[str, Maker]:
+    plugins.load_shipped("player")
     plugins.load_installed()
     return {
         name: x.make for (only, name), x in PLAYERS.items() if only in (None, game.name) and x.suits(game)

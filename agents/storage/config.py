@@ -15,9 +15,9 @@ from jaxgames.agents.training import split_updates
 from jaxgames.catalog import make
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError, unknown
-from jaxgames.evaluation.matches import MAX_GAMES
+from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
 
-MAX_SEED, MAX_EVALUATIONS = 2**32 - 1, 10_000
+MAX_EVALUATIONS = 10_000
 _KEYS_OF_FORMAT_3 = (
     "snapshots",
     "extensions",
@@ -172,7 +172,8 @@ def config_class(spec: LearnerSpec) -> type[RunConfig]:
 def validate(settings: Mapping[str, Any]) -> RunConfig:
     """The config that the settings describe, or an `InputError` for the first that is wrong."""
     if "learner" not in settings:
-        raise InputError(f"the config key 'learner' is missing; valid choices: {', '.join(LEARNERS)}")
+        choices = ", ".join(plugins.names("learner", LEARNERS))
+        raise InputError(f"the config key 'learner' is missing; valid choices: {choices}")
     spec = plugins.look_up("learner", LEARNERS, str(settings["learner"]).lower())
     model = config_class(spec)
     for key in settings:

@@ -1,4 +1,4 @@
-"""Configs as TOML: the shipped ones, users' files, and `key=value` overrides."""
+"""Configs as TOML: the shipped ones and users' files, with any changes."""
 
 import os
 import tomllib
@@ -11,6 +11,7 @@ import numpy as np
 import tomli_w
 
 from jaxgames._internal.files import write_whole
+from jaxgames.agents.storage.assignments import parse_assignments, plain_key
 from jaxgames.agents.storage.config import RunConfig, validate
 from jaxgames.errors import InputError, unknown
 
@@ -61,31 +62,6 @@ def write_config(path: Path, config: RunConfig) -> None:
     write_whole(path, tomli_w.dumps(config.model_dump(exclude_none=True)).encode())
 
 
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """Reads `key=value` texts. A value is TOML, but a string needs no quotes."""
-    parsed = {}
-    for assignment in assignments:
-        key, text = split_assignment(assignment)
-        parsed[key] = parse_value(text)
-    return parsed
-
-
-def split_assignment(assignment: str) -> tuple[str, str]:
-    key, equals, text = (part.strip() for part in assignment.partition("="))
-    if not (key and equals):
-        raise InputError(f"{assignment!r} is not of the form key=value")
-    return _plain(key), text
-
-
-def parse_value(text: str) -> Any:
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    try:
-        return tomllib.loads(f"value = {'0' * text.startswith('.')}{text}")["value"]  # TOML refuses .5
-    except tomllib.TOMLDecodeError:
-        return text
-
-
 def _with_plain_keys(table: Any) -> Any:
     """A copy with the types that TOML has, whatever Python gave."""
     if isinstance(table, np.generic | np.ndarray | os.PathLike):
@@ -94,11 +70,7 @@ def _with_plain_keys(table: Any) -> Any:
         return list(map(_with_plain_keys, table)) if isinstance(table, list | tuple) else table
     plain: dict[str, Any] = {}
     for key, value in table.items():
-        if _plain(key) in plain:
-            raise InputError(f"the config key {_plain(key)!r} is set twice")
-        plain[_plain(key)] = _with_plain_keys(value)
+        if plain_key(key) in plain:
+            raise InputError(f"the config key {plain_key(key)!r} is set twice")
+        plain[plain_key(key)] = _with_plain_keys(value)
     return plain
-
-
-def _plain(key: str) -> str:
-    return key.lower().replace("-", "_")

@@ -25,6 +25,10 @@ class Saved(NamedTuple):
     part: str | None = None
 
 
+def is_saved(path: Path) -> bool:
+    return path.is_dir() or (path.suffix == weights.SUFFIX and path.is_file())
+
+
 def load_policy(path: Path, game: Game) -> Policy:
     config = saved_config(path)
     learner = reopening.learner_for(config, game, str(path) if path.is_file() else f"the run in {path}")

@@ -13,13 +13,14 @@ from safetensors import numpy as tensors
 
 from jaxgames._internal.files import written_whole
 from jaxgames._internal.plugins import UnregisteredError
+from jaxgames.agents import players
 from jaxgames.agents.storage import checkpoints, reopening
 from jaxgames.agents.storage.config import RunConfig, validate
 from jaxgames.errors import InputError
 
 SUFFIX = ".safetensors"
 WHOLE = f"weights{SUFFIX}"
-SHIPPED = Path(__file__).parents[1] / "players" / "shipped"
+SHIPPED = players.SHIPPED
 
 
 def save(folder: Path, config: RunConfig, state: Any) -> None:

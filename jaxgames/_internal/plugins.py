@@ -1,13 +1,16 @@
 """Users' own code that registers games, learners, networks and players. No file that is read names any."""
 
 import functools
+import importlib
 import logging
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from jaxgames.errors import InputError, unknown
 
 GROUP = "jaxgames.plugins"
+CATALOGS: dict[str, str] = {}
+"""For each kind of thing, the module that registers ours. It is imported when one is first asked for."""
 _log = logging.getLogger(__name__)
 
 
@@ -31,11 +34,24 @@ def load_installed() -> None:
             _log.warning("the plugin %s (%s) failed to import: %r", entry.name, entry.value, error)
 
 
-def look_up(kind: str, registry: MutableMapping[str, Any], name: object) -> Any:
+def load_shipped(kind: str, before: Any = None) -> None:
+    """Registers ours of this kind. A user's thing comes after them, so that it cannot take a name of ours."""
+    if not str(getattr(before, "__module__", "")).startswith("jaxgames."):
+        importlib.import_module(CATALOGS[kind])
+
+
+def names(kind: str, registry: Mapping[str, Any]) -> list[str]:
+    """All of them. Games keep their catalog's order, and the rest register in no fixed one."""
+    load_shipped(kind)
+    load_installed()
+    return list(registry) if kind == "game" else sorted(registry)
+
+
+def look_up(kind: str, registry: Mapping[str, Any], name: object) -> Any:
     if name not in registry:
-        load_installed()
-    if name not in registry:
-        raise unregistered(kind, name, registry)
+        load_shipped(kind)
+    if name not in registry and name not in (choices := names(kind, registry)):
+        raise unregistered(kind, name, choices)
     return registry[str(name)]
 
 

@@ -18,12 +18,10 @@ from jaxgames.blackjack.state import BlackjackState
 from jaxgames.core.deals import Deals
 from jaxgames.core.picture import Picture
 from jaxgames.errors import InputError
-from jaxgames.registry import register_game
 
 _HIGHEST_OBSERVATION = (31, 10, 1, 1, 1, 1, 10, 4, 4)
 
 
-@register_game
 @dataclasses.dataclass(frozen=True)
 class Blackjack(BlackjackRules):
     """Blackjack for one player. An episode is one round, and the dealer is part of the game.

@@ -14,7 +14,6 @@ from jaxgames.cards.game import TrickGame
 from jaxgames.cards.pre_play import PrePlay
 from jaxgames.cards.state import BIDDING, FEWEST_SEATS, MOST_SEATS, PLAYING, CardState
 from jaxgames.errors import check_count
-from jaxgames.registry import register_game
 
 BONUS, MOST_HANDS = 10, 30
 FIRST_BID = CARDS
@@ -59,7 +58,6 @@ class ExactBids(PrePlay):
         return [bid_of(state, seats) >= 0, seats == state.dealer, state.hands_played]
 
 
-@register_game
 @dataclasses.dataclass(frozen=True)
 class OhHell(TrickGame):
     """Oh Hell: each seat bids its tricks, and scores a point for each and 10 more for exactly its bid.

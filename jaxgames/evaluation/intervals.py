@@ -1,18 +1,20 @@
-"""95% confidence intervals. scipy is slow to import, so each function loads it when called."""
+"""95% confidence intervals. scipy takes longer to import than a short match takes, so few of them use it."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
 Interval = tuple[float, float]
+_Z = NormalDist().inv_cdf(0.975)
 
 
 def proportion_interval(successes: int, trials: int) -> Interval:
     """Wilson's score interval."""
-    from scipy import stats
-
-    low, high = stats.binomtest(successes, trials).proportion_ci(method="wilson")
-    return float(low), float(high)
+    centre = successes + _Z**2 / 2
+    margin = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
+    low, high = (float(end / (trials + _Z**2)) for end in (centre - margin, centre + margin))
+    return low if successes else 0.0, high if successes < trials else 1.0
 
 
 def score_interval(points: float, games: int) -> Interval:
@@ -23,12 +25,21 @@ def score_interval(points: float, games: int) -> Interval:
 
 def mean_interval(mean: float, variance: float, samples: int) -> Interval:
     """Student's t interval, from the samples' own variance (divided by n, not n − 1)."""
-    from scipy import stats
-
     if samples < 2:
         return -math.inf, math.inf
-    margin = float(stats.t.ppf(0.975, samples - 1)) * math.sqrt(max(variance, 0) / (samples - 1))
+    margin = _student_quantile(samples - 1) * math.sqrt(max(variance, 0) / (samples - 1))
     return mean - margin, mean + margin
+
+
+def _student_quantile(freedom: int) -> float:
+    """At 97.5%. From 30 degrees on, Fisher's series (Abramowitz and Stegun, 26.7.5) is within 10⁻⁷."""
+    if freedom < 30:
+        from scipy import special
+
+        return float(special.stdtrit(freedom, 0.975))
+    terms = {4: [1, 1], 96: [5, 16, 3], 384: [3, 19, 17, -15], 92160: [79, 776, 1482, -1920, -945]}
+    series = (np.polyval(x, _Z**2) / divisor / float(freedom) ** (len(x) - 1) for divisor, x in terms.items())
+    return float(_Z * (1 + sum(series)))
 
 
 def interquartile_mean(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -18,6 +18,7 @@ from jaxgames.evaluation.pairing import PairedMean
 from jaxgames.evaluation.schedule import Batch, Schedule
 from jaxgames.policies import as_pytree
 
+MAX_SEED = 2**32 - 1
 MAX_GAMES = 1_000_000_000
 
 

@@ -40,7 +40,6 @@ def bench(
     batch: Annotated[int, typer.Option(min=1, max=2**20, help="Games played side by side.")] = 4096,
     as_json: options.Json = False,
 ) -> None:
-    """Time the games beside other libraries, in steps a second, with compile time apart."""
     games = games or NAMES
     for name in games:
         if name not in NAMES:

@@ -54,7 +54,6 @@ def compare(
     ] = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Draw runs and sweeps on one plot, with a table. For one run with snapshots, also draw their ratings."""
     out = out or next(
         x for x in (x.with_suffix(".png") for x in numbered(Path("reports/comparison"))) if not x.exists()
     )

@@ -74,7 +74,6 @@ def evaluate(
         bool, typer.Option("--duplicate", help="Play the same deals from every seat, for paired intervals.")
     ] = False,
 ) -> None:
-    """Play a match, and print the player's wins, draws and losses with 95% intervals."""
     game = options.make_game(game_name, rules, game_options, player)
     opening = checked_opening(game, opening if all_pairs else opening or 0)
     randomness = f", the first {opening} plies at random" * bool(opening) + f", epsilon {epsilon:g}" * bool(

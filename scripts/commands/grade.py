@@ -43,7 +43,6 @@ def grade(
     ] = "random",
     book: options.Book = False,
 ) -> None:
-    """Print how far a player is from perfect play."""
     game = options.make_game(game_name, rules, game_options, player)
     report = report_for(game)
     if files and positions:

@@ -24,7 +24,6 @@ _TRIAL_EFFORT = 0.03
 
 
 def gtp(player: options.Player, seed: options.Seed = 0) -> None:
-    """Play Othello by the Go Text Protocol, on standard input and output."""
     engine = Engine(load(player, GAME), seed)
     for line in sys.stdin.buffer:
         if words := line.decode("utf-8-sig", "replace").partition("#")[0].lower().split():

@@ -2,13 +2,15 @@
 
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import typer
 
+from jaxgames._internal import plugins
 from jaxgames.agents import available_players
-from jaxgames.agents.models.modules import NETWORKS, fields_of
+from jaxgames.agents.models.applying import fields_of
+from jaxgames.agents.models.modules import NETWORKS
 from jaxgames.agents.registry import LEARNERS
 from jaxgames.agents.storage.config_files import read_settings, shipped_configs
 from jaxgames.errors import unknown
@@ -26,6 +28,10 @@ def _summary(kind: Any) -> str:
     return "" if text.startswith(f"{kind.__name__}(") else " ".join(text.split()).split(". ")[0].rstrip(".")
 
 
+def _each(kind: str, registry: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    return [(name, registry[name]) for name in plugins.names(kind, registry)]
+
+
 def _configs() -> Rows:
     settings = {name: read_settings(path) for name, path in shipped_configs().items()}
     return [
@@ -39,14 +45,16 @@ _KINDS: dict[str, Callable[[], Rows]] = {
         for x in default_games()
     ],
     "players": lambda: [{"game": x.name, "players": list(available_players(x))} for x in default_games()],
-    "learners": lambda: [{"name": name, "about": _summary(x.given_class)} for name, x in LEARNERS.items()],
+    "learners": lambda: [
+        {"name": name, "about": _summary(x.given_class)} for name, x in _each("learner", LEARNERS)
+    ],
     "networks": lambda: [
         {
             "name": name,
             "options": [field for field in fields_of(x) if field != "num_actions"],
             "about": _summary(x),
         }
-        for name, x in NETWORKS.items()
+        for name, x in _each("network", NETWORKS)
     ],
     "configs": _configs,
     "studies": lambda: [{"name": name} for name in STUDIES],
@@ -59,7 +67,6 @@ def list_names(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the games, players, learners, networks, configs and studies, with any that you import."""
     if kind is not None and kind.lower() not in _KINDS:
         raise unknown("kind", kind, _KINDS)
     found = {name: rows() for name, rows in _KINDS.items() if kind is None or name == kind.lower()}

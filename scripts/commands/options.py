@@ -7,13 +7,10 @@ import typer
 
 import jaxgames
 from jaxgames.agents import available_players
-from jaxgames.agents.storage import players, weights
-from jaxgames.agents.storage.config import MAX_SEED
-from jaxgames.agents.storage.config_files import parse_assignments
-from jaxgames.evaluation.matches import MAX_GAMES
+from jaxgames.agents.storage.assignments import parse_assignments
+from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
 from jaxgames.evaluation.solving import MAX_BUDGET
-from jaxgames.registry import default_games, options_of
-from jaxgames.scripts.reporting.solver_reports import solved_games
+from jaxgames.registry import default_games, options_of, solved_games
 
 GameName = Annotated[
     str, typer.Argument(metavar="GAME", help=", ".join(game.name for game in default_games()))
@@ -51,9 +48,10 @@ def make_game(name: str, rules: str | None, options: list[str] | None, player: s
     if rules is not None:
         keywords["rules"] = rules
     path = Path(player)
-    is_saved = path.is_dir() or (path.suffix == weights.SUFFIX and path.is_file())
-    if player and is_saved and player not in available_players(name) and "rules" not in keywords:
-        trained_on = players.trained_game(path)
-        if trained_on.name == name and (path.is_dir() or not trained_on.rule_sets):
+    if player and path.exists() and player not in available_players(name) and "rules" not in keywords:
+        from jaxgames.agents.storage import players  # Slow to import, and most players have no file.
+
+        trained_on = players.trained_game(path) if players.is_saved(path) else None
+        if trained_on and trained_on.name == name and (path.is_dir() or not trained_on.rule_sets):
             keywords = options_of(trained_on) | keywords
     return jaxgames.make(name, **keywords)

@@ -21,7 +21,6 @@ def play(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8642,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
-    """Play the games in your browser, against the shipped players or your own."""
     require_extra("play", "fastapi", "uvicorn")
     import uvicorn
 

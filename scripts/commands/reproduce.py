@@ -38,7 +38,6 @@ def reproduce(
         ),
     ] = None,
 ) -> None:
-    """Rerun a published study, and write a report with its data and figures."""
     if study not in STUDIES:
         raise unknown("study", study, STUDIES)
     with contextlib.ExitStack() as stack:

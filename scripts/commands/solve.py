@@ -30,6 +30,5 @@ def solve(
     as_json: options.Json = False,
     book: options.Book = False,
 ) -> None:
-    """Print perfect play: the exact score of each move in a position, or a whole optimal strategy."""
     game = options.make_game(game_name, rules, game_options)
     report_for(game).solve(SolveRequest(position, budget, games, out, as_json, book))

@@ -80,7 +80,6 @@ def train(
         ),
     ] = None,
 ) -> None:
-    """Train a player or a whole sweep, and save it with its config, metrics and learning curve."""
     path = find_config(name)
     grid = read_grid(path, overrides or [], seeds, sweeps or [])
     if tensorboard:

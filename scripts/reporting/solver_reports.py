@@ -6,7 +6,7 @@ from jaxgames.blackjack.grading import BlackjackSolver
 from jaxgames.core import Game
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.errors import InputError
-from jaxgames.registry import default_games
+from jaxgames.registry import solved_games
 from jaxgames.scripts.reporting.blackjack_results import BlackjackReport
 from jaxgames.scripts.reporting.board_results import PositionReport
 from jaxgames.scripts.reporting.solver_report import SolverReport
@@ -15,10 +15,6 @@ _REPORTS: dict[type, type[SolverReport[Any]]] = {
     PositionSolver: PositionReport,
     BlackjackSolver: BlackjackReport,
 }
-
-
-def solved_games() -> list[str]:
-    return [game.name for game in default_games() if game.solver]
 
 
 def report_for(game: Game) -> SolverReport[Any]:

@@ -14,7 +14,6 @@ from jaxgames.boards.game import BoardState, count_discs
 from jaxgames.core.notation import Notation
 from jaxgames.core.picture import Picture
 from jaxgames.core.solvers import PositionSolver
-from jaxgames.registry import register_game
 
 
 def _moves_to_the_end(state: BoardState, score: int) -> str:
@@ -27,7 +26,6 @@ def _with_book() -> jax.tree_util.Partial:
     return jax.tree_util.Partial(solve, book=database.entries())
 
 
-@register_game
 @dataclasses.dataclass(frozen=True)
 class ConnectFour(ConnectFourRules):
     """Connect-4, by default on a board of 7 columns and 6 rows.

@@ -15,14 +15,12 @@ from jaxgames.boards.othello.rules import OthelloRules, OthelloState
 from jaxgames.boards.othello.solver import solve
 from jaxgames.core.picture import Picture
 from jaxgames.core.solvers import PositionSolver
-from jaxgames.registry import register_game
 
 
 def _chance_of_winning(state: OthelloState) -> jax.Array:
     return jnp.tanh(estimate(state.mine, state.theirs).astype(jnp.float32) / (16 * PER_DISC))
 
 
-@register_game
 @dataclasses.dataclass(frozen=True)
 class Othello(OthelloRules):
     """Othello, by default on a board of 8 × 8 squares.

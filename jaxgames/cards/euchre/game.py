@@ -11,7 +11,6 @@ from jaxgames.cards.card_set import CARDS, NINE, RANKS, Cards
 from jaxgames.cards.euchre.auction import Auction, contract
 from jaxgames.cards.state import CardState
 from jaxgames.cards.thesis_game import ThesisGame
-from jaxgames.registry import register_game
 
 WINNING_POINTS, PENALTY = 15, 5
 _HOW_TO_PLAY = (
@@ -24,7 +23,6 @@ _BY_RULES = {
 }
 
 
-@register_game
 @dataclasses.dataclass(frozen=True)
 class Euchre(ThesisGame):
     """Cut-Throat Euchre: three seats, 24 cards and five tricks a hand, until someone has 15 points.

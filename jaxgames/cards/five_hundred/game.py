@@ -11,7 +11,6 @@ from jaxgames.cards.card_set import JOKER, NO_SUIT
 from jaxgames.cards.five_hundred.auction import DECK, SEATS, TRICKS, Auction, tricks_of
 from jaxgames.cards.game import TrickGame
 from jaxgames.cards.state import CALLING, PLAYING, CardState, one_if
-from jaxgames.registry import register_game
 
 GAME, SLAM, DEFENDERS_TRICK = 500, 250, 10
 
@@ -21,7 +20,6 @@ def value_of(bid: Any) -> Any:
     return 20 + 20 * bid
 
 
-@register_game
 @dataclasses.dataclass(frozen=True)
 class FiveHundred(TrickGame):
     """Five Hundred: two partnerships, 43 cards with the joker, and bids of six to ten tricks, to ±500 points.

@@ -11,7 +11,6 @@ from jaxgames.cards.card_set import WHOLE_DECK
 from jaxgames.cards.sergeant_major.exchange import Exchange
 from jaxgames.cards.state import CardState
 from jaxgames.cards.thesis_game import ThesisGame
-from jaxgames.registry import register_game
 
 WINNING_TRICKS = 12
 _HOW_TO_PLAY = "Follow suit if you can. A hand scores your tricks minus your target."
@@ -24,7 +23,6 @@ _BY_RULES = {
 }
 
 
-@register_game
 @dataclasses.dataclass(frozen=True)
 class SergeantMajor(ThesisGame):
     """Sergeant-Major: three seats, 52 cards and 16 tricks a hand, with targets of 8, 5 and 3 tricks.

@@ -1,0 +1,67 @@
+from .collector import Rollout, collect, lambda_returns
+from .conformance import check_learner
+from .experiments.running import RunResult, run
+from .learner import Learner
+from .learners.alpha_zero import AlphaZero
+from .learners.card_q import CardQ
+from .learners.klent import KLENT
+from .learners.minmax_rl import MinMaxRL
+from .learners.ntuple_td import NTupleTD
+from .learners.ppo import PPO
+from .learners.rule_selection import RuleSelection
+from .learners.tabular_q import TabularQ
+from .masking import epsilon_greedy, masked_max
+from .models.modules import register_network
+from .models.networks import MLP, NGNet
+from .models.resnet import ResNet
+from .models.suit_network import SuitNetwork
+from .players.loading import available_players, load
+from .players.registry import register_player
+from .registry import register_learner
+from .search.alpha_beta import AlphaBetaPolicy
+from .search.mcts import mctx_recurrent, mctx_root
+from .search.minmax import MinMaxPolicy
+from .search.pimc import DealSearchPolicy
+from .storage.rules_file import write_rules
+from .storage.saving import save
+from .training import train
+from .update_rules import q_learning_target, sarsa_target
+
+__all__ = [
+    "KLENT",
+    "MLP",
+    "PPO",
+    "AlphaBetaPolicy",
+    "AlphaZero",
+    "CardQ",
+    "DealSearchPolicy",
+    "Learner",
+    "MinMaxPolicy",
+    "MinMaxRL",
+    "NGNet",
+    "NTupleTD",
+    "ResNet",
+    "Rollout",
+    "RuleSelection",
+    "RunResult",
+    "SuitNetwork",
+    "TabularQ",
+    "available_players",
+    "check_learner",
+    "collect",
+    "epsilon_greedy",
+    "lambda_returns",
+    "load",
+    "masked_max",
+    "mctx_recurrent",
+    "mctx_root",
+    "q_learning_target",
+    "register_learner",
+    "register_network",
+    "register_player",
+    "run",
+    "sarsa_target",
+    "save",
+    "train",
+    "write_rules",
+]

@@ -1,0 +1,13 @@
+"""The learners and networks that we ship. Importing one registers it."""
+
+from jaxgames.agents.learners import (
+    alpha_zero,
+    card_q,
+    klent,
+    minmax_rl,
+    ntuple_td,
+    ppo,
+    rule_selection,
+    tabular_q,
+)
+from jaxgames.agents.models import networks, resnet, suit_network

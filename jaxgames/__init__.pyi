@@ -1,0 +1,54 @@
+from . import blackjack
+from .catalog import make
+from .core import Game, Policy, State
+from .core.picture import Board, BoardStyle, Picture, Plain
+from .core.solvers import Solution
+from .episodes import Trajectory, auto_reset, rollout
+from .errors import InputError
+from .evaluation.grades import StageGrade, grade
+from .evaluation.matches import DuplicateResult, MatchResult, match
+from .evaluation.ratings import Rating, round_robin
+from .evaluation.solving import solve, solve_actions
+from .history import with_history
+from .pictures import save_animation, to_svg, to_text
+from .records import Games, WthorGames, read_games, read_wthor, write_games
+from .registry import available_games, register_game
+
+__version__: str
+
+__all__ = [
+    "Board",
+    "BoardStyle",
+    "DuplicateResult",
+    "Game",
+    "Games",
+    "InputError",
+    "MatchResult",
+    "Picture",
+    "Plain",
+    "Policy",
+    "Rating",
+    "Solution",
+    "StageGrade",
+    "State",
+    "Trajectory",
+    "WthorGames",
+    "auto_reset",
+    "available_games",
+    "blackjack",
+    "grade",
+    "make",
+    "match",
+    "read_games",
+    "read_wthor",
+    "register_game",
+    "rollout",
+    "round_robin",
+    "save_animation",
+    "solve",
+    "solve_actions",
+    "to_svg",
+    "to_text",
+    "with_history",
+    "write_games",
+]
