@@ -10,6 +10,7 @@ from jax import lax
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, select
+from jaxgames._internal.sharding import sharded
 from jaxgames.core import Game
 from jaxgames.episodes import auto_reset
 from jaxgames.errors import InputError, check_count
@@ -94,9 +95,9 @@ def collect(
 
     def play(number: jax.Array, states: Any) -> tuple[Any, tuple[Any, ...]]:
         act_key, step_key = jax.random.split(jax.random.fold_in(key, number))
-        actions, values, extras = _checked(act(states, act_key), batch)
+        actions, values, extras = _checked(act(sharded(states), act_key), batch)
         reached, rewards, terminated = step(states, actions, jax.random.split(step_key, batch))
-        return reached, (states, actions, values, extras, rewards, terminated)
+        return sharded(reached), (states, actions, values, extras, rewards, terminated)
 
     play = jax.jit(play)  # Traced once, for its shapes and for the loop.
 

@@ -36,6 +36,7 @@ class LearnerSpec:
             game that has the same observations and actions.
         renamed_fields: The present name of each field of the state that older files hold under another.
         format_version: The oldest format that can hold its state, which its runs and weights files are given.
+        shards: Whether its update splits its batch over the devices of a mesh, as the key `shard` asks.
     """
 
     name: str
@@ -51,6 +52,7 @@ class LearnerSpec:
     transfers_to: Callable[[Game], bool] = lambda game: False
     renamed_fields: Mapping[str, str] = dataclasses.field(default_factory=dict)
     format_version: int = 1
+    shards: bool = False
 
     @property
     def is_plain(self) -> bool:
@@ -79,6 +81,7 @@ def register_learner(name: str, **options: Any) -> Callable[[LearnerClass], Lear
     Args:
         name: The value of `learner` in a config.
         **options: `run_defaults`, a dict of its own defaults for keys that every run has, such as `games`.
+            `shards=True` allows the key `shard`, for a learner that plays its games with `collect`.
 
     Returns:
         The decorator, which returns the class as it is.

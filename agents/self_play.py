@@ -9,6 +9,7 @@ from jax import lax
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, select
+from jaxgames._internal.sharding import sharded
 from jaxgames.core import Game
 
 
@@ -56,9 +57,9 @@ def self_play(
 
     def play_ply(carry: Carry) -> Carry:
         ply, states, record, returns = carry
-        actions, extras = act(ply, states, jax.random.fold_in(key, ply))
+        actions, extras = act(ply, sharded(states), jax.random.fold_in(key, ply))
         record = jax.tree.map(lambda rows, row: rows.at[ply].set(row), record, (states, extras))
-        reached = jax.vmap(game._step_or_stay)(states, actions)
+        reached = sharded(jax.vmap(game._step_or_stay)(states, actions))
         return ply + 1, reached, record, returns + jnp.where(states.terminated[:, None], 0, reached.rewards)
 
     def pad_with_final(rows: jax.Array, row: jax.Array) -> jax.Array:

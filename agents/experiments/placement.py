@@ -5,26 +5,27 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax import lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-_AXIS = "members"
+from jaxgames._internal import sharding
 
 
 class Placement:
     """Room for `members`. Rows that are left over repeat the last member."""
 
-    def __init__(self, members: int) -> None:
+    def __init__(self, members: int, on_every_device: bool = False) -> None:
         devices = sorted(jax.devices(), key=lambda device: device.process_index)
         self.width = -(-members // len(devices))
         """The rows on each device."""
-        if jax.process_count() == 1:
+        if jax.process_count() == 1 and not on_every_device:
             devices = devices[: -(-members // self.width)]
         self.devices = len(devices)
         own = [place for place, device in enumerate(devices) if device.process_index == jax.process_index()]
         self.own_rows = np.arange(own[0] * self.width, (own[-1] + 1) * self.width)
         """Those on this process's devices."""
-        self._mesh = Mesh(np.array(devices), _AXIS)
-        self._by_row = NamedSharding(self._mesh, PartitionSpec(_AXIS))
+        self._mesh = Mesh(np.array(devices), sharding.AXIS)
+        self._by_row = NamedSharding(self._mesh, PartitionSpec(sharding.AXIS))
 
     def spread(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         """`function(shared, own)` over the rows of `own`. No device ever waits for another."""
@@ -42,6 +43,18 @@ class Placement:
             on_one_device, mesh=self._mesh, in_specs=(whole, by_row), out_specs=by_row, check_vma=False
         )
 
+    def together(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        """The same for one member, whose batches all the devices share. Each row gets the result."""
+
+        def on_all_devices(shared: Any, rows: Any) -> Any:
+            with jax.sharding.use_abstract_mesh(self._mesh.abstract_mesh):
+                own = lax.with_sharding_constraint(row_of(rows, 0), PartitionSpec())
+                result = function(shared, own)
+            copies = jax.tree.map(lambda x: lax.broadcast(x, (self.devices,)), result)
+            return lax.with_sharding_constraint(copies, self._by_row)
+
+        return on_all_devices
+
     def shapes(self, one_row: Any) -> Any:
         rows = self.width * self.devices
         return jax.tree.map(
@@ -52,8 +65,8 @@ class Placement:
         return jax.tree.map(lambda x: jax.make_array_from_process_local_data(self._by_row, x), own_rows)
 
     def put_shared(self, tree: Any) -> Any:
-        sharding = NamedSharding(self._mesh, PartitionSpec())
-        return jax.tree.map(lambda x: jax.make_array_from_process_local_data(sharding, np.asarray(x)), tree)
+        whole = NamedSharding(self._mesh, PartitionSpec())
+        return jax.tree.map(lambda x: jax.make_array_from_process_local_data(whole, np.asarray(x)), tree)
 
 
 def fetch(tree: Any, copy: bool = True) -> Any:

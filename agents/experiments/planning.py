@@ -34,6 +34,8 @@ class Planner:
     """Making one checks every setting, and compiles nothing. `check_stop` is called before each program."""
 
     def __init__(self, grid: Grid, check_stop: Callable[[], None] = lambda: None) -> None:
+        if grid.is_sweep and any(setting.config.shard for setting in grid.settings):
+            raise InputError("shard is for a lone run; a sweep spreads its members over the devices")
         self._check_stop = check_stop
         self._grid, self._load = grid, functools.cache(load)  # Members then share their opponents' arrays.
         self._read = functools.cache(players.read)

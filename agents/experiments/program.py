@@ -42,7 +42,7 @@ class Program:
     def __init__(
         self, config: RunConfig, learners: Mapping[int, Learner], opponent: Policy, members: int
     ) -> None:
-        self.config, self.placement = config, Placement(members)
+        self.config, self.placement = config, Placement(members, bool(config.shard))
         self._leaves = {setting: jax.tree.leaves(learner) for setting, learner in learners.items()}
         self._swept = [
             place
@@ -152,7 +152,9 @@ class Program:
             return step(learner, hyperparameters.seed, carry, opponent, *arguments)
 
         def all_members(players: Any, hyperparameters: Hyperparameters, carry: Any, *arguments: Any) -> Any:
-            return self.placement.spread(one_member)((players, arguments), (hyperparameters, carry))
+            is_sharded = self.config.shard and step is _advance
+            over_rows = self.placement.together if is_sharded else self.placement.spread
+            return over_rows(one_member)((players, arguments), (hyperparameters, carry))
 
         all_members.__name__ = step.__name__.strip("_") + "_members"
         lowered = jax.jit(all_members, donate_argnames="carry" if donate else ()).lower(

@@ -33,7 +33,8 @@ class Progress(NamedTuple):
 def save(folder: Path, members: np.ndarray, saved: Progress) -> None:
     """The checkpoint appears whole, or not at all. Only then do the older ones go."""
     final, partial = (folder / f"{saved.games}{suffix}" for suffix in ("", PARTIAL))
-    (state, metrics), history = saved.carry, saved.history
+    members = np.unique(members)  # Any further rows repeat the last member.
+    (state, metrics), history = jax.tree.map(lambda x: x[: len(members)], (saved.carry, saved.history))
 
     def prepare() -> None:
         _clear_partial(folder)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -130,7 +131,8 @@ def _train_parts(
         if grid.is_sweep:
             finish_part(folder, grid, part, controls)
         else:
-            lone_run.write(folder, grid.members[0].config, finish_lone_run(folder, grid, part, controls))
+            state = finish_lone_run(folder, grid, part, controls)
+            hosts.on_leader(functools.partial(lone_run.write, folder, grid.members[0].config, state))
         earlier += len(part.members) * part.program.config.total_games
     if grid.is_sweep:
         hosts.on_leader(lambda: sweep_summary.write(folder, grid))

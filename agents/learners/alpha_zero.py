@@ -13,6 +13,7 @@ from flax import struct
 from jax import lax
 
 from jaxgames._internal import control_flow
+from jaxgames._internal.sharding import sharded
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, OptimizerState
 from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network
@@ -82,6 +83,7 @@ class _Examples(NamedTuple):
     idle=_idle,
     renamed_fields={"moments": "opt_state"},
     format_version=2,
+    shards=True,
 )
 class AlphaZero(struct.PyTreeNode):
     """Gumbel AlphaZero: self-play with tree search, and a network fitted to its policy and the results.
@@ -186,7 +188,7 @@ class AlphaZero(struct.PyTreeNode):
             shape = (_POSITIONS_PER_GAME * self.batch_size,)
             nth_live = jax.random.randint(index_key, shape, 0, live_so_far[-1])
             indices = jnp.searchsorted(live_so_far, nth_live, side="right")
-            minibatch = jax.tree.map(lambda leaf: leaf[indices], examples)
+            minibatch = sharded(jax.tree.map(lambda leaf: leaf[indices], examples))
             images = len(jax.eval_shape(self.game.symmetries, jax.eval_shape(self.game.init, key))[1])
             minibatch = jax.vmap(self._image)(minibatch, jax.random.randint(symmetry_key, shape, 0, images))
             with_gradient = jax.value_and_grad(self._loss, has_aux=True)

@@ -13,6 +13,7 @@ from flax import struct
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, ask_one
+from jaxgames._internal.sharding import sharded
 from jaxgames.agents.game_checks import require_game
 from jaxgames.agents.learner import Metrics, NetworkState
 from jaxgames.agents.models.card_encodings import ENCODINGS, Encoded, Encoding, Inputs
@@ -109,6 +110,7 @@ def _state_of_each_part(state: NetworkState) -> dict[str, NetworkState]:
     idle=lambda learner: SELF_PLAY,
     parts=_state_of_each_part,
     transfers_to=lambda game: isinstance(game, TrickGame),
+    shards=True,
 )
 class CardQ(struct.PyTreeNode):
     """Q-learning of a card game by self-play. One MLP plays all the seats, and learns after every trick.
@@ -231,7 +233,7 @@ class CardQ(struct.PyTreeNode):
         def play(params: Any, states: CardState, number: Any) -> tuple[CardState, _Moves, _Turns]:
             keys = jax.random.split(jax.random.fold_in(play_key, number), self.batch_size)
             return jax.vmap(self._play_trick, (None, 0, 0))(
-                CardPolicy(game, self.encoding, params), states, keys
+                CardPolicy(game, self.encoding, params), sharded(states), keys
             )
 
         def trick(loop: _Loop) -> _Loop:

@@ -106,6 +106,7 @@ def _idle(learner: Any) -> dict[str, str]:
     first_keys=("scheme", "update_rule"),
     size_key="units",
     idle=_idle,
+    shards=True,
 )
 class MinMaxRL(struct.PyTreeNode):
     """MinMax reinforcement learning, or TD(0), of a value network.

@@ -18,6 +18,7 @@ from jaxgames.agents.models.ntuple import IN_BOUNDS, UNIT, NTupleValue, table_si
 from jaxgames.agents.models.tuple_shapes import MAX_CELLS, MAX_TUPLES
 from jaxgames.agents.registry import register_learner
 from jaxgames.agents.schedules import linear_decay
+from jaxgames.agents.search import lockstep
 from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
 from jaxgames.agents.search.minmax import MinMaxPolicy
 from jaxgames.agents.self_play import Episodes, random_opening, self_play
@@ -54,7 +55,10 @@ class _Move(NamedTuple):
 
 
 @register_learner(
-    "ntuple_td", run_defaults={"evaluations": 20, "evaluation_games": 1000}, idle=lambda learner: SELF_PLAY
+    "ntuple_td",
+    run_defaults={"evaluations": 20, "evaluation_games": 1000},
+    idle=lambda learner: SELF_PLAY,
+    shards=True,
 )
 class NTupleTD(struct.PyTreeNode):
     """TD(λ) with an n-tuple network, which plays both sides.
@@ -214,7 +218,8 @@ class NTupleTD(struct.PyTreeNode):
         is_exact, searched = jnp.bool_(False), state
         if self.solve_from is not None:
             is_exact = (cast(Any, self.game.solver).depth(state) >= self.solve_from) & ~state.terminated
-            searched = select(is_exact, self.game.step(state, jnp.int32(-1)), state)  # It takes no search.
+            finished = self.game.step(state, jnp.int32(-1))  # It takes no search.
+            searched = select(is_exact, finished, state)
         if (self.search_plies or 1) == 1:
             values = player.action_values(searched)
         else:
@@ -222,15 +227,29 @@ class NTupleTD(struct.PyTreeNode):
                 searched, self.on_policy
             )
         if self.solve_from is not None:
-
-            def solved() -> jax.Array:
-                found = solve(self.game, state, jnp.where(is_exact, MAX_BUDGET, 0))
-                is_best = jnp.arange(self.game.num_actions) == found.action
-                return jnp.where(is_exact, jnp.where(is_best, found.score, -jnp.inf), values)
-
-            values = control_flow.cond(anywhere(is_exact), solved, lambda: values)
+            solved = functools.partial(self._solved, select(is_exact, state, finished))
+            values = jnp.where(
+                is_exact, control_flow.cond(anywhere(is_exact), solved, lambda: values), values
+            )
         # A final value may be a lead in discs, of which a tanh learns only the sign.
         return jnp.clip(values / player.value.scale, -1, 1), is_exact
+
+    def _solved(self, state: Any) -> jax.Array:
+        """The score of one best action, and −∞ for the others."""
+        game, solver = self.game, position_solver(self.game)
+        empty_cells = math.prod(game.observation_shape[:2]) - cast(int, self.solve_from)
+
+        def in_turn() -> tuple[jax.Array, jax.Array]:
+            found = solve(game, state, jnp.where(state.terminated, 0, MAX_BUDGET))
+            return jnp.int32(found.action), jnp.float32(found.score)
+
+        def together() -> tuple[jax.Array, jax.Array]:
+            scores = lockstep.endgame_values(game, solver.final_score or game.final_value, state, empty_cells)
+            return jnp.int32(scores.argmax()), scores.max()
+
+        is_shallow = empty_cells <= lockstep.MOST_EMPTY_CELLS
+        action, score = lockstep.either_form(None if is_shallow else False, in_turn, together)
+        return jnp.where(jnp.arange(game.num_actions) == action, score, -jnp.inf)
 
     def _learn(self, value: Any, episodes: Episodes, rate: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The weights after a correction for each ply, from the last back, and a game's mean sum of ½δ²."""

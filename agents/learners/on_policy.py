@@ -14,6 +14,7 @@ from jax import lax
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import computed_once
+from jaxgames._internal.sharding import sharded
 from jaxgames.agents.collector import MAX_STEPS, collect, lambda_returns
 from jaxgames.agents.game_checks import require_game
 from jaxgames.agents.learner import Metrics, NetworkState, OptimizerState
@@ -105,6 +106,7 @@ REGISTRATION: dict[str, Any] = {
     "idle": _idle,
     "parts": lambda state: {POLICY: OptimizerState(state.params, state.games, None, state.variables)},
     "format_version": 3,
+    "shards": True,
 }
 
 
@@ -323,7 +325,7 @@ class OnPolicyLearner(struct.PyTreeNode):
 
         def gradient_step(carry: tuple[Any, ...], inputs: tuple[jax.Array, jax.Array]) -> tuple[Any, Metrics]:
             (params, variables, opt_state), (indices, key) = carry, inputs
-            batch = computed_once(jax.tree.map(lambda x: x[indices], samples))
+            batch = computed_once(sharded(jax.tree.map(lambda x: x[indices], samples)))
             gradients, (variables, metrics) = jax.grad(loss, has_aux=True)(params, variables, batch, key)
             updates, opt_state = optimizer.update(gradients, opt_state, params)
             return (optax.apply_updates(params, updates), variables, opt_state), metrics

@@ -35,9 +35,21 @@ class _FirstLayer(nn.Module):
         size = cards.size if isinstance(cards, OneHot) else cards.shape[-1]
         weights = self.param("card", self.start, (size, self.units), jnp.float32)
         if isinstance(cards, OneHot):
-            rows = jnp.pad(weights, ((0, 1), (0, 0))).at[cards.index]
-            return position[None] + rows.get(mode="promise_in_bounds", wrap_negative_indices=False)
+            return position[None] + _rows(weights, cards.index)
         return position[None] + jnp.dot(cards, weights, precision=_PRECISION)
+
+
+def _rows(weights: jax.Array, index: jax.Array) -> jax.Array:
+    """Zeros for the index past the last. A look-up's gradient is a scatter, which a GPU sums in any order."""
+
+    def looked_up() -> jax.Array:
+        rows = jnp.pad(weights, ((0, 1), (0, 0))).at[index]
+        return rows.get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+    def multiplied() -> jax.Array:
+        return jnp.dot(nn.one_hot(index, len(weights), dtype=jnp.float32), weights, precision=_PRECISION)
+
+    return jax.lax.platform_dependent(cpu=looked_up, default=multiplied)
 
 
 class _CommonPart(nn.Module):

@@ -9,9 +9,10 @@ from flax import struct
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, select
 from jaxgames.agents.masking import best_actions
+from jaxgames.agents.search.lockstep import either_form, endgame_values
 from jaxgames.agents.search.minmax import MinMaxPolicy, board_vector
 from jaxgames.boards.othello.game import Othello
-from jaxgames.boards.othello.plain_search import first_best_move
+from jaxgames.boards.othello.plain_search import first_best_move, first_of
 from jaxgames.boards.othello.rules import PASS, OthelloState
 
 NOISE = 0.1
@@ -28,10 +29,14 @@ _IS_CORNER = np.isin(np.arange(PASS + 1), (0, 7, 56, 63))
 
 
 class DiscRatioPolicy(struct.PyTreeNode):
-    """`hp1`: the best disc ratio, plus 1 for a corner, plus noise. From ten empty squares on, exact play."""
+    """`hp1`: the best disc ratio, plus 1 for a corner, plus noise. From ten empty squares on, exact play.
+
+    `lockstep` is as for `AlphaBetaPolicy`.
+    """
 
     game: Othello = struct.field(pytree_node=False)
     noise: chex.Numeric = NOISE
+    lockstep: bool | None = struct.field(pytree_node=False, default=None)
 
     def __call__(self, state: OthelloState, key: jax.Array) -> jax.Array:
         actions = jnp.arange(self.game.num_actions)
@@ -44,8 +49,15 @@ class DiscRatioPolicy(struct.PyTreeNode):
         searching = (state.occupied.size() >= 64 - EXACT_FROM) & state.moves.any()
         finished = self.game.step(state, -1)  # It costs the other games of a batch no search.
         root = select(searching, state, finished)
-        exact = control_flow.cond(anywhere(searching), lambda: first_best_move(root), lambda: action)
+        exact = control_flow.cond(anywhere(searching), lambda: self._exact_move(root), lambda: action)
         return jnp.where(searching, exact, action)
+
+    def _exact_move(self, state: OthelloState) -> jax.Array:
+        def together() -> jax.Array:
+            leads = endgame_values(self.game, self.game.final_value, state, EXACT_FROM)
+            return first_of(state, (leads == leads.max()) & (leads > -jnp.inf))
+
+        return either_form(self.lockstep, lambda: first_best_move(state), together)
 
 
 class SquareWeights(struct.PyTreeNode):

@@ -1,5 +1,6 @@
 """Alpha-beta search to any depth, over any value function."""
 
+import functools
 from numbers import Real
 from typing import Any
 
@@ -11,7 +12,8 @@ from flax import struct
 from jaxgames._internal import bits
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.masking import best_actions
-from jaxgames.agents.search.lookahead import Value
+from jaxgames.agents.search.lockstep import by_action, either_form, minmax_values
+from jaxgames.agents.search.lookahead import Value, leaf_value
 from jaxgames.agents.search.principal_variation import Found, Task, searcher
 from jaxgames.core import Game, require_one_game
 from jaxgames.errors import InputError, check_count
@@ -31,12 +33,16 @@ class AlphaBetaPolicy(struct.PyTreeNode):
         budget: The most positions to search for a move, or None. The search goes as deep as that allows, and
             no deeper than `depth`. It always finishes one ply, and prefers quick wins and slow losses. It is
             a leaf too.
+        lockstep: Whether a batch searches together on its device, with no table and no ordering of moves.
+            Otherwise its games search in turn on the host's CPU, which is far better for a deep search. By
+            default it is true on a GPU if there is no budget. The values and the moves are the same.
     """
 
     game: Game = struct.field(pytree_node=False)
     value: Value
     depth: chex.Numeric | None = 4
     budget: chex.Numeric | None = None
+    lockstep: bool | None = struct.field(pytree_node=False, default=None)
 
     def __post_init__(self) -> None:
         hold_as_pytree(self, "value")
@@ -65,7 +71,7 @@ class AlphaBetaPolicy(struct.PyTreeNode):
         """
         return self._values(state, every_action=True)
 
-    def _search(self, state: Any, every_action: bool) -> Found:
+    def _check(self, state: Any) -> None:
         require_searchable(self.game, "alpha-beta")
         require_one_game(state)
         if self.depth is None and self.budget is None:
@@ -74,6 +80,10 @@ class AlphaBetaPolicy(struct.PyTreeNode):
             check_count("depth", self.depth, self.game.max_steps)
         if isinstance(self.budget, Real):
             check_count("budget", self.budget, MAX_BUDGET)
+        if self.lockstep and self.budget is not None:
+            raise InputError("a search in lockstep has a fixed depth, and takes no budget")
+
+    def _search(self, state: Any, every_action: bool) -> Found:
         # A search of fixed depth is mostly shallow, and would take longer to clear a large table.
         budget, table_bits = (MAX_BUDGET, 16) if self.budget is None else (self.budget, 20)
         depth = self.game.max_steps if self.depth is None else self.depth
@@ -81,9 +91,16 @@ class AlphaBetaPolicy(struct.PyTreeNode):
         return searcher(self.game, table_bits)(self.value, task)
 
     def _values(self, state: Any, every_action: bool) -> jax.Array:
-        values = self._search(state, every_action).values
-        places = jnp.arange(len(values), dtype=jnp.int32)
-        actions = jax.vmap(self.game.nth_action, (None, 0))(state, places)
-        counted = (places < self.game.count_actions(state)) & ~state.terminated
-        blank = jnp.full(self.game.num_actions, -jnp.inf, jnp.float32)
-        return blank.at[actions].max(jnp.where(counted, values, -jnp.inf), mode="drop")
+        self._check(state)
+        game, depth = self.game, self.depth
+        leaf = jax.tree_util.Partial(functools.partial(_finite_value, game), self.value)
+        plies = depth if isinstance(depth, int) else game.max_steps
+        return either_form(
+            self.lockstep if self.budget is None else False,
+            lambda: by_action(game, state, self._search(state, every_action).values),
+            lambda: minmax_values(game, leaf, state, depth, plies),
+        )
+
+
+def _finite_value(game: Game, value: Value, state: Any, seat: jax.Array) -> jax.Array:
+    return jnp.nan_to_num(leaf_value(game, value, state, seat))

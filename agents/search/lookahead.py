@@ -12,6 +12,7 @@ from jax import lax
 
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, computed_once, merging_vmaps
+from jaxgames._internal.sharding import sharded
 from jaxgames.core import Game, require_one_game
 
 Value: TypeAlias = Callable[[Any, jax.Array], jax.Array]
@@ -93,7 +94,7 @@ def _search(game: Game, plies: int, value: Value, roots: _Roots) -> ActionValues
 
     def evaluate_chunk(carry: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         first, minima = carry
-        numbers = first + jnp.arange(size, dtype=jnp.int32)
+        numbers = sharded(first + jnp.arange(size, dtype=jnp.int32))
         owners = jnp.searchsorted(ends, numbers, side="right", method="scan_unrolled").astype(jnp.int32)
         values = jax.vmap(evaluate_leaf)(numbers, jnp.minimum(owners, len(ends) - 1))
         return first + size, minima.at[owners].min(values, mode="drop", indices_are_sorted=True)

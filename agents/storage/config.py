@@ -20,6 +20,7 @@ from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
 MAX_EVALUATIONS = 10_000
 _KEYS_OF_FORMAT_3 = (
     "snapshots",
+    "shard",
     "extensions",
     "network_options",
     "optimizer",
@@ -69,6 +70,10 @@ class RunConfig(pydantic.BaseModel):
     snapshots: bool | None = Field(
         None,
         description="With `true`, each test match also saves the agent, in `snapshots/GAMES.safetensors`.",
+    )
+    shard: bool | None = Field(
+        None,
+        description="With `true`, a lone run [splits its batch](sweeps.md#sharding-one-run) over devices.",
     )
     extensions: list[Annotated[Count, Field(le=MAX_GAMES)]] | None = Field(
         None, description="The games that each [`--extend`](resuming.md#extending-a-finished-run) has added."
@@ -187,6 +192,8 @@ def validate(settings: Mapping[str, Any]) -> RunConfig:
         config = model.model_validate(settings)
     except pydantic.ValidationError as error:
         raise InputError(_first_fault(model, error)) from None
+    if config.shard and not spec.shards:
+        raise InputError(f"{spec.name} cannot shard its batch; for several devices, train several seeds")
     if config.total_games > MAX_GAMES:
         raise InputError(
             f"with its extensions a run has at most {MAX_GAMES:,} games, not {config.total_games:,}"

@@ -53,6 +53,7 @@ class PositionSolver:
         with_book: makes a `solve` that reads an opening book, which it holds as the leaves of a pytree.
         cache_name: what its results are kept under on disk. With None they are not kept. A new name is needed
             whenever they change, even in the number of nodes.
+        final_score: `final_score(state, seat)`, a finished game's score, where `final_value` ranks otherwise.
     """
 
     solve: Callable[[Any, jax.Array], Solution]
@@ -66,6 +67,7 @@ class PositionSolver:
     estimate: Callable[[Any], jax.Array] | None = None
     with_book: Callable[[], Callable[[Any, jax.Array], Solution]] | None = None
     cache_name: str | None = None
+    final_score: Callable[[Any, jax.Array], jax.Array] | None = None
 
 
 class StrategySolver(abc.ABC):

@@ -162,8 +162,10 @@ def _command_line(config: str, options: Mapping[str, Any]) -> str:
 
 def _join_other_hosts(process: str | None, grid: Grid) -> None:
     """Starts `jax.distributed`, and checks that every process was asked for the same sweep."""
-    if not grid.is_sweep:
-        raise InputError("a lone run uses one device; add --seeds or --sweep to use several hosts")
+    if not (grid.is_sweep or grid.settings[0].config.shard):
+        raise InputError(
+            "a lone run uses one device; for several hosts, add --seeds, --sweep or --set shard=true"
+        )
     number, _, count = (process or "").partition("/")
     if process and not (number.isdecimal() and count.isdecimal() and int(number) < int(count)):
         raise InputError(f"--process must be like 0/2 or 1/2, not {process!r}")

@@ -11,7 +11,7 @@ from jaxgames.boards.game import count_discs
 from jaxgames.boards.othello.estimate import PER_DISC, TABLE, estimate
 from jaxgames.boards.othello.notation import OthelloNotation
 from jaxgames.boards.othello.picture import OthelloPicture
-from jaxgames.boards.othello.rules import OthelloRules, OthelloState
+from jaxgames.boards.othello.rules import OthelloRules, OthelloState, final_score
 from jaxgames.boards.othello.solver import solve
 from jaxgames.core.picture import Picture
 from jaxgames.core.solvers import PositionSolver
@@ -67,6 +67,7 @@ class Othello(OthelloRules):
             competent_depths=range(max(squares - 20, 6), squares - min(8, self.size)),
             estimate=_chance_of_winning if self.size == 8 else None,
             cache_name=f"{self.name} {self.size}, solver 1, table {zlib.crc32(TABLE.read_bytes()):x}",
+            final_score=lambda state, seat: final_score(state.size, *state.discs_of(seat)),
         )
 
     @functools.cached_property

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import select
@@ -74,7 +75,23 @@ def first_best_move(state: OthelloState) -> jax.Array:
     move = best_move(
         jnp.int32(2**31 - 1), _Node(state.mine, state.theirs, state.moves, -most, most, jnp.int32(-1))
     )
-    return jnp.where(state.moves.any(), action_at(move.nth(jnp.uint32(0)), size).astype(jnp.int32), most)
+    return _action_of(state, move)
+
+
+def first_of(state: OthelloState, is_best: jax.Array) -> jax.Array:
+    """int32: the same move, given bool[num_actions] of those that end with the greatest lead.
+
+    Either order ranks a move by itself, so the first of a few moves is also the first of them among all.
+    """
+    rows, columns = np.divmod(np.arange(state.size.cells), state.size.columns)
+    words = np.array([Bitboard.of([square]) for square in zip(rows, columns, strict=True)]).T
+    best = Bitboard(*(jnp.where(is_best[:-1], x, 0).sum(dtype=jnp.uint32) for x in words))
+    return _action_of(state, _most_promising(state.size, state.mine, state.theirs, best))
+
+
+def _action_of(state: OthelloState, move: Bitboard) -> jax.Array:
+    action = action_at(move.nth(jnp.uint32(0)), state.size).astype(jnp.int32)
+    return jnp.where(state.moves.any(), action, state.size.cells)
 
 
 def probe(
@@ -134,15 +151,18 @@ def _is_open(node: _Node) -> jax.Array:
     return node.untried.any() & (node.alpha < node.beta)
 
 
+def _most_promising(size: Size, mine: Bitboard, theirs: Bitboard, moves: Bitboard) -> Bitboard:
+    return control_flow.cond(
+        (mine | theirs).size() >= size.cells - FEW_EMPTY,
+        lambda: by_parity(size, mine | theirs, moves),
+        lambda: by_fewest_replies(size, mine, theirs, moves),
+    )
+
+
 def _descend(size: Size, search: _Search, empties_to_winner: bool) -> _Search:
     """Pushes the node, and goes to its most promising untried child."""
     node = search.node
-    is_late = (node.mine | node.theirs).size() >= size.cells - FEW_EMPTY
-    placed = control_flow.cond(
-        is_late,
-        lambda: by_parity(size, node.mine | node.theirs, node.untried),
-        lambda: by_fewest_replies(size, node.mine, node.theirs, node.untried),
-    )
+    placed = _most_promising(size, node.mine, node.theirs, node.untried)
     return _Search(
         _node_at(
             size, *after_move(placed, node.mine, node.theirs), -node.beta, -node.alpha, empties_to_winner

@@ -9,6 +9,7 @@ import jax
 
 import jaxgames
 from jaxgames.agents import available_players, exploitation, load
+from jaxgames.agents.players import SHIPPED
 from jaxgames.registry import variant_name
 from jaxgames.scripts.studies.kept_runs import Run
 
@@ -24,14 +25,16 @@ _STEPS_OF_GAME = 1100
 
 
 def opponents_of(game: Any) -> list[str]:
-    """Where there are bids, `best` is `ppo`."""
-    if not game.rule_sets:
-        return ["basic", "random"]
-    return ["basic", "mlp", SLOWEST, *([] if game.pre_play else ["ppo"])]
+    others = ["mlp", SLOWEST] if game.rule_sets else ["random"]
+    return ["basic", *others, *([] if _best_is_ppo(game) else ["ppo"])]
 
 
 def exploited_in(game: Any) -> list[str]:
-    return [x for x in available_players(game) if x != SLOWEST and not (game.pre_play and x == "ppo")]
+    return [x for x in available_players(game) if x != SLOWEST and not (x == "ppo" and _best_is_ppo(game))]
+
+
+def _best_is_ppo(game: Any) -> bool:
+    return not (SHIPPED / f"{variant_name(game)}_mixed.safetensors").exists()
 
 
 def planned(games: int, training_games: int | None) -> dict[str, Run]:

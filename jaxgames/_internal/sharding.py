@@ -1,0 +1,17 @@
+"""Spreads a batch over devices, inside `jax.set_mesh` with an axis named "batch", and nowhere else."""
+
+from typing import TypeVar
+
+import jax
+from jax import lax
+from jax.sharding import PartitionSpec
+
+AXIS = "batch"
+Tree = TypeVar("Tree")
+
+
+def sharded(batch: Tree) -> Tree:
+    """The same values, with each leaf split along its first axis. XLA splits the work around them too."""
+    if AXIS not in jax.sharding.get_abstract_mesh().auto_axes:
+        return batch
+    return lax.with_sharding_constraint(batch, PartitionSpec(AXIS))
