@@ -48,8 +48,7 @@ class Placement:
 
         def on_all_devices(shared: Any, rows: Any) -> Any:
             with jax.sharding.use_abstract_mesh(self._mesh.abstract_mesh):
-                own = lax.with_sharding_constraint(row_of(rows, 0), PartitionSpec())
-                result = function(shared, own)
+                result = function(shared, sharding.replicated(row_of(rows, 0)))
             copies = jax.tree.map(lambda x: lax.broadcast(x, (self.devices,)), result)
             return lax.with_sharding_constraint(copies, self._by_row)
 

@@ -15,7 +15,8 @@ from jax import lax
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, merging_vmaps
-from jaxgames.agents.search.lookahead import Value, chunk_size
+from jaxgames.agents.search.lookahead import Value
+from jaxgames.agents.search.packing import chunk_size, owners_of, rows_at
 from jaxgames.core import Game
 
 MOST_EMPTY_CELLS = 10
@@ -104,7 +105,7 @@ class _Search(NamedTuple):
 
 def _search(game: Game, most_plies: int, leaf: Value, roots: _Nodes) -> jax.Array:
     count = len(roots.seat)
-    width, moves = max(chunk_size(64 * count), count), game._most_legal_actions
+    width, moves = max(chunk_size(256 * count), count), game._most_legal_actions
     slots = jnp.arange(width, dtype=jnp.int32)
     top = jax.tree.map(lambda x: x[jnp.minimum(slots, count - 1)], roots)
     top = top._replace(children=jnp.where(slots < count, top.children, 0))
@@ -147,22 +148,19 @@ def _search(game: Game, most_plies: int, leaf: Value, roots: _Nodes) -> jax.Arra
 
 def _expand(game: Game, leaf: Value, nodes: _Nodes) -> tuple[_Nodes, _Nodes]:
     """The nodes with their next children counted as tried, and those children. Each gets an equal share."""
-    slots = jnp.arange(len(nodes.seat), dtype=jnp.int32)
-    counts = jnp.minimum(
-        nodes.untried, len(slots) // jnp.maximum((nodes.untried > 0).sum(dtype=jnp.int32), 1)
-    )
-    ends = jnp.cumsum(counts)
+    width, is_open = len(nodes.seat), nodes.untried > 0
+    counts = jnp.minimum(nodes.untried, width // jnp.maximum(is_open.sum(dtype=jnp.int32), 1))
 
-    def child_in(slot: jax.Array, index: jax.Array) -> _Nodes:
-        parent, first = jax.tree.map(lambda x: x.at[index].get(mode="clip"), (nodes, ends - counts))
-        place = jnp.where(slot < ends[-1], parent.next_child + slot - first, 0)
+    def child_of(parent: _Nodes, index: jax.Array, nth: jax.Array) -> _Nodes:
+        place = jnp.where(index < width, parent.next_child + nth, 0)
         state = game._step_or_stay(parent.state, game.nth_action(parent.state, place))
         is_leaf, value = state.terminated | (parent.plies_left <= 1), jnp.float32(leaf(state, parent.seat))
-        children = jnp.where(is_leaf | (slot >= ends[-1]), 0, game.count_actions(state)).astype(jnp.int32)
+        children = jnp.where(is_leaf | (index == width), 0, game.count_actions(state)).astype(jnp.int32)
         alpha, beta = (jnp.where(is_leaf, value, bound) for bound in (parent.alpha, parent.beta))
         return _Nodes(
             state, parent.seat, parent.plies_left - 1, alpha, beta, jnp.int32(0), children, index, place
         )
 
-    parents = jnp.searchsorted(ends, slots, side="right", method="scan_unrolled").astype(jnp.int32)
-    return nodes._replace(next_child=nodes.next_child + counts), jax.vmap(child_in)(slots, parents)
+    parents, nths = owners_of(counts, jnp.cumsum(counts), 0, width)
+    below = jax.vmap(child_of)(rows_at(nodes, parents), parents, nths)
+    return nodes._replace(next_child=nodes.next_child + counts), below

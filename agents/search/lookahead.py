@@ -1,18 +1,16 @@
 """One or two plies of look-ahead over a value function, with the real leaves of a batch packed together."""
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import chex
 import jax
 import jax.numpy as jnp
-from jax import lax
 
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, computed_once, merging_vmaps
-from jaxgames._internal.sharding import sharded
+from jaxgames.agents.search.packing import chunk_size, in_chunks, owners_of, rows_at
 from jaxgames.core import Game, require_one_game
 
 Value: TypeAlias = Callable[[Any, jax.Array], jax.Array]
@@ -33,24 +31,25 @@ def leaf_value(game: Game, value: Value, state: Any, seat: jax.Array) -> jax.Arr
 
 
 def look_ahead(
-    game: Game, plies: int, value: Value, state: Any, noise: chex.Numeric, key: jax.Array
+    game: Game,
+    plies: int,
+    value: Value,
+    state: Any,
+    noise: chex.Numeric,
+    key: jax.Array,
+    every_action: bool = True,
 ) -> ActionValues:
     """The mover's value for each action: that of the position it leads to, or that after the best next move.
 
-    `value` is a pytree. For `noisy`, each leaf gets its own N(0, noise²) before the least is taken.
+    `value` is a pytree. For `noisy`, each leaf gets its own N(0, noise²) before the least is taken. Without
+    `every_action`, only the best values are exact, and the others may be upper bounds.
     """
     require_one_game(state)
     roots = jax.tree.map(
         lambda leaf: jnp.asarray(leaf)[None], _Roots(state, jnp.float32(noise), bits.random_word(key))
     )
-    search = merging_vmaps(functools.partial(_search, game, plies))
+    search = merging_vmaps(functools.partial(_search, game, plies, every_action))
     return jax.tree.map(lambda leaf: leaf[0], search(value, roots))
-
-
-def chunk_size(roots: int) -> int:
-    """The leaves that are valued at once: enough to hide the overhead, and few enough for a CPU's cache."""
-    most = 1024 if jax.default_backend() == "cpu" else 2**17
-    return min(max(2 ** math.ceil(math.log2(16 * roots)), 64), most)
 
 
 class _Roots(NamedTuple):
@@ -59,53 +58,103 @@ class _Roots(NamedTuple):
     seeds: jax.Array
 
 
-def _search(game: Game, plies: int, value: Value, roots: _Roots) -> ActionValues:
-    """A child's leaves are numbered on from those of the child before, and valued a chunk at a time."""
-    actions, size = game.num_actions, chunk_size(len(roots.seeds))
+class _Replies(NamedTuple):
+    """For each move of a chunk: the least value so far, the replies tried, and how many to try next."""
 
-    def expand(state: Any) -> tuple[Any, jax.Array]:
-        children = jax.vmap(game._step_or_stay, (None, 0))(state, jnp.arange(actions, dtype=jnp.int32))
-        replies = (
-            jnp.where(children.terminated, 1, jax.vmap(game.count_actions)(children)) if plies == 2 else 1
-        )
-        return children, jnp.where(children.forfeited | state.terminated, 0, replies).astype(jnp.int32)
+    least: ActionValues
+    tried: jax.Array
+    wanted: jax.Array
 
-    children, counts = jax.tree.map(lambda x: lax.collapse(x, 0, 2), jax.vmap(expand)(roots.states))
-    ends = jnp.cumsum(counts)
-    starts, seats = ends - counts, roots.states.current_player
 
-    def as_minimum(values: jax.Array, child: jax.Array) -> jax.Array:
+def _search(game: Game, plies: int, every_action: bool, value: Value, roots: _Roots) -> ActionValues:
+    """The legal moves of all the roots are packed into chunks, and so are the replies to each chunk."""
+    count, actions, size = len(roots.seeds), game.num_actions, chunk_size(len(roots.seeds))
+
+    def after(state: Any, n: jax.Array) -> tuple[jax.Array, Any]:
+        action = game.nth_action(state, n)
+        return action, game._step_or_stay(state, action)
+
+    def valued(root: _Roots, action: jax.Array, leaf: Any, reply: Any) -> ActionValues:
+        noiseless = computed_once(leaf_value(game, value, leaf, root.states.current_player))
+        draw = bits.normal(bits.nth_word(root.seeds, action * actions + reply))
+        return ActionValues(noiseless, noiseless + root.noise * draw)
+
+    def after_best_replies(
+        roots: _Roots, moves: jax.Array, children: Any, groups: jax.Array, are_real: jax.Array
+    ) -> ActionValues:
         """A seat that moves again takes the most, which is the least of the negated values."""
-        if game._seats_alternate:
-            return values
-        return jnp.where(_at(children.current_player, child) == _at(seats, child // actions), -values, values)
+        again = not game._seats_alternate and children.current_player == roots.states.current_player
 
-    def evaluate_leaf(number: jax.Array, child: jax.Array) -> jax.Array:
-        leaf, root, reply = (
-            jax.tree.map(lambda x: _at(x, child), children),
-            child // actions,
-            number - _at(starts, child),
+        def signed(values: jax.Array, again: Any) -> jax.Array:
+            return values if game._seats_alternate else jnp.where(again, -values, values)
+
+        def value_leaves(replies: _Replies) -> _Replies:
+            ends = jnp.cumsum(replies.wanted)
+            owners, nths = owners_of(replies.wanted, ends, 0, size)
+            root, move, child, tried, flips = rows_at(
+                (roots, moves, children, replies.tried, jnp.broadcast_to(again, size)), owners
+            )
+            nths = jnp.where(owners < size, tried + nths, 0)
+            found = jax.vmap(valued)(root, move, jax.vmap(after)(child, nths)[1], nths)
+            least = jax.tree.map(
+                lambda x, new: x.at[owners].min(signed(new, flips), mode="drop", indices_are_sorted=True),
+                replies.least,
+                found,
+            )
+            tried = replies.tried + jnp.clip(size - (ends - replies.wanted), 0, replies.wanted)
+            if every_action:
+                return _Replies(least, tried, counts - tried)
+            bounds = jax.tree.map(
+                lambda x: jnp.where(again & (tried < counts), jnp.inf, signed(x, again)), least
+            )
+            return _Replies(least, tried, _worth_trying(bounds, counts - tried, groups))
+
+        counts = jnp.where(
+            are_real, jnp.where(children.terminated, 1, jax.vmap(game.count_actions)(children)), 0
+        ).astype(jnp.int32)
+        endless = jnp.full(size, jnp.inf, jnp.float32)
+        start = _Replies(
+            ActionValues(endless, endless), 0 * counts, counts if every_action else _shared_out(counts, size)
         )
-        if plies == 2:
-            leaf = game._step_or_stay(leaf, game.nth_action(leaf, reply))
-        noiseless = computed_once(leaf_value(game, value, leaf, _at(seats, root)))
-        draw = bits.normal(bits.nth_word(_at(roots.seeds, root), child % actions * actions + reply))
-        return as_minimum(jnp.stack([noiseless, noiseless + _at(roots.noise, root) * draw]), child)
+        end = control_flow.while_loop(lambda x: anywhere(x.wanted > 0), value_leaves, start)
+        return jax.tree.map(lambda x: signed(x, again), end.least)
 
-    def evaluate_chunk(carry: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
-        first, minima = carry
-        numbers = sharded(first + jnp.arange(size, dtype=jnp.int32))
-        owners = jnp.searchsorted(ends, numbers, side="right", method="scan_unrolled").astype(jnp.int32)
-        values = jax.vmap(evaluate_leaf)(numbers, jnp.minimum(owners, len(ends) - 1))
-        return first + size, minima.at[owners].min(values, mode="drop", indices_are_sorted=True)
+    def value_moves(values: ActionValues, owners: jax.Array, places: jax.Array) -> ActionValues:
+        own = rows_at(roots, owners)
+        moves, children = jax.vmap(after)(own.states, places)
+        if plies == 1:
+            found = jax.vmap(valued, (0, 0, 0, None))(own, moves, children, 0)
+        else:
+            groups = jnp.maximum(jnp.arange(size, dtype=jnp.int32) - places, 0)
+            found = after_best_replies(own, moves, children, groups, owners < count)
+        return jax.tree.map(lambda x, new: x.at[owners, moves].max(new, mode="drop"), values, found)
 
-    start = jnp.int32(0), jnp.full((len(ends), 2), jnp.inf, jnp.float32)
-    _, minima = control_flow.while_loop(lambda carry: anywhere(carry[0] < ends[-1]), evaluate_chunk, start)
-    minima = jax.vmap(as_minimum)(minima, jnp.arange(len(ends), dtype=jnp.int32))
-    return ActionValues(
-        *(jnp.where(counts > 0, column, -jnp.inf).reshape(-1, actions) for column in minima.T)
+    counts = jnp.where(roots.states.terminated, 0, jax.vmap(game.count_actions)(roots.states))
+    blank = jnp.full((count, actions), -jnp.inf, jnp.float32)
+    return in_chunks(counts, size, value_moves, ActionValues(blank, blank))
+
+
+def _worth_trying(bounds: ActionValues, untried: jax.Array, groups: jax.Array) -> jax.Array:
+    """Alpha-beta's cut-off. A root's most promising move gets all its replies, since that sets the bar."""
+
+    def best_of_root(values: jax.Array, counted: jax.Array) -> jax.Array:
+        best = (
+            jnp.full_like(values, -jnp.inf)
+            .at[groups]
+            .max(jnp.where(counted, values, -jnp.inf), mode="promise_in_bounds")
+        )
+        return best.at[groups].get(mode="promise_in_bounds")
+
+    is_exact = (untried == 0) & (bounds.noisy < jnp.inf)
+    is_cut = (bounds.noisy < best_of_root(bounds.noisy, is_exact)) & (
+        bounds.noiseless <= best_of_root(bounds.noiseless, is_exact)
     )
+    untried = jnp.where(is_cut, 0, untried)
+    leading = jnp.where(bounds.noisy == best_of_root(bounds.noisy, untried > 0), untried, 0)
+    return leading + _shared_out(untried - leading, len(untried) - leading.sum(dtype=jnp.int32))
 
 
-def _at(array: jax.Array, index: jax.Array) -> jax.Array:
-    return array.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+def _shared_out(counts: jax.Array, room: Any) -> jax.Array:
+    """Equal shares of the room, rounded up."""
+    takers = jnp.maximum((counts > 0).sum(dtype=jnp.int32), 1)
+    return jnp.clip(-(-room // takers), 0, counts)

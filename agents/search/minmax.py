@@ -112,7 +112,7 @@ class MinMaxPolicy(struct.PyTreeNode):
         Returns:
             float32[num_actions], for the mover. It is −∞ for an illegal action, and in a finished game.
         """
-        return self._look_ahead(state, jax.random.key(0)).noiseless
+        return self._look_ahead(state, jax.random.key(0), every_action=True).noiseless
 
     def move(self, state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array]:
         """Chooses an action, and gives the position's value from the same search.
@@ -124,14 +124,14 @@ class MinMaxPolicy(struct.PyTreeNode):
         Returns:
             int32[], the action; and float32[], the mover's min-max value without noise.
         """
-        noiseless, noisy = self._look_ahead(state, key)
+        noiseless, noisy = self._look_ahead(state, key, every_action=False)
         return bits.sample_mask(best_actions(noisy, self.game.legal_action_mask(state)), key), noiseless.max()
 
-    def _look_ahead(self, state: Any, key: jax.Array) -> ActionValues:
+    def _look_ahead(self, state: Any, key: jax.Array, every_action: bool) -> ActionValues:
         require_searchable(self.game, "min-max")
         if self.plies not in (1, 2):
             raise unknown("number of plies", self.plies, ("1", "2"))
-        return look_ahead(self.game, self.plies, self.value, state, self.noise, key)
+        return look_ahead(self.game, self.plies, self.value, state, self.noise, key, every_action)
 
 
 class PolicyPerSeat(struct.PyTreeNode):

@@ -26,6 +26,11 @@ def select(condition: jax.Array, if_true: Tree, if_false: Tree) -> Tree:
     return jax.tree.map(where, if_true, if_false)
 
 
+def entry(vector: jax.Array, index: Any) -> jax.Array:
+    """`vector[index]`, for a few entries. Under `vmap` that would be a gather, which is slower."""
+    return lax.select_n(jnp.int32(index), *vector)
+
+
 @jax.custom_batching.custom_vmap
 def anywhere(flags: jax.Array) -> jax.Array:
     """Whether any flag is set, in this game or in any other that is vmapped beside it.

@@ -1,5 +1,6 @@
 """Sets held in the bits of uint32 words, and cheap random draws from them."""
 
+import functools
 from typing import Any, NamedTuple, Self
 
 import jax
@@ -7,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jaxgames._internal.batching import computed_once
+from jaxgames._internal.batching import computed_once, select
 
 u32 = np.uint32
 
@@ -108,5 +109,15 @@ def normal(word: jax.Array) -> jax.Array:
 
 def sample_mask(mask: jax.Array, key: jax.Array) -> jax.Array:
     """int32: the index of one true entry of bool[n], uniformly, from one random word."""
-    seen = jnp.cumsum(mask, dtype=jnp.uint32)
-    return (seen <= scale(random_word(key), seen[-1])).sum(dtype=jnp.int32)
+    words = pack(mask)
+    if len(words) > 4:
+        seen = jnp.cumsum(mask, dtype=jnp.uint32)
+        return (seen <= scale(random_word(key), seen[-1])).sum(dtype=jnp.int32)
+    # On a CPU, a running sum over the entries is several times slower than counting bits.
+    words = list(computed_once(words))
+    n = scale(random_word(key), functools.reduce(jnp.add, map(lax.population_count, words)))
+    word, first = words[0], jnp.uint32(0)
+    for number, later in enumerate(words[1:], 1):
+        is_later, held = n >= lax.population_count(word), lax.population_count(word)
+        word, first, n = select(is_later, (later, jnp.uint32(32 * number), n - held), (word, first, n))
+    return jnp.minimum(first + nth_set_bit(word, n), mask.size).astype(jnp.int32)

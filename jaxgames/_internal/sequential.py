@@ -18,6 +18,7 @@ from jax.extend.core import subjaxprs
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import merging_vmaps
+from jaxgames._internal.sharding import replicated
 
 Search = Callable[[Any, Any], Any]
 """Takes a pytree that all games share, and one of the game or games."""
@@ -69,7 +70,9 @@ def sharing_table(search: Callable[..., tuple[Any, Any]], blank_table: Callable[
         def typed(form: Search) -> Search:
             return lambda *inputs: control_flow.varying_like(form(*inputs), inputs)
 
-        return lax.platform_dependent(shared, batch, cpu=typed(natively), default=typed(on_host))
+        # One kernel cannot exchange data with other devices, so each searches the whole batch.
+        inputs = replicated((shared, batch))
+        return replicated(lax.platform_dependent(*inputs, cpu=typed(natively), default=typed(on_host)))
 
     def for_one(shared: Any, one: Any) -> Any:
         results = over_batch(shared, jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], one))

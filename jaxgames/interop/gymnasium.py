@@ -30,21 +30,29 @@ class _Episode(NamedTuple):
     is_reported_over: jax.Array
 
 
+def _new_episode(table: OneSeat, key: jax.Array) -> tuple[_Episode, jax.Array]:
+    key, reset_key = host.split_words(key)
+    return _Episode(table.reset(reset_key), key, jnp.bool_(False)), jnp.float32(0)
+
+
+def _stepped(table: OneSeat, episode: _Episode, action: jax.Array) -> tuple[_Episode, jax.Array]:
+    key, step_key = host.split_words(episode.key)
+    seated, reward = table.step(episode.seated, action, step_key)
+    return _Episode(seated, key, seated.state.terminated), reward
+
+
 def _report(table: OneSeat, episode: _Episode, reward: jax.Array) -> tuple[_Episode, tuple[jax.Array, ...]]:
     return episode, (*table.view(episode.seated), reward, episode.is_reported_over)
 
 
 @jax.jit
 def _reset(table: OneSeat, key: jax.Array) -> tuple[_Episode, tuple[jax.Array, ...]]:
-    key, reset_key = host.split_words(key)
-    return _report(table, _Episode(table.reset(reset_key), key, jnp.bool_(False)), jnp.float32(0))
+    return _report(table, *_new_episode(table, key))
 
 
 @jax.jit
 def _step(table: OneSeat, episode: _Episode, action: jax.Array) -> tuple[_Episode, tuple[jax.Array, ...]]:
-    key, step_key = host.split_words(episode.key)
-    seated, reward = table.step(episode.seated, action, step_key)
-    return _report(table, _Episode(seated, key, seated.state.terminated), reward)
+    return _report(table, *_stepped(table, episode, action))
 
 
 _reset_all = jax.jit(jax.vmap(_reset, (None, 0)))
@@ -63,12 +71,9 @@ def _reset_some(
 def _step_all(
     table: OneSeat, episode: _Episode, action: jax.Array, is_over: jax.Array
 ) -> tuple[_Episode, tuple[jax.Array, ...]]:
-    stepped = _step(table, episode, action)
-    return select(
-        is_over,
-        control_flow.cond(anywhere(is_over), lambda: _reset(table, episode.key), lambda: stepped),
-        stepped,
-    )
+    stepped = _stepped(table, episode, action)
+    new = control_flow.cond(anywhere(is_over), lambda: _new_episode(table, episode.key), lambda: stepped)
+    return _report(table, *select(is_over, new, stepped))
 
 
 def _key_words(generator: np.random.Generator, *shape: int) -> np.ndarray:

@@ -51,7 +51,10 @@ class GymnaxEnv(environment.Environment):
 
     def step(self, key: jax.Array, state: GymnaxState, action: Any, params: Any = None) -> tuple[Any, ...]:
         """The info's mask goes with the observation, which after the end is a new game's."""
-        observation, state, *middle, info = super().step(key, state, action, params)
+        _, state, *middle, info = super().step(key, state, action, params)
+        observation, state = self._seen(
+            state.seated, state.time
+        )  # Once, where the base class observes twice.
         return observation, state, *middle, info | {"action_mask": state.action_mask}
 
     def reset_env(self, key: jax.Array, params: Any) -> tuple[jax.Array, GymnaxState]:

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxgames._internal import bits
+from jaxgames._internal.batching import entry, select
 from jaxgames.core import Game, Integer, Policy, check_seat
 from jaxgames.episodes import play_until
 from jaxgames.policies import as_pytree
@@ -33,31 +34,44 @@ class OneSeat:
         return cls(game, seat, as_pytree(game.random_action if opponent is None else opponent, game))
 
     def reset(self, key: jax.Array) -> Seated:
-        init_key, seat_key, play_key = jax.random.split(key, 3)
-        seat = drawn_seat(self.game, seat_key) if self.seat is None else jnp.int32(self.seat)
+        init_key, play_key = self._keys(key)
+        seat = drawn_seat(self.game, key) if self.seat is None else jnp.int32(self.seat)
+        if self.game._seats_alternate and self.seat == 0:
+            return Seated(self.game.init(init_key), seat, jnp.float32(0))
         state, paid = self._to_turn(self.game.init(init_key), seat, play_key)
         return Seated(state, seat, paid)
 
     def step(self, seated: Seated, action: Integer, key: jax.Array) -> tuple[Seated, jax.Array]:
         """Also returns the seat's reward, from its action and the replies."""
-        step_key, play_key = jax.random.split(key)
+        step_key, play_key = self._keys(key)
         reached = self.game.step(seated.state, action, step_key)
         state, paid = self._to_turn(reached, seated.seat, play_key)
-        return Seated(state, seated.seat, jnp.float32(0)), seated.owed + reached.rewards[seated.seat] + paid
+        reward = seated.owed + entry(reached.rewards, seated.seat) + paid
+        return Seated(state, seated.seat, jnp.float32(0)), reward
 
     def view(self, seated: Seated) -> tuple[jax.Array, jax.Array]:
         """The observation and the mask."""
         return self.game.observe(seated.state, seated.seat), self.game.legal_action_mask(seated.state)
 
+    def _keys(self, key: jax.Array) -> Any:
+        """For the game, and for the opponent. A split costs more than a board's step, which needs no key."""
+        return (key, key) if self.game._seats_alternate else jax.random.split(key)
+
     def _to_turn(self, state: Any, seat: jax.Array, key: jax.Array) -> tuple[Any, jax.Array]:
         if self.game.num_players == 1:
             return state, jnp.float32(0)
+        if self.game._seats_alternate:  # There is one reply at most.
+            replies = ~state.terminated & (state.current_player != seat)
+            reached = self.game.step(state, self.opponent(state, key))
+            return select(replies, (reached, entry(reached.rewards, seat)), (state, jnp.float32(0)))
         seating = jnp.zeros(self.game.num_players, jnp.int32)
         state, paid = play_until(
             self.game, [self.opponent], state, key, lambda x: x.current_player == seat, seating
         )
-        return state, paid[seat]
+        return state, entry(paid, seat)
 
 
 def drawn_seat(game: Game, key: jax.Array) -> jax.Array:
-    return bits.scale(bits.random_word(key), jnp.uint32(game.num_players)).astype(jnp.int32)
+    """It is independent of whatever else the key draws, so that the key need not be split for it."""
+    word = bits.nth_word(bits.random_word(key), 2**31 - 1)
+    return bits.scale(word, jnp.uint32(game.num_players)).astype(jnp.int32)

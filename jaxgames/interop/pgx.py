@@ -1,5 +1,6 @@
 """A Pgx environment."""
 
+import dataclasses
 import os
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import jax.numpy as jnp
 import pgx
 from flax import struct
 
+from jaxgames._internal.batching import entry
 from jaxgames.core import Game, check_seat
 from jaxgames.interop.one_seat import drawn_seat
 from jaxgames.pictures import to_svg
@@ -34,7 +36,7 @@ class PgxState(pgx.State):
 
 
 class PgxEnv(pgx.Env):
-    """The base class adds the observation, and pays Pgx's own penalty for an illegal action."""
+    """The base class adds the observation, and has Pgx's own penalty for an illegal action."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -52,11 +54,20 @@ class PgxEnv(pgx.Env):
         return self.game.num_players
 
     def _init(self, key: jax.Array) -> PgxState:
-        init_key, id_key = jax.random.split(key)
-        return self._wrapped(self.game.init(init_key), drawn_seat(self.game, id_key), jnp.int32(0))
+        init_key = jax.random.split(key)[0]
+        return self._wrapped(self.game.init(init_key), drawn_seat(self.game, key), jnp.int32(0))
 
     def _step(self, state: PgxState, action: jax.Array, key: jax.Array | None) -> PgxState:
         return self._wrapped(self.game.step(state._x, action, key), state._first_player, state._step_count)
+
+    def _step_with_illegal_action(self, state: PgxState, loser: jax.Array) -> PgxState:
+        """As the base class pays, without its scatter, which a batch would run at every step."""
+        penalty, ids = (
+            jnp.float32(self._illegal_action_penalty),
+            jnp.arange(self.num_players, dtype=jnp.int32),
+        )
+        rewards = jnp.where(ids == loser, penalty, -penalty * (self.num_players - 1))
+        return dataclasses.replace(state, rewards=rewards, terminated=jnp.bool_(True))
 
     def _observe(self, state: PgxState, player_id: jax.Array) -> jax.Array:
         check_seat(self.game, player_id)
@@ -67,12 +78,11 @@ class PgxEnv(pgx.Env):
         return self.game.observe(state._x, jnp.where(exists, seat, -1))
 
     def _wrapped(self, state: Any, first: jax.Array, steps: jax.Array) -> PgxState:
+        seats = self.num_players
         fields: dict[str, Any] = {
-            "current_player": (state.current_player + first) % self.num_players,
+            "current_player": (state.current_player + first) % seats,
             "observation": self.game.observe(state),
-            "rewards": state.rewards[
-                (jnp.arange(self.num_players, dtype=jnp.int32) - first) % self.num_players
-            ],
+            "rewards": jnp.stack([entry(state.rewards, (x - first) % seats) for x in range(seats)]),
             "terminated": state.terminated,
             "truncated": jnp.bool_(False),
             "legal_action_mask": self.game.legal_action_mask(state),

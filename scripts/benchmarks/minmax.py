@@ -10,8 +10,8 @@ from jax import lax
 
 import jaxgames
 from jaxgames.agents import load
-from jaxgames.agents.search.lookahead import chunk_size
 from jaxgames.agents.search.minmax import board_vector
+from jaxgames.agents.search.packing import chunk_size
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, compare, compiled
 
 _MAX_ROOTS = 2**14  # The bare network's inputs take 20 kB for each.

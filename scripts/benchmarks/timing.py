@@ -8,7 +8,7 @@ from typing import Any
 
 import jax
 
-_SECONDS_PER_ROUND = 0.15
+_SECONDS_PER_ROUND, _SECONDS_FOR_ALL_ROUNDS, _FEWEST_ROUNDS = 0.15, 10, 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,7 +87,10 @@ def compare(
 
 def _speeds(programs: Sequence[Program], rounds: int) -> list[float]:
     """Median steps a second. The programs take turns, so that background load slows both."""
-    timed = [[_speed(program) for program in programs] for _ in range(rounds)]
+    timed: list[list[float]] = []
+    deadline = time.perf_counter() + _SECONDS_FOR_ALL_ROUNDS
+    while len(timed) < rounds and (len(timed) < _FEWEST_ROUNDS or time.perf_counter() < deadline):
+        timed.append([_speed(program) for program in programs])
     return [statistics.median(speeds) for speeds in zip(*timed, strict=True)]
 
 

@@ -68,7 +68,7 @@ def bench(
         for benchmark in BENCHMARKS:
             for note in benchmark.footnotes(rows_of[benchmark]) if benchmark in rows_of else []:
                 print(f"\n{note}")
-    absent = sorted({result.peer for result in results if result.ratio is None})
+    absent = sorted({result.peer for result in results if result.peer and result.ratio is None})
     if absent:
         print(
             f"Not installed: {', '.join(absent)}. To compare, run this in the jaxgames folder: "

@@ -49,7 +49,7 @@ print(json.dumps(work_of_each / work))
                 "connect_four_alpha_zero optimizer=sgd steps=2",
                 "connect_four_ntuple",
                 "othello_rl2 batch_size=32",
-                "euchre_mlp",  # Its batch of 50 does not divide evenly.
+                "euchre_mlp exploration=1",  # Equal cards tie. Its batch of 50 does not divide evenly.
             )
         ),
     ],
@@ -62,7 +62,9 @@ def test_four_devices_share_the_work_and_agree_with_one(config):
         text=True,
     )
     assert done.returncode == 0, done.stderr[-3000:]
-    assert json.loads(done.stdout) < 0.5
+    assert json.loads(done.stdout) < (
+        1 if "ntuple" in config else 0.5
+    )  # Its tables are whole on each device.
 
 
 def assert_alike(first, second):

@@ -7,7 +7,8 @@ from scipy import stats
 import jaxgames
 from jaxgames.agents import MLP, MinMaxPolicy, NGNet, load
 from jaxgames.agents.players.othello import SQUARE_WEIGHTS
-from jaxgames.agents.search.lookahead import chunk_size, look_ahead
+from jaxgames.agents.search.lookahead import look_ahead
+from jaxgames.agents.search.packing import chunk_size
 from jaxgames.boards.othello.plain_search import first_best_move
 from tests.agents import plain_minmax as plain
 from tests.helpers import final_states, keys, live_states, over, random_games, size, take

@@ -1,0 +1,208 @@
+"""The steps of `.ci/gpu`. Each runs in its own process, and appends its results to a JSON Lines file."""
+
+import argparse
+import concurrent.futures
+import contextlib
+import dataclasses
+import functools
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import jax
+import numpy as np
+
+import jaxgames
+from jaxgames.agents import load, train
+from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.conformance import check_game
+from jaxgames.registry import every_rule_set, variant_name
+from jaxgames.scripts.benchmarks import board_games, timing
+
+CONFIGS = (
+    *("blackjack_q", "blackjack_rules", "othello_rl2", "connect_four_ntuple", "euchre_thesis"),
+    *("connect_four_alpha_zero", "euchre_ppo", "connect_four_klent"),
+)
+"""One for each learner."""
+GAMES = {variant_name(game): game for game in every_rule_set()}
+MOST_DIFFERENCE = 0.05
+"""As a share of what the updates changed. Rounding may tip a near tie, and so change a game."""
+
+
+def bench(name, quick):
+    for batch in (4, 16) if quick else (4096, 65_536, 1_048_576):
+        for row in board_games.comparisons(name, batch):
+            yield dataclasses.asdict(row) | {"ok": row.ratio is not None}
+
+
+def search(name, quick):
+    """Both forms of an endgame search, at the depth where `hp1` begins it."""
+    game, player = jaxgames.make("othello"), load(name, "othello")
+    for batch in (2,) if quick else (128, 1024):
+        keys = jax.random.split(jax.random.key(0), batch)
+        played = jax.jit(jax.vmap(functools.partial(jaxgames.rollout, game, [game.random_action] * 2)))(keys)
+        states = jax.tree.map(lambda x: x[:, 54 if quick else 50], played.states)
+        forms = [jax.jit(jax.vmap(player.replace(lockstep=x))) for x in (True, False)]
+        together, in_turn = (timing.compiled(form, states, keys, steps=len) for form in forms)
+        row = timing.compare("othello", "moves in lockstep", batch, together, "in turn", in_turn, rounds=1)
+        yield dataclasses.asdict(row) | {"ok": np.array_equal(*(form(states, keys) for form in forms))}
+
+
+def sweep(name, quick):
+    seconds, many = {}, 4 if quick else 256
+    for seeds in (1, many):
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.monotonic()
+            _finish(_train(name, folder, ["games=8192", "evaluations=2"] * quick, "--seeds", str(seeds)))
+            seconds[seeds] = time.monotonic() - began
+    yield {"seconds_by_seeds": seconds, "ratio": seconds[many] / seconds[1], "ok": True}
+
+
+def learner(name, quick):
+    """A few updates on the device and on the CPU. Without a GPU, the CPU runs the GPU's forms of the code."""
+    batch = 8 if quick else 64
+    made = read_config(find_config(name), [f"batch_size={batch}"]).make_learner(load)
+
+    def trained():
+        first = made.init(jax.random.key(0))
+        return first, train(made, jax.random.key(1), 3 * batch, first)[0]
+
+    def weights(state):
+        leaves = jax.tree.leaves(getattr(state, "params", state))
+        return np.concatenate([np.ravel(leaf).astype(np.float64) for leaf in leaves])
+
+    with jax.default_matmul_precision("highest"):
+        with jax.default_device(jax.devices("cpu")[0]):
+            first, on_cpu = map(weights, jax.jit(trained)())
+        jax.clear_caches()
+        as_gpu = mock.patch("jax.lax.platform_dependent", lambda *inputs, cpu, default: default(*inputs))
+        with as_gpu if jax.default_backend() == "cpu" else contextlib.nullcontext():
+            on_device = weights(jax.jit(trained)()[1])
+    difference = float(np.linalg.norm(on_device - on_cpu) / np.linalg.norm(on_cpu - first))
+    yield {"difference": difference, "ok": difference <= MOST_DIFFERENCE}
+
+
+def resume(name, quick):
+    os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} --xla_gpu_deterministic_ops=true"
+    settings = ["games=5000", "evaluations=10", "evaluation_games=30"]
+    with tempfile.TemporaryDirectory() as folder:
+        whole, killed = Path(folder, "whole"), Path(folder, "killed")
+        other, process = (
+            _train(name, whole, settings),
+            _train(name, killed, settings, "--checkpoint-every", "0"),
+        )
+        while process.poll() is None and not any(killed.glob("checkpoints/*[0-9]")):
+            time.sleep(0.01)
+        process.kill()
+        was_cut = process.wait() == -signal.SIGKILL and not (killed / "weights.safetensors").exists()
+        _finish(_train(name, killed, settings, "--resume"))
+        _finish(other)
+        files = "weights.safetensors", "metrics.csv"
+        is_same = all((whole / file).read_bytes() == (killed / file).read_bytes() for file in files)
+    yield {"was_cut_short": was_cut, "has_the_same_bits": is_same, "ok": was_cut and is_same}
+
+
+def conformance(name, quick):
+    check_game(GAMES[name], 16 if quick else 256)
+    yield {"ok": True}
+
+
+def _train(config, folder, settings, *options):
+    arguments = [config, "--out", str(folder), *(f"--set={setting}" for setting in settings), *options]
+    environment = os.environ | {
+        "JAX_ENABLE_COMPILATION_CACHE": "false"
+    }  # It would hide what a compile chose.
+    return subprocess.Popen([sys.executable, "-m", "jaxgames", "train", *arguments], env=environment)
+
+
+def _finish(process):
+    if process.wait():
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+
+
+TIMED = {bench: ("connect_four", "othello"), sweep: ("blackjack_q",), search: ("hp1",)}
+"""Each has the machine to itself. The others run side by side."""
+UNTIMED = {resume: ("euchre_thesis",), learner: CONFIGS, conformance: tuple(GAMES)}
+STEPS = {step.__name__: step for step in TIMED | UNTIMED}
+
+
+def _record(options, step, name, result):
+    with options.out.open("a", encoding="utf-8") as file:
+        print(json.dumps({"step": step, "name": name} | result), file=file)
+
+
+def _run_here(options, step, name):
+    if jax.default_backend() == "cpu" and not options.quick:
+        sys.exit("JAX finds no GPU. To rehearse on a CPU, add --quick")
+    machine = {"device": jax.devices()[0].device_kind, "jax": jax.__version__}
+    for result in STEPS[step](name, options.quick):
+        _record(options, step, name, result | machine)
+
+
+def _run_apart(options, deadline, job):
+    """A step that fails or runs out of time does not stop the rest."""
+    command = [
+        sys.executable,
+        __file__,
+        "--out",
+        str(options.out),
+        "--job",
+        *job,
+        *["--quick"] * options.quick,
+    ]
+    environment = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
+        try:
+            process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            return _record(options, *job, {"ok": False, "error": "out of time"})
+        log.seek(0)
+        return (
+            _record(options, *job, {"ok": False, "error": log.read()[-2000:]}) if process.returncode else None
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(".ci/gpu", description="Measures and checks the project on a GPU.")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, which a CPU can run")
+    parser.add_argument("--out", type=Path, default=Path("runs/gpu.jsonl"), help="the file to append to")
+    parser.add_argument("--only", nargs="+", default=[], metavar="STEP_OR_NAME", help=", ".join(STEPS))
+    parser.add_argument("--minutes", type=float, default=60, help="the limit for all the steps")
+    parser.add_argument("--job", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.job:
+        return _run_here(options, *options.job)
+    timed, untimed = (
+        [
+            (step.__name__, x)
+            for step, names in steps.items()
+            for x in names
+            if not options.only or {step.__name__, x} & set(options.only)
+        ]
+        for steps in (TIMED, UNTIMED)
+    )
+    if not timed + untimed:
+        parser.error(f"no step or name is among {options.only}")
+    options.out.parent.mkdir(parents=True, exist_ok=True)
+    earlier = len(options.out.read_text().splitlines()) if options.out.exists() else 0
+    run = functools.partial(_run_apart, options, time.monotonic() + 60 * options.minutes)
+    for workers, jobs in (1, timed), (min(os.cpu_count(), 18), untimed):
+        with concurrent.futures.ThreadPoolExecutor(workers) as pool:
+            for job, _ in zip(jobs, pool.map(run, jobs), strict=True):
+                print("Finished", *job, flush=True)
+    results = [json.loads(line) for line in options.out.read_text().splitlines()[earlier:]]
+    failed = [result for result in results if not result["ok"]]
+    print(*failed, f"{len(results)} results in {options.out}, of which {len(failed)} failed", sep="\n")
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,174 @@
+"""Each learner's updates beside its network's work alone, in a shipped config. A step is a game."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+import jaxgames
+from jaxgames.agents import load
+from jaxgames.agents.models.applying import apply_network
+from jaxgames.agents.search.lookahead import chunk_size
+from jaxgames.agents.search.minmax import board_vector
+from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.scripts.benchmarks.minmax import count_leaves
+from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
+
+_BARE, _SAMPLE_GAMES, _GAMES_IN_RUN = "its network alone", 32, 200
+
+
+class _Passes(NamedTuple):
+    """Calls of `work(params, inputs)`, each on `size` inputs. A game needs `per_game` of them in all."""
+
+    work: Callable[[Any, Any], Any]
+    params: Any
+    inputs: Any
+    size: int
+    per_game: float
+
+
+def _each(function: Callable[[Any], Any], states: Any) -> Any:
+    return jax.jit(jax.vmap(function))(states)
+
+
+def _gradient(apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return jax.grad(lambda *inputs: sum(((y - 1) ** 2).sum() for y in jax.tree.leaves(apply(*inputs))))
+
+
+def _of_minmax_rl(learner: Any, state: Any, states: Any, plies: float) -> list[_Passes]:
+    game, params = learner.game, learner.policy(state).value.params
+    boards = _each(lambda x: board_vector(game, x, x.current_player), states)
+    leaves, batch = float(_each(lambda x: count_leaves(game, x), states).mean()), learner.batch_size
+
+    def apply(params: Any, boards: jax.Array) -> Any:
+        return apply_network(learner.network, params, None, boards)
+
+    return [
+        _Passes(apply, params, boards, chunk_size(batch), plies * leaves),
+        _Passes(_gradient(apply), params, boards, round(batch * plies), plies),
+    ]
+
+
+def _of_ntuple_td(learner: Any, state: Any, states: Any, plies: float) -> list[_Passes]:
+    """The network is the look-ups. Finding their places is the game's side of the work."""
+    value = learner.policy(state).value
+    entries, moves = _each(value.entries, states), float(_each(learner.game.count_actions, states).mean())
+
+    def apply(weights: jax.Array, entries: jax.Array) -> jax.Array:
+        return jax.vmap(value.replace(weights=weights).output)(entries)
+
+    def corrected(weights: jax.Array, entries: jax.Array) -> jax.Array:
+        return weights.ravel().at[entries].add(jnp.int32(100 * apply(weights, entries))[:, None])
+
+    return [
+        _Passes(apply, value.weights, entries, chunk_size(learner.batch_size), plies * moves),
+        _Passes(corrected, value.weights, entries, round(learner.batch_size * plies), plies),
+    ]
+
+
+def _of_card_q(learner: Any, state: Any, states: Any, plies: float) -> list[_Passes]:
+    player, batch = learner.policy(state), learner.batch_size
+    hands = _each(lambda x: player.choice(x).encoded, states)
+    played = hands._replace(common=hands.common._replace(cards=hands.common.cards[:, :1]))
+
+    def apply(params: Any, encoded: Any) -> jax.Array:
+        return jax.vmap(player.replace(params=params).values)(encoded)
+
+    return [
+        _Passes(apply, state.params, hands, batch, plies),
+        _Passes(_gradient(apply), state.params, played, batch * learner.game.num_players, plies),
+    ]
+
+
+def _of_alpha_zero(learner: Any, state: Any, states: Any, plies: float) -> list[_Passes]:
+    seen, batch = jnp.float32(_each(learner.game.observe, states)), learner.batch_size
+
+    def apply(params: Any, seen: jax.Array) -> Any:
+        return apply_network(learner._network, params, None, seen)
+
+    return [
+        _Passes(
+            apply, state.params, seen, batch, (plies - learner.random_plies / 2) * (learner.simulations + 1)
+        ),
+        _Passes(_gradient(apply), state.params, seen, 4 * batch, 4 * learner.steps),
+    ]
+
+
+def _of_on_policy(learner: Any, state: Any, states: Any, plies: float) -> list[_Passes]:
+    seen, steps = jax.jit(learner._actor._inputs)(states), learner.game.typical_steps
+
+    def apply(params: Any, seen: jax.Array) -> Any:
+        return apply_network(learner._actor.network, params, None, seen)
+
+    return [
+        _Passes(apply, state.params, seen, learner.batch_size, steps),
+        _Passes(_gradient(apply), state.params, seen, learner.minibatch_size, steps * learner.epochs),
+    ]
+
+
+CONFIGS: dict[str, Callable[..., list[_Passes]] | None] = {
+    "blackjack_q": None,
+    "blackjack_rules": None,
+    "othello_sl": _of_minmax_rl,
+    "othello_ntuple": _of_ntuple_td,
+    "euchre_mlp": _of_card_q,
+    "connect_four_alpha_zero": _of_alpha_zero,
+    "connect_four_ppo": _of_on_policy,
+    "connect_four_klent": _of_on_policy,
+}
+
+
+def _network_alone(all_passes: Sequence[_Passes], games: int) -> Program:
+    """On inputs that are ready."""
+    calls = [max(round(games * passes.per_game / passes.size), 1) for passes in all_passes]
+
+    def repeated(passes: _Passes, count: int, params: Any, inputs: Any) -> Any:
+        def call(number: jax.Array, _: Any) -> Any:  # The barrier keeps the work inside the loop.
+            return passes.work(*lax.optimization_barrier((params, inputs, number))[:2])
+
+        return lax.fori_loop(1, count, call, passes.work(params, inputs))
+
+    def work(arguments: Any) -> Any:
+        return [repeated(*x, *own) for *x, own in zip(all_passes, calls, arguments, strict=True)]
+
+    def rows(passes: _Passes) -> Any:
+        return jax.tree.map(lambda x: x[np.arange(passes.size) % len(x)], passes.inputs)
+
+    return compiled(work, [(passes.params, rows(passes)) for passes in all_passes], steps=lambda _: games)
+
+
+def compare_config(name: str) -> Comparison:
+    """The network's work is counted on games of random play, which are about as long as a learner's."""
+    learner: Any = read_config(find_config(name)).make_learner(load)
+    game, key, updates = learner.game, jax.random.key(0), -(-_GAMES_IN_RUN // learner.batch_size)
+    games, state, bare = updates * learner.batch_size, jax.jit(learner.init)(key), None
+    if passes_of := CONFIGS[name]:
+        policies = [game.random_action] * game.num_players
+        played = jax.device_get(
+            _each(lambda x: jaxgames.rollout(game, policies, x), jax.random.split(key, _SAMPLE_GAMES))
+        )
+        states = jax.tree.map(lambda x: x[played.live], played.states)
+        bare = _network_alone(passes_of(learner, state, states, played.live.sum() / _SAMPLE_GAMES), games)
+
+    def work(learner: Any, state: Any) -> Any:
+        return lax.scan(learner.update, state, jax.random.split(key, updates))
+
+    ours = compiled(work, learner, state, steps=lambda _: games)
+    return compare(game.name, f"games of {name}", learner.batch_size, ours, _BARE if bare else "", bare)
+
+
+def comparisons(name: str, batch: int) -> Iterator[Comparison]:
+    return map(compare_config, CONFIGS)
+
+
+def _footnotes(rows: Sequence[Comparison]) -> list[str]:
+    shares = ", ".join(f"{row.work.split()[-1]} {1 - row.ratio:.0%}" for row in rows if row.ratio)
+    return [
+        f"A learner has its config's batch, and a step is a game. The time that is not its network: {shares}."
+    ]
+
+
+BENCHMARK = Benchmark(("learners",), comparisons, _footnotes)
