@@ -52,8 +52,11 @@ class TwoWords(NamedTuple):
 
 def pack(flags: jax.Array) -> jax.Array:
     """bool[n] to uint32[ceil(n / 32)], lowest bit first."""
-    rows = jnp.pad(flags, (0, -flags.size % 32)).reshape(-1, 32).astype(jnp.uint32)
-    return (rows << np.arange(32, dtype=u32)[None]).sum(axis=1, dtype=jnp.uint32)
+    return jax.vmap(_word_of)(jnp.pad(flags, (0, -flags.size % 32)).reshape(-1, 32))
+
+
+def _word_of(flags: jax.Array) -> jax.Array:
+    return jnp.where(flags, u32(1) << np.arange(flags.size, dtype=u32), u32(0)).sum(dtype=jnp.uint32)
 
 
 def nth_set_bit(word: jax.Array, n: jax.Array) -> jax.Array:
@@ -109,12 +112,11 @@ def normal(word: jax.Array) -> jax.Array:
 
 def sample_mask(mask: jax.Array, key: jax.Array) -> jax.Array:
     """int32: the index of one true entry of bool[n], uniformly, from one random word."""
-    words = pack(mask)
-    if len(words) > 4:
+    if mask.size > 128:
         seen = jnp.cumsum(mask, dtype=jnp.uint32)
         return (seen <= scale(random_word(key), seen[-1])).sum(dtype=jnp.int32)
     # On a CPU, a running sum over the entries is several times slower than counting bits.
-    words = list(computed_once(words))
+    words = computed_once([_word_of(mask[first : first + 32]) for first in range(0, mask.size, 32)])
     n = scale(random_word(key), functools.reduce(jnp.add, map(lax.population_count, words)))
     word, first = words[0], jnp.uint32(0)
     for number, later in enumerate(words[1:], 1):

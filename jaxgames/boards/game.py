@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 
 from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.bits import u32
@@ -175,6 +176,13 @@ class BoardGame(Game[BoardStateT]):
 
 
 def planes(own: Bitboard, other: Bitboard, rows: np.ndarray, columns: np.ndarray) -> jax.Array:
-    """bool[*rows.shape, 2]: two boards read at the given squares."""
-    both = jax.tree.map(lambda *words: jnp.stack(words)[None, None], own, other)
-    return both.contains(rows[..., None], columns[..., None])
+    """bool[*rows.shape, 2]: two boards read at the given squares.
+
+    It is computed flat. A dense network's `ravel` then cancels the reshape, and XLA vectorises the loop.
+    """
+    masks = np.repeat(
+        [Bitboard.of([square]) for square in zip(rows.flat, columns.flat, strict=True)], 2, axis=0
+    )
+    in_second = -(lax.iota(jnp.uint32, len(masks)) & 1)
+    words = jax.tree.map(lambda first, second: first ^ ((first ^ second) & in_second), own, other)
+    return (words & Bitboard(*masks.T)).any().reshape(*rows.shape, 2)

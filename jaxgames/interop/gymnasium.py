@@ -22,6 +22,7 @@ from jaxgames.pictures import to_text
 from jaxgames.registry import available_games, build
 
 MAX_ENVS = 2**20
+_KEY_STRIDE = np.array([0x9E3779B9, 0x7F4A7C15], np.uint32)
 
 
 class _Episode(NamedTuple):
@@ -30,29 +31,38 @@ class _Episode(NamedTuple):
     is_reported_over: jax.Array
 
 
-def _new_episode(table: OneSeat, key: jax.Array) -> tuple[_Episode, jax.Array]:
-    key, reset_key = host.split_words(key)
-    return _Episode(table.reset(reset_key), key, jnp.bool_(False)), jnp.float32(0)
+def _split(table: OneSeat, words: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """On a board only the opponent draws, and counting its keys off is far cheaper than Threefry."""
+    if not table.game._seats_alternate:
+        return host.split_words(words)
+    return words + _KEY_STRIDE, jax.random.wrap_key_data(words, impl="threefry2x32")
 
 
-def _stepped(table: OneSeat, episode: _Episode, action: jax.Array) -> tuple[_Episode, jax.Array]:
-    key, step_key = host.split_words(episode.key)
-    seated, reward = table.step(episode.seated, action, step_key)
-    return _Episode(seated, key, seated.state.terminated), reward
+def _new_episode(table: OneSeat, kept: jax.Array, key: jax.Array) -> tuple[_Episode, jax.Array]:
+    return _Episode(table.reset(key), kept, jnp.bool_(False)), jnp.float32(0)
+
+
+def _stepped(
+    table: OneSeat, seated: Seated, action: jax.Array, kept: jax.Array, key: jax.Array
+) -> tuple[_Episode, jax.Array]:
+    seated, reward = table.step(seated, action, key)
+    return _Episode(seated, kept, seated.state.terminated), reward
 
 
 def _report(table: OneSeat, episode: _Episode, reward: jax.Array) -> tuple[_Episode, tuple[jax.Array, ...]]:
-    return episode, (*table.view(episode.seated), reward, episode.is_reported_over)
+    """The observation is flat, which XLA writes several times as fast as a narrow grid."""
+    seen, mask = table.view(episode.seated)
+    return episode, (seen.ravel(), mask, reward, episode.is_reported_over)
 
 
 @jax.jit
 def _reset(table: OneSeat, key: jax.Array) -> tuple[_Episode, tuple[jax.Array, ...]]:
-    return _report(table, *_new_episode(table, key))
+    return _report(table, *_new_episode(table, *_split(table, key)))
 
 
 @jax.jit
 def _step(table: OneSeat, episode: _Episode, action: jax.Array) -> tuple[_Episode, tuple[jax.Array, ...]]:
-    return _report(table, *_stepped(table, episode, action))
+    return _report(table, *_stepped(table, episode.seated, action, *_split(table, episode.key)))
 
 
 _reset_all = jax.jit(jax.vmap(_reset, (None, 0)))
@@ -71,8 +81,9 @@ def _reset_some(
 def _step_all(
     table: OneSeat, episode: _Episode, action: jax.Array, is_over: jax.Array
 ) -> tuple[_Episode, tuple[jax.Array, ...]]:
-    stepped = _stepped(table, episode, action)
-    new = control_flow.cond(anywhere(is_over), lambda: _new_episode(table, episode.key), lambda: stepped)
+    keys = _split(table, episode.key)
+    stepped = _stepped(table, episode.seated, action, *keys)
+    new = control_flow.cond(anywhere(is_over), lambda: _new_episode(table, *keys), lambda: stepped)
     return _report(table, *select(is_over, new, stepped))
 
 
@@ -115,7 +126,7 @@ class _Shared:
         if self._is_tuple:
             observation: Any = tuple(seen.tolist() if seen.ndim == 1 else seen.T.astype(np.int64))
         else:
-            observation = seen.astype(self._bounds.dtype)
+            observation = seen.astype(self._bounds.dtype).reshape(*reward.shape, *self.game.observation_shape)
         return observation, reward, is_over, {"action_mask": self._mask.astype(np.int8)}
 
 

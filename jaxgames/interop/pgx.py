@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import pgx
 from flax import struct
 
-from jaxgames._internal.batching import entry
+from jaxgames._internal.batching import computed_once, entry, select
 from jaxgames.core import Game, check_seat
 from jaxgames.interop.one_seat import drawn_seat
 from jaxgames.pictures import to_svg
@@ -36,7 +36,7 @@ class PgxState(pgx.State):
 
 
 class PgxEnv(pgx.Env):
-    """The base class adds the observation, and has Pgx's own penalty for an illegal action."""
+    """An illegal action costs Pgx's own penalty."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -53,21 +53,25 @@ class PgxEnv(pgx.Env):
     def num_players(self) -> int:
         return self.game.num_players
 
+    def init(self, key: jax.Array) -> PgxState:
+        return self._init(key)
+
+    def step(self, state: PgxState, action: jax.Array, key: jax.Array | None = None) -> PgxState:
+        """As the base class's, but it chooses among our few words, and only then makes the arrays."""
+        is_over = state.terminated | state.truncated
+        ours = computed_once(select(is_over, state._x, self.game.step(state._x, action, key)))
+        reached = self._wrapped(ours, state._first_player, state._step_count + ~is_over)
+        penalty, ids = self._illegal_action_penalty, jnp.arange(self.num_players, dtype=jnp.int32)
+        for_forfeit = jnp.where(ids == state.current_player, penalty, -penalty * (self.num_players - 1))
+        rewards = jnp.where(is_over, 0, jnp.where(ours.forfeited, jnp.float32(for_forfeit), reached.rewards))
+        terminated = state.terminated | reached.terminated
+        return dataclasses.replace(reached, rewards=rewards, terminated=terminated, truncated=state.truncated)
+
     def _init(self, key: jax.Array) -> PgxState:
         init_key = jax.random.split(key)[0]
         return self._wrapped(self.game.init(init_key), drawn_seat(self.game, key), jnp.int32(0))
 
-    def _step(self, state: PgxState, action: jax.Array, key: jax.Array | None) -> PgxState:
-        return self._wrapped(self.game.step(state._x, action, key), state._first_player, state._step_count)
-
-    def _step_with_illegal_action(self, state: PgxState, loser: jax.Array) -> PgxState:
-        """As the base class pays, without its scatter, which a batch would run at every step."""
-        penalty, ids = (
-            jnp.float32(self._illegal_action_penalty),
-            jnp.arange(self.num_players, dtype=jnp.int32),
-        )
-        rewards = jnp.where(ids == loser, penalty, -penalty * (self.num_players - 1))
-        return dataclasses.replace(state, rewards=rewards, terminated=jnp.bool_(True))
+    _step = step  # The base class requires it.
 
     def _observe(self, state: PgxState, player_id: jax.Array) -> jax.Array:
         check_seat(self.game, player_id)

@@ -1,4 +1,4 @@
-"""Connect-4 and Othello beside Pgx. Both libraries run the same three programs."""
+"""Connect-4 and Othello beside Pgx. Both libraries run the same programs."""
 
 import functools
 import importlib.util
@@ -84,6 +84,11 @@ def observed_replay(engine: Engine, states: Any, actions: jax.Array) -> tuple[ja
     return lax.scan(ply, (states, *blank), actions)[0][1:]
 
 
+def flattened_replay(engine: Engine, states: Any, actions: jax.Array) -> tuple[jax.Array, ...]:
+    """`observed_replay`, with each observation flattened, as a dense network reads it."""
+    return observed_replay(engine._replace(observe=lambda x: engine.observe(x).ravel()), states, actions)
+
+
 def comparisons(name: str, batch: int) -> Iterator[Comparison]:
     ours = our_engine(name)
     theirs = pgx_engine(name) if importlib.util.find_spec("pgx") else None
@@ -100,6 +105,7 @@ def comparisons(name: str, batch: int) -> Iterator[Comparison]:
         ("step", replay, actions),
         ("random play", random_play, ply_keys),
         ("observed", observed_replay, actions),
+        ("flattened", flattened_replay, actions),
     ):
         peer = None if theirs is None else program(theirs, their_start, work, plies)
         yield compare(name, label, batch, program(ours, our_start, work, plies), "Pgx", peer)

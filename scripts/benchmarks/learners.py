@@ -14,7 +14,6 @@ from jaxgames.agents.models.applying import apply_network
 from jaxgames.agents.search.lookahead import chunk_size
 from jaxgames.agents.search.minmax import board_vector
 from jaxgames.agents.storage.config_files import find_config, read_config
-from jaxgames.scripts.benchmarks.minmax import count_leaves
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
 
 _BARE, _SAMPLE_GAMES, _GAMES_IN_RUN = "its network alone", 32, 200
@@ -41,13 +40,24 @@ def _gradient(apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 def _of_minmax_rl(learner: Any, state: Any, states: Any, plies: float) -> list[_Passes]:
     game, params = learner.game, learner.policy(state).value.params
     boards = _each(lambda x: board_vector(game, x, x.current_player), states)
-    leaves, batch = float(_each(lambda x: count_leaves(game, x), states).mean()), learner.batch_size
+    batch, chunks = learner.batch_size, []
+
+    class Counted(type(learner.network)):  # type: ignore[misc]
+        """The cut-offs decide how many leaves are valued. The callback comes once for each chunk of them."""
+
+        def __call__(self, board: jax.Array) -> jax.Array:
+            jax.debug.callback(lambda: chunks.append(1))
+            return super().__call__(board)
+
+    counted = learner.replace(network=Counted(learner.network.units, learner.network.width))
+    jax.block_until_ready(jax.jit(counted.update)(state, jax.random.key(0)))
+    jax.effects_barrier()
 
     def apply(params: Any, boards: jax.Array) -> Any:
         return apply_network(learner.network, params, None, boards)
 
     return [
-        _Passes(apply, params, boards, chunk_size(batch), plies * leaves),
+        _Passes(apply, params, boards, chunk_size(batch), len(chunks) * chunk_size(batch) / batch),
         _Passes(_gradient(apply), params, boards, round(batch * plies), plies),
     ]
 
@@ -122,40 +132,41 @@ CONFIGS: dict[str, Callable[..., list[_Passes]] | None] = {
 
 
 def _network_alone(all_passes: Sequence[_Passes], games: int) -> Program:
-    """On inputs that are ready."""
+    """On inputs that are ready. Two sets take turns, or XLA would do the work only once."""
     calls = [max(round(games * passes.per_game / passes.size), 1) for passes in all_passes]
 
     def repeated(passes: _Passes, count: int, params: Any, inputs: Any) -> Any:
-        def call(number: jax.Array, _: Any) -> Any:  # The barrier keeps the work inside the loop.
-            return passes.work(*lax.optimization_barrier((params, inputs, number))[:2])
+        def call(number: Any) -> Any:
+            return passes.work(params, jax.tree.map(lambda x: x[number % 2], inputs))
 
-        return lax.fori_loop(1, count, call, passes.work(params, inputs))
+        return lax.fori_loop(1, count, lambda n, total: jax.tree.map(jnp.add, total, call(n)), call(0))
 
     def work(arguments: Any) -> Any:
         return [repeated(*x, *own) for *x, own in zip(all_passes, calls, arguments, strict=True)]
 
     def rows(passes: _Passes) -> Any:
-        return jax.tree.map(lambda x: x[np.arange(passes.size) % len(x)], passes.inputs)
+        return jax.tree.map(lambda x: x[np.arange(2 * passes.size).reshape(2, -1) % len(x)], passes.inputs)
 
     return compiled(work, [(passes.params, rows(passes)) for passes in all_passes], steps=lambda _: games)
 
 
 def compare_config(name: str) -> Comparison:
-    """The network's work is counted on games of random play, which are about as long as a learner's."""
+    """The length of a game is taken from random play, which is about that of a learner's."""
     learner: Any = read_config(find_config(name)).make_learner(load)
     game, key, updates = learner.game, jax.random.key(0), -(-_GAMES_IN_RUN // learner.batch_size)
-    games, state, bare = updates * learner.batch_size, jax.jit(learner.init)(key), None
-    if passes_of := CONFIGS[name]:
-        policies = [game.random_action] * game.num_players
-        played = jax.device_get(
-            _each(lambda x: jaxgames.rollout(game, policies, x), jax.random.split(key, _SAMPLE_GAMES))
-        )
-        states = jax.tree.map(lambda x: x[played.live], played.states)
-        bare = _network_alone(passes_of(learner, state, states, played.live.sum() / _SAMPLE_GAMES), games)
+    games, bare = updates * learner.batch_size, None
 
+    @jax.jit
     def work(learner: Any, state: Any) -> Any:
         return lax.scan(learner.update, state, jax.random.split(key, updates))
 
+    state = jax.jit(learner.init)(key)
+    if passes_of := CONFIGS[name]:
+        state = work(learner, state)[0]  # An untrained network's values all tie, which is not typical.
+        policies, keys = [game.random_action] * game.num_players, jax.random.split(key, _SAMPLE_GAMES)
+        played = jax.device_get(_each(lambda x: jaxgames.rollout(game, policies, x), keys))
+        states = jax.tree.map(lambda x: x[played.live], played.states)
+        bare = _network_alone(passes_of(learner, state, states, played.live.sum() / _SAMPLE_GAMES), games)
     ours = compiled(work, learner, state, steps=lambda _: games)
     return compare(game.name, f"games of {name}", learner.batch_size, ours, _BARE if bare else "", bare)
 

@@ -22,7 +22,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from jaxgames._internal import bits
 from jaxgames._internal.batching import computed_once
@@ -38,6 +37,7 @@ from jaxgames.errors import InputError
 WIDTHS, HEIGHTS = range(4, 9), range(4, 8)
 # None points down, so the spare bit above each column stops a line from wrapping.
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (-1, 1))
+_EACH_NIBBLE = u32(0x11111111)
 
 
 @functools.cache
@@ -117,12 +117,12 @@ class ConnectFourRules(BoardGame[BoardState]):
         )
 
     def count_actions(self, state: BoardState) -> jax.Array:
-        return lax.population_count(_open_columns(state)).astype(jnp.int32)
+        return (_running_counts(_open_columns(state)) >> 28).astype(jnp.int32)
 
     def nth_action(self, state: BoardState, n: jax.Array) -> jax.Array:
-        return computed_once(
-            (bits.nth_set_bit(_open_columns(state), jnp.asarray(n, u32)) >> 2).astype(jnp.int32)
-        )
+        # The top bit of a column's nibble survives the subtraction if at most n columns are open up to it.
+        left = (jnp.asarray(n, u32) + 8) * _EACH_NIBBLE - _running_counts(_open_columns(state))
+        return computed_once((_running_counts(left >> 3 & _EACH_NIBBLE >> 4) >> 28).astype(jnp.int32))
 
     def final_value(self, state: BoardState, seat: Integer) -> jax.Array:
         # `rewards` is cleared by the next step, and the discs are not.
@@ -152,3 +152,8 @@ def _open_columns(state: BoardState) -> jax.Array:
     top = state.size.rows - 1
     free = cells_at(state.size, top) & ~state.occupied.only_if(~state.terminated)
     return (free.even >> top) | (free.odd >> top << 4)
+
+
+def _running_counts(flags: jax.Array) -> jax.Array:
+    """From a 0 or 1 in each nibble, the sum up to each nibble. The top one then has the total."""
+    return flags * _EACH_NIBBLE
