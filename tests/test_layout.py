@@ -41,6 +41,8 @@ def sources():
             for path in (Path(directory, name) for name in names if name.endswith(".py")):
                 parts = path.relative_to(ROOT / folder).with_suffix("").parts
                 found[".".join([package, *parts]).removesuffix(".__init__")] = path
+    for package in "jaxgames", "jaxgames.agents":  # A stub lists what the package imports at first use.
+        found[package] = found[package].with_suffix(".pyi")
     return {name: path for name, path in found.items() if name != "jaxgames.__main__"}
 
 
@@ -51,9 +53,9 @@ def imports_of(module, text, modules):
         if isinstance(node, ast.Import):
             named |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            assert node.level == 0, f"{module} has a relative import"
-            inner = {f"{node.module}.{alias.name}" for alias in node.names}
-            named |= {name if name in modules else node.module for name in inner}
+            source = ".".join(filter(None, [module * node.level, node.module]))  # Only stubs are relative.
+            inner = {f"{source}.{alias.name}" for alias in node.names}
+            named |= {name if name in modules else source for name in inner}
     packages = {name.rsplit(".", cut)[0] for name in named for cut in range(1, name.count(".") + 1)}
     not_its_own = {package for package in packages if not f"{module}.".startswith(f"{package}.")}
     return (named | not_its_own) & set(modules)
@@ -120,3 +122,42 @@ def test_the_commands_run_in_a_clone_without_symbolic_links(tmp_path):
     probe = "import jaxgames.scripts.commands.train as x; print(x.__file__, x.find_config('blackjack_q'))"
     done = subprocess.run([sys.executable, "-c", probe], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.count(str(tmp_path)) == 2, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("--help", {"jax", "numpy"}),
+        ("--version", {"jax", "numpy"}),
+        ("trian", {"jax", "numpy"}),
+        ("evaluate connect_four leftmost --games 100", {"orbax", "matplotlib", "scipy", "optax", "pydantic"}),
+    ],
+)
+def test_a_command_imports_only_what_it_uses(line, unwanted):
+    probe = "import sys; from jaxgames.scripts.cli import main; main(); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", probe, *line.split()], capture_output=True, text=True)
+    imported = set(done.stdout.splitlines()[-1].split())
+    assert "typer" in imported
+    assert not imported & unwanted
+
+
+FIRST_IMPORT = """
+import pytest
+import jaxgames.boards.othello.game, jaxgames.agents.learners.ppo
+from jaxgames.agents import PPO, register_learner, register_player
+from jaxgames.registry import available_games
+
+assert available_games()[:3] == ("blackjack", "connect_four", "othello")
+with pytest.raises(ValueError, match="already registered"):
+    register_learner("tabular_q")(type("Mine", (PPO,), {"__module__": "mine"}))
+with pytest.raises(ValueError, match="already registered"):
+    register_player("random")(lambda game: game.random_action)
+assert jaxgames.records.Games is jaxgames.Games
+assert all(hasattr(x, name) for x in (jaxgames, jaxgames.agents) for name in x.__all__)
+assert not hasattr(jaxgames, "nothing")
+"""
+
+
+def test_what_is_registered_does_not_depend_on_what_was_imported_first():
+    done = subprocess.run([sys.executable, "-c", FIRST_IMPORT], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -6,6 +6,7 @@ import pkgutil
 from pathlib import Path
 from typing import Annotated
 
+import jax
 import typer
 
 from jaxgames.errors import unknown
@@ -23,6 +24,7 @@ def _find_studies() -> dict[str, Study]:
 
 
 STUDIES = _find_studies()
+_UNOPTIMISED = "jax_disable_most_optimizations"
 _RESUMABLE = " or ".join(", ".join(name for name in STUDIES if STUDIES[name].resumes).rsplit(", ", 1))
 
 
@@ -46,6 +48,9 @@ def reproduce(
         else:
             claimed = fresh_folder(out, default=Path("reports", study))
         folder = stack.enter_context(claimed)
+        if quick:  # Most of its time is compiling.
+            stack.callback(jax.config.update, _UNOPTIMISED, jax.config.read(_UNOPTIMISED))
+            jax.config.update(_UNOPTIMISED, True)
         report = STUDIES[study].run(folder, quick)
         path = folder / "report.md"
         path.write_text(report.markdown(f"jaxgames reproduce {study}", quick), encoding="utf-8")

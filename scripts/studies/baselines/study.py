@@ -33,6 +33,8 @@ PANELS = {
 _FEWER_GAMES = {"othello_ngnet": 10_000}
 """Its whole config would take twice as long as PPO and KLENT."""
 SEEDS, _QUICK_GAMES, _QUICK_SIZE = 3, 2048, 30
+_QUICK_CONFIGS = "blackjack_ppo", "blackjack_q", "euchre_thesis"
+"""Compiling all of them would take ten minutes."""
 _METHOD = """
 - Each run is a [shipped config](../../training.md#shipped-configs) with another seed. The configs of PPO
   and KLENT were tuned on seed 100. To take about as long as they do, {cut} games.
@@ -50,15 +52,16 @@ _METHOD = """
 """
 
 
-def _configs(game: str) -> tuple[str, ...]:
-    return f"{game}_ppo", f"{game}_klent", *PANELS[game].others
+def _configs(game: str, quick: bool) -> list[str]:
+    names = f"{game}_ppo", f"{game}_klent", *PANELS[game].others
+    return [name for name in names if name in _QUICK_CONFIGS or not quick]
 
 
 def planned_runs(quick: bool) -> dict[str, Run]:
     runs = {}
     for game, panel in PANELS.items():
         size = _QUICK_SIZE if quick else panel.size
-        for name, seed in itertools.product(_configs(game), range(SEEDS)):
+        for name, seed in itertools.product(_configs(game, quick), range(SEEDS)):
             games = _QUICK_GAMES if quick else _FEWER_GAMES.get(name)
             config = read_config(find_config(name), [f"seed={seed}", *[f"games={games}"] * bool(games)])
             settings = {"config": config.model_dump(mode="json", exclude_none=True), "size": size}
@@ -68,7 +71,8 @@ def planned_runs(quick: bool) -> dict[str, Run]:
 
 def run(folder: Path, quick: bool) -> Report:
     results = finish_runs(folder, "baselines", planned_runs(quick), side_by_side=False)
-    sections = {make(game).title: _section(folder, game, results) for game in PANELS}
+    configs = {game: _configs(game, quick) for game in PANELS}
+    sections = {make(x).title: _section(folder, x, names, results) for x, names in configs.items() if names}
     introduction = (
         f"[PPO and KLENT](../../self_play.md) beside the learners of the studies, over {SEEDS} seeds each."
     )
@@ -76,12 +80,12 @@ def run(folder: Path, quick: bool) -> Report:
     return Report("Baselines by CPU time", introduction, {}, sections | {"Method": _METHOD.format(cut=cut)})
 
 
-def _section(folder: Path, game: str, results: dict[str, Any]) -> str:
+def _section(folder: Path, game: str, configs: list[str], results: dict[str, Any]) -> str:
     from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
     measure, rows = PANELS[game].measure, []
     with figure(folder / f"{game}.png") as ((axes,),):
-        for name in _configs(game):
+        for name in configs:
             runs = [results[f"{name}_seed_{seed}"] for seed in range(SEEDS)]
             seconds, figures = (np.array([run[key] for run in runs]) for key in ("seconds", "figures"))
             draw_band(axes, seconds.mean(0), figures.mean(0), figures.min(0), figures.max(0), name)

@@ -21,7 +21,7 @@ from jaxgames.scripts.studies.othello.runs import TUNING_SEED, Results, Size, be
 from jaxgames.scripts.studies.report import Claim, Estimate, Report, Study, final_mean, last_tests, table
 
 FULL = Size(seeds=3, training=Plan(50_000, 100, 100), tuning=Plan(10_000, 1, 1000))
-QUICK = Size(seeds=2, training=Plan(100, 2, 20), tuning=Plan(100, 1, 20), settings=1)
+QUICK = Size(seeds=2, training=Plan(40, 2, 10), tuning=Plan(20, 1, 10), settings=1)
 
 INTRODUCTION = """
 Yoshioka, Ishii and Ito (1999), *Strategy Acquisition for the Game Othello Based on Reinforcement Learning*,

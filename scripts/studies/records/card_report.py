@@ -24,7 +24,8 @@ def matches(results: dict[str, Any]) -> str:
     rows = []
     for game in VARIANTS:
         for opponent in opponents_of(game):
-            found = results[f"{variant_name(game)}_best_against_{opponent}"]
+            if not (found := results.get(f"{variant_name(game)}_best_against_{opponent}")):
+                continue
             wins, worth = Estimate(found["win"], *found["win_interval"]), found["equivalent_games"]
             rows.append(
                 [
@@ -51,6 +52,9 @@ the other rows and the next table too. Elsewhere it met no other player in train
 
 
 def exploits(results: dict[str, Any]) -> str:
+    if not any("_exploit_" in name for name in results):
+        return ""
+
     def row(game: Any, player: str) -> list[str]:
         found = results[f"{variant_name(game)}_exploit_{player}"]
         wins, gain = Estimate(found["win"], *found["win_interval"]), Estimate(*found["gain"])

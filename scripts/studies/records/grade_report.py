@@ -37,12 +37,13 @@ data](../../development.md#how-the-rules-are-checked).
 def grades(results: dict[str, Any], positions: int, pons_positions: int) -> str:
     parts = [_METHOD.format(positions=positions).strip()]
     for name in TRAINED_HERE:
-        found = _by_player(results, f"grades_{name}", name)
+        if not (found := _by_player(results, f"grades_{name}", name)):
+            continue
         ranked = sorted(found, key=lambda player: found[player]["competent"][-1].blunders or 0)
         stages = [stage.stage for stage in found["random"]["competent"][:-1]]
         header = ["Player", "unsolved", "thrown away", "mean score lost", *stages, "in random play"]
         parts += [f"### {make(name).title}", table(header, [_row(x, **found[x]) for x in ranked])]
-        if name == PONS_GAME:
+        if name == PONS_GAME and len(found) == len(players_of(name)):
             parts += ["### Pons's sets", _pons(results, ranked, pons_positions)]
     exact = sorted(results["grades_blackjack"].items(), key=lambda item: item[1][1])
     rows = [[f"`{player}`", f"{mean:+.6f}", f"{gap:.6f}"] for player, (mean, gap) in exact]
@@ -53,7 +54,8 @@ def grades(results: dict[str, Any], positions: int, pons_positions: int) -> str:
 
 
 def _by_player(results: dict[str, Any], prefix: str, game: str) -> dict[str, dict[str, list[StageGrade]]]:
-    runs = {player: results[f"{prefix}_{player.removeprefix(game + '_')}"] for player in players_of(game)}
+    names = {player: f"{prefix}_{player.removeprefix(game + '_')}" for player in players_of(game)}
+    runs = {player: results[name] for player, name in names.items() if name in results}
     return {
         player: {name: [StageGrade(**stage) for stage in stages] for name, stages in run.items()}
         for player, run in runs.items()

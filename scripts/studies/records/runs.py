@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,8 +39,10 @@ class Size(NamedTuple):
     training_games: int | None
 
 
-def run_all(folder: Path, size: Size, others: Mapping[str, Run]) -> dict[str, Any]:
-    """By the names of the runs. A match with an engine that is not installed is left out."""
+def run_all(
+    folder: Path, size: Size, others: Mapping[str, Run], only: Container[str] | None = None
+) -> dict[str, Any]:
+    """By the names of the runs: all, or `only` these. A match needs its engine to be installed."""
     measures: dict[str, tuple[Any, ...]] = {
         f"ladder_{name}": (_ladder, name) for name in BOARD_GAMES + CARD_GAMES
     }
@@ -55,7 +57,8 @@ def run_all(folder: Path, size: Size, others: Mapping[str, Run]) -> dict[str, An
             name: Run(size._asdict(), functools.partial(measure, *arguments, size))
             for name, (measure, *arguments) in measures.items()
         }
-        return finish_runs(folder, title, runs | dict(others))
+        wanted = {name: run for name, run in (runs | dict(others)).items() if only is None or name in only}
+        return finish_runs(folder, title, wanted) if wanted else {}
 
     # The timing runs alone, so that the other measurements do not slow it down.
     return finish("records", measures, others) | finish("timing", {"times": (_times,)}, {})

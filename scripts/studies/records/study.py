@@ -24,6 +24,11 @@ from jaxgames.scripts.studies.report import Estimate, Report, Study, table
 
 FULL = Size(400, 20_000, 20, 4000, 540, 100, 600, 10, 3000, training_games=None)
 QUICK = Size(2, 200, 1, 12, 27, 2, 6, 1, 10, training_games=128)
+QUICK_RUNS: set[str] | None = {
+    *("swh", "bitbully_ntuple", "euchre_best_against_basic"),
+    *("grades_blackjack", "grades_connect_four_random", "grades_connect_four_ntuple"),
+}
+"""Compiling every player would take ten minutes."""
 PONS_POSITIONS = 1000
 _RHINO_TARGETS = {3: 0.9, 4: 0.75}
 _TESTS = [
@@ -41,28 +46,30 @@ def run(folder: Path, quick: bool) -> Report:
     size = QUICK if quick else FULL
     pons_positions = 4 if quick else PONS_POSITIONS
     others = card_runs.planned(size.card_games, size.training_games)
-    results = run_all(
-        folder, size, others | grade_runs.planned(size.positions, pons_positions, size.training_games)
-    )
+    others |= grade_runs.planned(size.positions, pons_positions, size.training_games)
+    results = run_all(folder, size, others, QUICK_RUNS if quick else None)
     sections = {
-        "Matches": _matches(results),
+        "Matches": _matches(results, quick),
         "Card players": card_report.matches(results),
         "How exploitable the card players are": card_report.exploits(results),
         "Grades": grade_report.grades(results, size.positions, pons_positions),
         "Ladders": _ladders(results, size),
-        "Time per move": _times(results["times"], size),
+        "Time per move": _times(results["times"], size) if "times" in results else "",
     }
+    sections = {title: text for title, text in sections.items() if text}
     introduction = (
         "The [players](../../agents.md#players) are measured on seeds not used in training or tuning."
     )
     return Report("How strong the shipped players are", f"{introduction} Intervals are at 95%.", {}, sections)
 
 
-def _matches(results: dict[str, Any]) -> str:
+def _matches(results: dict[str, Any], quick: bool) -> str:
     rows = []
     for name, test, aim, record in _TESTS:
         if name not in results:
-            rows.append([test, "-", "not measured: the engine is not installed", "", record])
+            is_left_out = quick and QUICK_RUNS is not None and name not in QUICK_RUNS
+            reason = "the quick size leaves it out" if is_left_out else "the engine is not installed"
+            rows.append([test, "-", f"not measured: {reason}", "", record])
             continue
         games, points = round(sum(results[name])), results[name][0] + results[name][1] / 2
         score = Estimate(points / games, *score_interval(points, games))
@@ -90,7 +97,8 @@ def _ladders(results: dict[str, Any], size: Size) -> str:
         "under the simple rules."
     ]
     for name in BOARD_GAMES + CARD_GAMES:
-        ladder = results[f"ladder_{name}"]
+        if not (ladder := results.get(f"ladder_{name}")):
+            return ""
         found = RoundRobin(*(np.array(ladder[field]) for field in RoundRobin._fields))
         parts += [
             f"### {make(name).title} ladder",

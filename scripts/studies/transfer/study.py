@@ -24,7 +24,7 @@ from jaxgames.scripts.studies.transfer.runs import (
 FULL = Size(
     seeds=5, games=200_000, relative_games=50_000, fine_tuning_games=25_000, epoch=5000, test_games=2000
 )
-QUICK = Size(seeds=2, games=1000, relative_games=1000, fine_tuning_games=500, epoch=500, test_games=300)
+QUICK = Size(seeds=2, games=500, relative_games=1000, fine_tuning_games=500, epoch=500, test_games=150)
 THESIS_EFFICIENCY = {EUCHRE: 0.45, SERGEANT: 0.40}
 TARGET_RATIO = 0.8
 

@@ -13,7 +13,7 @@ from jaxgames.scripts.studies.report import Claim, Estimate, Report, Study, tabl
 from jaxgames.scripts.studies.transfer_matrix import runs
 from jaxgames.scripts.studies.transfer_matrix.runs import FINE_TUNING_SHARES, GAMES, Size
 
-FULL, QUICK = Size(seeds=5, turns=160, test_steps=1_000_000), Size(seeds=2, turns=4, test_steps=30_000)
+FULL, QUICK = Size(seeds=5, turns=160, test_steps=1_000_000), Size(seeds=2, turns=2, test_steps=10_000)
 _PLAIN = "euchre", "sergeant_major"
 _FEATURES = {"oh_hell": "exact bids", "five_hundred": "partnerships"}
 _AIM = 0.95

@@ -10,10 +10,14 @@ import pgx
 import pytest
 
 import jaxgames
+from jaxgames._internal import plugins
+from jaxgames.agents.registry import LEARNERS
+from jaxgames.agents.storage.config_files import find_config, read_config
 from jaxgames.scripts.benchmarks import (
     blackjack,
     board_games,
     card_games,
+    learners,
     minmax,
     ppo_blackjack,
     ppo_othello,
@@ -124,7 +128,7 @@ def test_bench_counts_the_same_steps_for_us_and_for_pgx(cli, clock, monkeypatch)
 
     monkeypatch.setattr(board_games, "compiled", traced)
     rows = json.loads(cli("bench connect_four --batch 8 --json").out)["results"]
-    assert [row["work"] for row in rows] == ["step", "random play", "observed"]
+    assert [row["work"] for row in rows] == ["step", "random play", "observed", "flattened"]
     for row in rows:  # 8 games of 21 plies are 168 steps.
         assert (row["steps_per_second"], row["peer_steps_per_second"], row["ratio"]) == (336, 84, 4)
 
@@ -148,7 +152,7 @@ def test_each_benchmark_that_ran_prints_its_footnote_once(cli, monkeypatch):
     out = cli("bench").out
     names = [line.split()[0] for line in out.splitlines() if "0.40×" in line]
     games = ["blackjack", "connect_four", "othello", "euchre", "sergeant_major", "oh_hell", "five_hundred"]
-    assert list(dict.fromkeys(names)) == [*games, "adapters", "ppo", "solver", "training"]
+    assert list(dict.fromkeys(names)) == [*games, "adapters", "learners", "ppo", "solver", "training"]
     assert out.count("A min-max move costs 2.5×") == out.count("only the nearest baseline") == 1
     assert "min-max" not in cli("bench euchre").out
 
@@ -219,3 +223,23 @@ def test_bench_times_the_solver_beside_bitbully(cli, monkeypatch):
     (row,) = json.loads(cli("bench solver --json").out)["results"]
     assert row["peer"] == "BitBully"
     assert row["ratio"] > 0
+
+
+def test_the_learners_benchmark_has_every_learner():
+    configs = [read_config(find_config(name)) for name in learners.CONFIGS]
+    assert sorted(config.learner for config in configs) == plugins.names("learner", LEARNERS)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(x, marks=[pytest.mark.slow] * (x != "othello_sl"))
+        for x, y in learners.CONFIGS.items()
+        if y
+    ],
+)
+def test_a_learner_is_timed_in_games_beside_its_network(name, clock, monkeypatch):
+    monkeypatch.setattr(learners, "_GAMES_IN_RUN", 1)
+    clock.tick = 0.25
+    row = learners.compare_config(name)
+    assert row.steps_per_second == row.peer_steps_per_second == row.batch / 0.25

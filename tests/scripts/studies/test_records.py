@@ -7,7 +7,7 @@ import pytest
 from jaxgames.agents import load, train
 from jaxgames.agents.storage.config_files import find_config, read_config
 from jaxgames.scripts.studies.baselines.runs import GAP, curve
-from jaxgames.scripts.studies.records import engines, grade_runs
+from jaxgames.scripts.studies.records import engines, grade_runs, study
 
 
 def test_the_published_report_follows_from_its_kept_runs(check_published_report, monkeypatch):
@@ -30,11 +30,21 @@ def test_a_curve_ends_with_what_its_config_trains():
 
 
 @pytest.mark.slow
-def test_the_quick_study_says_which_engines_are_missing(cli, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "row"), [("records", "| Euchre, simple | `basic` |"), ("baselines", "| `euchre_thesis` |")]
+)
+def test_the_quick_size_reports_its_few_runs(cli, name, row):
+    cli(f"reproduce {name} --quick --out report")
+    assert row in Path("report/report.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_every_measurement_runs_at_the_quick_size_and_a_missing_engine_is_named(cli, monkeypatch):
+    monkeypatch.setattr(study, "QUICK_RUNS", None)
     monkeypatch.setattr(engines, "rhino_path", lambda: None)
     cli("reproduce records --quick --out report")
     report = Path("report/report.md").read_text(encoding="utf-8")
-    assert "| Othello: `best` against GRhino at level 1 | - | not measured" in report
+    assert "| Othello: `best` against GRhino at level 1 | - | not measured: the engine" in report
     wins, draws, losses = json.loads(Path("report/runs/swh.json").read_bytes())["results"]
     assert wins + draws + losses == 200
     assert wins > 160
