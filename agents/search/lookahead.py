@@ -58,6 +58,17 @@ class _Roots(NamedTuple):
     seeds: jax.Array
 
 
+class _Moves(NamedTuple):
+    """A chunk of the roots' legal moves."""
+
+    roots: _Roots
+    actions: jax.Array
+    children: Any
+    groups: jax.Array
+    """For each move, where the moves of its root begin in the chunk."""
+    are_real: jax.Array
+
+
 class _Replies(NamedTuple):
     """For each move of a chunk: the least value so far, the replies tried, and how many to try next."""
 
@@ -68,88 +79,80 @@ class _Replies(NamedTuple):
 
 def _search(game: Game, plies: int, every_action: bool, value: Value, roots: _Roots) -> ActionValues:
     """The legal moves of all the roots are packed into chunks, and so are the replies to each chunk."""
-    count, actions, size = len(roots.seeds), game.num_actions, chunk_size(len(roots.seeds))
-
-    def after(state: Any, n: jax.Array) -> tuple[jax.Array, Any]:
-        action = game.nth_action(state, n)
-        return action, game._step_or_stay(state, action)
-
-    def valued(root: _Roots, action: jax.Array, leaf: Any, reply: Any) -> ActionValues:
-        noiseless = computed_once(leaf_value(game, value, leaf, root.states.current_player))
-        draw = bits.normal(bits.nth_word(root.seeds, action * actions + reply))
-        return ActionValues(noiseless, noiseless + root.noise * draw)
-
-    def after_best_replies(
-        roots: _Roots, moves: jax.Array, children: Any, groups: jax.Array, are_real: jax.Array
-    ) -> ActionValues:
-        """A seat that moves again takes the most, which is the least of the negated values."""
-        again = not game._seats_alternate and children.current_player == roots.states.current_player
-
-        def signed(values: jax.Array, again: Any) -> jax.Array:
-            return values if game._seats_alternate else jnp.where(again, -values, values)
-
-        def value_leaves(replies: _Replies) -> _Replies:
-            ends = jnp.cumsum(replies.wanted)
-            owners, nths = owners_of(replies.wanted, ends, 0, size)
-            root, move, child, tried, flips = rows_at(
-                (roots, moves, children, replies.tried, jnp.broadcast_to(again, size)), owners
-            )
-            nths = jnp.where(owners < size, tried + nths, 0)
-            found = jax.vmap(valued)(root, move, jax.vmap(after)(child, nths)[1], nths)
-            least = jax.tree.map(
-                lambda x, new: x.at[owners].min(signed(new, flips), mode="drop", indices_are_sorted=True),
-                replies.least,
-                found,
-            )
-            tried = replies.tried + jnp.clip(size - (ends - replies.wanted), 0, replies.wanted)
-            if every_action:
-                return _Replies(least, tried, counts - tried)
-            bounds = jax.tree.map(
-                lambda x: jnp.where(again & (tried < counts), jnp.inf, signed(x, again)), least
-            )
-            return _Replies(least, tried, _worth_trying(bounds, counts - tried, groups))
-
-        counts = jnp.where(
-            are_real, jnp.where(children.terminated, 1, jax.vmap(game.count_actions)(children)), 0
-        ).astype(jnp.int32)
-        endless = jnp.full(size, jnp.inf, jnp.float32)
-        start = _Replies(
-            ActionValues(endless, endless), 0 * counts, counts if every_action else _shared_out(counts, size)
-        )
-        end = control_flow.while_loop(lambda x: anywhere(x.wanted > 0), value_leaves, start)
-        return jax.tree.map(lambda x: signed(x, again), end.least)
+    count, size = len(roots.seeds), chunk_size(len(roots.seeds))
 
     def value_moves(values: ActionValues, owners: jax.Array, places: jax.Array) -> ActionValues:
-        own = rows_at(roots, owners)
-        moves, children = jax.vmap(after)(own.states, places)
+        own, groups = rows_at(roots, owners), jnp.maximum(jnp.arange(size, dtype=jnp.int32) - places, 0)
+        moves = _Moves(own, *_nth_moves(game, own.states, places), groups, owners < count)
         if plies == 1:
-            found = jax.vmap(valued, (0, 0, 0, None))(own, moves, children, 0)
+            found = _leaf_values(game, value, moves, moves.children, jnp.zeros(size, jnp.int32))
         else:
-            groups = jnp.maximum(jnp.arange(size, dtype=jnp.int32) - places, 0)
-            found = after_best_replies(own, moves, children, groups, owners < count)
-        return jax.tree.map(lambda x, new: x.at[owners, moves].max(new, mode="drop"), values, found)
+            found = _after_best_replies(game, value, moves, every_action)
+        return jax.tree.map(lambda x, new: x.at[owners, moves.actions].max(new, mode="drop"), values, found)
 
     counts = jnp.where(roots.states.terminated, 0, jax.vmap(game.count_actions)(roots.states))
-    blank = jnp.full((count, actions), -jnp.inf, jnp.float32)
+    blank = jnp.full((count, game.num_actions), -jnp.inf, jnp.float32)
     return in_chunks(counts, size, value_moves, ActionValues(blank, blank))
+
+
+def _nth_moves(game: Game, states: Any, places: jax.Array) -> tuple[jax.Array, Any]:
+    actions = jax.vmap(game.nth_action)(states, places)
+    return actions, jax.vmap(game._step_or_stay)(states, actions)
+
+
+def _leaf_values(game: Game, value: Value, moves: _Moves, leaves: Any, replies: jax.Array) -> ActionValues:
+    seats = moves.roots.states.current_player
+    noiseless = computed_once(jax.vmap(functools.partial(leaf_value, game, value))(leaves, seats))
+    draws = bits.normal(bits.nth_word(moves.roots.seeds, moves.actions * game.num_actions + replies))
+    return ActionValues(noiseless, noiseless + moves.roots.noise * draws)
+
+
+def _after_best_replies(game: Game, value: Value, moves: _Moves, every_action: bool) -> ActionValues:
+    size, children = len(moves.actions), moves.children
+    counts = jnp.where(children.terminated, 1, jax.vmap(game.count_actions)(children))
+    counts = jnp.where(moves.are_real, counts, 0).astype(jnp.int32)
+
+    def moves_again(moves: _Moves) -> Any:
+        return (
+            not game._seats_alternate and moves.children.current_player == moves.roots.states.current_player
+        )
+
+    def signed(values: ActionValues, moves: _Moves) -> ActionValues:
+        """A seat that moves again takes the most, which is the least of the negated values."""
+        return jax.tree.map(lambda x: jnp.where(moves_again(moves), -x, x), values)
+
+    def try_replies(replies: _Replies) -> _Replies:
+        ends = jnp.cumsum(replies.wanted)
+        owners, places = owners_of(replies.wanted, ends, 0, size)
+        own, first = rows_at((moves, replies.tried), owners)
+        places = jnp.where(owners < size, first + places, 0)
+        found = signed(_leaf_values(game, value, own, _nth_moves(game, own.children, places)[1], places), own)
+        least = jax.tree.map(lambda x, new: x.at[owners].min(new, mode="drop"), replies.least, found)
+        tried = replies.tried + jnp.clip(size - (ends - replies.wanted), 0, replies.wanted)
+        if every_action:
+            return _Replies(least, tried, counts - tried)
+        may_rise = moves_again(moves) & (tried < counts)
+        bounds = jax.tree.map(lambda x: jnp.where(may_rise, jnp.inf, x), signed(least, moves))
+        return _Replies(least, tried, _worth_trying(bounds, counts - tried, moves.groups))
+
+    endless, wanted = (
+        jnp.full(size, jnp.inf, jnp.float32),
+        counts if every_action else _shared_out(counts, size),
+    )
+    start = _Replies(ActionValues(endless, endless), jnp.zeros_like(counts), wanted)
+    return signed(control_flow.while_loop(lambda x: anywhere(x.wanted > 0), try_replies, start).least, moves)
 
 
 def _worth_trying(bounds: ActionValues, untried: jax.Array, groups: jax.Array) -> jax.Array:
     """Alpha-beta's cut-off. A root's most promising move gets all its replies, since that sets the bar."""
 
     def best_of_root(values: jax.Array, counted: jax.Array) -> jax.Array:
-        best = (
-            jnp.full_like(values, -jnp.inf)
-            .at[groups]
-            .max(jnp.where(counted, values, -jnp.inf), mode="promise_in_bounds")
-        )
-        return best.at[groups].get(mode="promise_in_bounds")
+        blank, values = jnp.full_like(values, -jnp.inf), jnp.where(counted, values, -jnp.inf)
+        return blank.at[groups].max(values, mode="promise_in_bounds").at[groups].get(mode="promise_in_bounds")
 
     is_exact = (untried == 0) & (bounds.noisy < jnp.inf)
-    is_cut = (bounds.noisy < best_of_root(bounds.noisy, is_exact)) & (
-        bounds.noiseless <= best_of_root(bounds.noiseless, is_exact)
-    )
-    untried = jnp.where(is_cut, 0, untried)
+    bar = ActionValues(*(best_of_root(values, is_exact) for values in bounds))
+    untried = jnp.where((bounds.noisy < bar.noisy) & (bounds.noiseless <= bar.noiseless), 0, untried)
     leading = jnp.where(bounds.noisy == best_of_root(bounds.noisy, untried > 0), untried, 0)
     return leading + _shared_out(untried - leading, len(untried) - leading.sum(dtype=jnp.int32))
 

@@ -180,6 +180,9 @@ def planes(own: Bitboard, other: Bitboard, rows: np.ndarray, columns: np.ndarray
 
     It is computed flat. A dense network's `ravel` then cancels the reshape, and XLA vectorises the loop.
     """
+    if jax.__version_info__ < (0, 12):  # There only a stack stops XLA from repeating a step for each square.
+        both = jax.tree.map(lambda *words: jnp.stack(words)[None, None], own, other)
+        return both.contains(rows[..., None], columns[..., None])
     masks = np.repeat(
         [Bitboard.of([square]) for square in zip(rows.flat, columns.flat, strict=True)], 2, axis=0
     )

@@ -12,6 +12,7 @@ from jaxgames.agents.search.packing import chunk_size
 from jaxgames.boards.othello.plain_search import first_best_move
 from tests.agents import plain_minmax as plain
 from tests.helpers import final_states, keys, live_states, over, random_games, size, take
+from tests.own.games import Takeaway
 
 GAME = jaxgames.make("othello")
 WEIGHTS = np.random.default_rng(0).normal(size=64).astype(np.float32)
@@ -80,6 +81,22 @@ def test_no_way_of_batching_changes_a_value():
     grid = jax.vmap(jax.vmap(jax.vmap(search, (None, 0, 0)), (None, 0, 0)), (0, None, None))
     found = jax.jit(grid)(both, *jax.tree.map(lambda leaf: leaf.reshape(2, 3), (states, keys(6))))
     np.testing.assert_allclose(found.reshape(alone.shape), alone, atol=1e-4)
+
+
+@pytest.mark.parametrize("game", [GAME, Takeaway(stones=12)], ids=["othello", "a seat moves again"])
+def test_cut_offs_change_neither_the_best_moves_nor_their_value(game):
+    """The values are whole numbers, and so often tie where there is no noise."""
+    states = take(live_states(game), np.s_[:400])
+    value = jax.tree_util.Partial(lambda state, seat: jnp.float32(game.position_key(state).sum() % 11) - 5)
+
+    def search(state, key, noise):
+        return [look_ahead(game, 2, value, state, noise, key, every_action) for every_action in (True, False)]
+
+    whole, cut = over(search, states, keys(size(states)), np.arange(size(states)) % 2 * 2.0)
+    np.testing.assert_array_equal(cut.noiseless.max(axis=1), whole.noiseless.max(axis=1))
+    np.testing.assert_array_equal(*(x.noisy == x.noisy.max(axis=1, keepdims=True) for x in (cut, whole)))
+    assert (cut.noisy >= whole.noisy).all()
+    assert (cut.noisy > whole.noisy).any() or game != GAME
 
 
 def test_each_leaf_has_its_own_noise_inside_the_min():
