@@ -16,6 +16,7 @@ GROUPS = {
     "runs": "/experiments/",
     "random_games": "test_golden|test_named_players|test_conformance|test_pictures|/records/",
     "first_agent": "test_docs.py|test_quickstart",
+    "browser": "/web/",
 }
 
 

@@ -39,6 +39,8 @@ _EXAMPLE = "dealer's card =1 Player's card =8 Action =1 Q-Value =2.09521"
 
 Cell = tuple[int, int, int]
 """Up-card, total and action."""
+PLAYED_CELLS = frozenset((up, total, action) for up in UP_CARDS for total in TOTALS[2:] for action in ACTIONS)
+"""Those of hands that can be dealt."""
 
 
 def write_rules(path: str | os.PathLike[str], policy: Any, game: Blackjack) -> None:
@@ -83,11 +85,11 @@ def read_rules(path: Path, game: Blackjack) -> TablePolicy:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit for a rules file, {MAX_BYTES:,} bytes")
     with about_file(path):
-        return parse_rules(path.read_bytes(), game)
+        return rules_player(parse_rules(path.read_bytes()), game)
 
 
-def parse_rules(rules: bytes, game: Blackjack) -> TablePolicy:
-    return rules_player(_parse(io.TextIOWrapper(io.BytesIO(rules), "utf-8-sig", "replace").read()), game)
+def parse_rules(rules: bytes) -> dict[Cell, float]:
+    return _parse(io.TextIOWrapper(io.BytesIO(rules), "utf-8-sig", "replace").read())
 
 
 def rules_player(cells: dict[Cell, float], game: Blackjack) -> TablePolicy:

@@ -4,8 +4,8 @@ from typing import Any
 
 import jax
 
-from jaxgames.blackjack.shoe import ACE
-from jaxgames.blackjack.state import DOUBLED, TOTAL, BlackjackState, Splits, cards_in
+from jaxgames.blackjack.shoe import ACE, TEN
+from jaxgames.blackjack.state import DOUBLED, NATURAL, TOTAL, BlackjackState, Splits, cards_in
 from jaxgames.core.picture import HIDDEN, Picture, Row, Table
 
 
@@ -17,14 +17,14 @@ class BlackjackPicture(Picture):
         state = jax.device_get(state)
         is_over, dealers_cards = bool(state.terminated), cards_in(int(state.dealer_trail))
         if player is None or is_over:
-            dealer = _hand_row("Dealer", dealers_cards)
+            dealer = _hand_row("Dealer", dealers_cards, sorted(dealers_cards) == [ACE, TEN])
         else:
             dealer = Row("Dealer", [_card_name(dealers_cards[0]), HIDDEN])
-        own = _hand_row("Player", cards_in(int(state.trail)))._replace(is_to_move=not is_over)
+        own = _hand_row("Player", cards_in(int(state.trail)), bool(state.has(NATURAL)))
         notes = [_result(state) if is_over else "Player to move"]
         if state.splits is not None and state.splits.card:
             notes.append(f"Other hands: {_other_hands(state.splits)}")
-        return Table([dealer, own], notes)
+        return Table([dealer, own._replace(is_to_move=not is_over)], notes)
 
 
 def _result(state: BlackjackState) -> str:
@@ -40,9 +40,14 @@ def _other_hands(splits: Splits) -> str:
     return ", ".join(finished + ["to come"] * int(splits.waiting))
 
 
-def _hand_row(owner: str, cards: list[int]) -> Row:
-    total = f"soft {sum(cards) + 10}" if ACE in cards and sum(cards) <= 11 else str(sum(cards))
-    return Row(f"{owner}: {total}" + ", bust" * (sum(cards) > 21), list(map(_card_name, cards)))
+def best_total(cards: list[int]) -> int:
+    return sum(cards) + 10 * (ACE in cards and sum(cards) <= 11)
+
+
+def _hand_row(owner: str, cards: list[int], is_natural: bool) -> Row:
+    total = best_total(cards)
+    words = "21, a natural" if is_natural else "soft " * (total > sum(cards)) + str(total)
+    return Row(f"{owner}: {words}" + ", bust" * (total > 21), list(map(_card_name, cards)))
 
 
 def _card_name(card: int) -> str:

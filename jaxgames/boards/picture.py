@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from jaxgames.boards.game import BoardGame
+from jaxgames.core.game import notation_of
 from jaxgames.core.picture import Board, BoardStyle, Picture
 
 
@@ -21,8 +22,11 @@ class BoardPicture(Picture):
     def cell_of(self, action: int, cells: np.ndarray) -> tuple[int, int] | None:
         """The row and column at which a legal action places its disc, if it places one."""
 
-    def remarks(self, cells: np.ndarray) -> list[str]:
-        """Notes that follow whose turn it is."""
+    def remarks(self, cells: np.ndarray, final_score: np.ndarray | None) -> list[str]:
+        """Notes that follow whose turn it is. A game that was played out has its record's `final_score`."""
+        return []
+
+    def winning_cells(self, cells: np.ndarray) -> list[tuple[int, int]]:
         return []
 
     def view(self, state: Any, player: int | None) -> Board:
@@ -34,7 +38,10 @@ class BoardPicture(Picture):
             status = self._ending(facts["forfeited"], facts["winners"])
         else:
             status = f"{mover} to move" if legal else f"{mover} must pass"
-        return Board(self.style, self.game.seat_names, cells.tolist(), legal, [status, *self.remarks(cells)])
+        is_played_out = facts["terminated"] and not facts["forfeited"]
+        notes = [status, *self.remarks(cells, facts["final_score"] if is_played_out else None)]
+        winning = self.winning_cells(cells) if is_played_out else []
+        return Board(self.style, self.game.seat_names, cells.tolist(), legal, notes, winning)
 
 
 @functools.partial(jax.jit, static_argnums=0)
@@ -46,4 +53,5 @@ def _facts(game: BoardGame[Any], state: Any) -> dict[str, Any]:
         "terminated": state.terminated,
         "forfeited": state.forfeited,
         "winners": game.winners(state),
+        "final_score": notation_of(game).final_score(state),
     }

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -28,6 +28,10 @@ from jaxgames.core.picture import Picture
 from jaxgames.errors import InputError, unknown
 
 _MOST_CALLS = 32
+TRICK_RULES = (
+    "Follow the suit that was led if you can, and otherwise play any card. The highest trump takes the trick "
+    "or, if there is none, the highest card of the suit led. Whoever takes a trick leads to the next."
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,13 +52,16 @@ class TrickGame(TrickKnowledge):
     - `target(state, seat)`: the tricks that the seat's team needs, for observations and pictures.
     - `has_enough_points(points)`: whether the highest score ends the game before `max_hands`.
     - `trick_value`: about how many points hang on a trick, by which the card networks scale them.
-    - `how_to_play`: a sentence or two for the browser page.
+    - `how_to_play`: the rules, for the browser page. Each line is a paragraph.
 
     Attributes:
         history: whether observations have perfect recall within a hand, as `with_history` gives.
     """
 
     target_name: ClassVar[str] = "target"
+    _how_it_ends: ClassVar[str] = ""
+    """The rule by which its own `leaders` decides a game, for the page."""
+    _page_variants: ClassVar[Mapping[str, dict[str, Any]]] = {}
 
     def __post_init__(self) -> None:
         if not isinstance(self.history, bool):
@@ -77,7 +84,7 @@ class TrickGame(TrickKnowledge):
 
     @functools.cached_property
     def how_to_play(self) -> str:
-        return "Follow suit if you can."
+        return TRICK_RULES
 
     @functools.cached_property
     def action_names(self) -> tuple[str, ...]:

@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +11,7 @@ import numpy as np
 
 from jaxgames._internal.bits import u32
 from jaxgames.cards.card_set import CARDS, NO_CARDS, WHOLE_DECK, Cards
-from jaxgames.cards.game import TrickGame
+from jaxgames.cards.game import TRICK_RULES, TrickGame
 from jaxgames.cards.pre_play import PrePlay
 from jaxgames.cards.state import BIDDING, FEWEST_SEATS, MOST_SEATS, PLAYING, CardState
 from jaxgames.errors import check_count
@@ -40,9 +41,7 @@ class ExactBids(PrePlay):
 
     def choices(self, state: CardState) -> tuple[Cards, jax.Array]:
         """The dealer bids last, and may not bring the total to the number of tricks."""
-        unclaimed = self.tricks - sum(
-            (jnp.maximum(bid_of(state, x), 0) for x in range(self.seats)), jnp.int32(0)
-        )
+        unclaimed = self._unclaimed(state)
         forbidden = ((state.mover == state.dealer) & (unclaimed >= 0)).astype(u32) << unclaimed.astype(u32)
         return NO_CARDS, u32(2 ** len(self.calls) - 1) & ~forbidden
 
@@ -56,6 +55,16 @@ class ExactBids(PrePlay):
         """Who has bid, the dealer, and the hands finished. The bids themselves are the seats' targets."""
         seats = state.seat_after(seat, np.arange(self.seats, dtype=np.int32))
         return [bid_of(state, seats) >= 0, seats == state.dealer, state.hands_played]
+
+    def _unclaimed(self, state: CardState) -> jax.Array:
+        return self.tricks - sum((jnp.maximum(bid_of(state, x), 0) for x in range(self.seats)), jnp.int32(0))
+
+    def _explain(self, state: CardState) -> list[str]:
+        if state.mover != state.dealer or (forbidden := self._unclaimed(state)) < 0:
+            return []
+        return [
+            f"As the dealer you may not bid {forbidden}, which would make the bids add up to {self.tricks}"
+        ]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,10 +84,16 @@ class OhHell(TrickGame):
     target_name = "bid"
     trick_value = 5
     how_to_play = (
-        "The card that is turned up shows trumps. Bid the tricks that you will take: the dealer bids last, "
-        "and may not make the bids add up. Follow suit if you can. A trick is a point, and exactly your bid "
-        "is 10 more. The highest score wins."
+        "A card is turned up to show trumps. Each player bids the tricks that it will take. The dealer bids "
+        f"last, and may not make the bids add up to the number of tricks.\n{TRICK_RULES}\n"
+        f"A trick is a point, and taking exactly your bid is {BONUS} more. The highest score wins."
     )
+    _page_variants: ClassVar[Mapping[str, dict[str, Any]]] = {
+        "4 players": {},
+        "3 players": {"players": 3},
+        "5 players": {"players": 5},
+        "4 players, 5 hands of 5": {"tricks": 5, "hands": 5},
+    }
 
     players: int = 4
     tricks: int = 10

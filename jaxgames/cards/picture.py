@@ -1,21 +1,19 @@
-"""A trick-taking game as rows of cards, and its steps in words."""
+"""A trick-taking game as rows of cards."""
 
-import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from jaxgames.cards.card_set import JOKER, NO_SUIT
-from jaxgames.cards.names import CARD_NAMES, SUIT_SIGNS
-from jaxgames.cards.rules import TrickRules
+from jaxgames.cards.card_set import JACK, JOKER, NO_SUIT, RANKS
+from jaxgames.cards.facts import Facts, card_names, facts_of, trick_of
+from jaxgames.cards.names import CARD_NAMES, SUIT_SIGNS, TRUMP_NAMES
+from jaxgames.cards.narration import Narrator
 from jaxgames.cards.state import DISCARDING, GIVING, PLAYING, CardState
-from jaxgames.core.picture import HIDDEN, Outcome, Picture, Plays, Row, Table
+from jaxgames.core.picture import HIDDEN, Outcome, Picture, Row, Table, counted
 
-Facts = dict[str, Any]
-"""A state's fields as NumPy values, from one compiled call."""
+_SIGNS = dict(zip(TRUMP_NAMES, [*SUIT_SIGNS, "NT"], strict=True))
 
 
 class CardPicture(Picture):
@@ -23,36 +21,38 @@ class CardPicture(Picture):
         return state.game if isinstance(state, CardState) else None
 
     def view(self, state: CardState, player: int | None) -> Table:
-        facts = jax.device_get(_facts(self.game, state))
-        trick = _trick(facts)
+        facts = facts_of(self.game, state)
+        trick = trick_of(facts)
         rows = [self._hand_row(facts, seat, player in (None, seat)) for seat in range(self.game.num_players)]
         rows.append(Row("On the table", [card for _, card in trick]))
-        rows.append(Row("In earlier tricks", _names(facts["played"])))
+        rows.append(Row("In earlier tricks", card_names(facts["played"])))
         if player is None:
-            rows.append(Row("Out of play", _names(facts["aside"])))
+            rows.append(Row("Out of play", card_names(facts["aside"])))
         is_new_hand = not facts["terminated"] and not facts["tricks"].any()
-        return Table(rows, self._notes(facts), max(self.game.most_in_hand, 10), trick, is_new_hand)
+        across = max(self.game.most_in_hand, 10)
+        return Table(rows, self._notes(facts), across, trick, is_new_hand, self._trumps(facts))
 
     def _outcome(self, state: CardState, action: int, reached: CardState, player: int) -> Outcome:
-        before, after = jax.device_get([_facts(self.game, state), _facts(self.game, reached)])
-        sentences, trick = [], []
-        for taker in np.flatnonzero(after["total_tricks"] - before["total_tricks"]):
-            sentences.append("You take the trick" if taker == player else f"Seat {taker} takes the trick")
-            trick = [*_trick(before), (int(before["current_player"]), CARD_NAMES[action])]
-        if after["hands_played"] > before["hands_played"]:
-            gains = enumerate(after["points"] - before["points"])
-            scores = ", ".join(f"seat {seat} {gain:+d}" for seat, gain in gains)
-            return Outcome([*sentences, f"Hand {after['hands_played']} scores: {scores}"], trick=trick)
+        return Narrator(self.game, player).outcome(
+            facts_of(self.game, state), action, facts_of(self.game, reached)
+        )
 
-        chosen = (np.arange(self.game.num_cards) == action) & (before["current_player"] == player)
-        kept, held = before["hands"][player] & ~chosen, after["hands"][player]
-        received, returned = " ".join(_names(held & ~kept)), " ".join(_names(kept & ~held))
-        if received:
-            is_kitty = DISCARDING in (before["phase"], after["phase"])
-            sentences.append(f"The kitty is {received}" if is_kitty else f"You get {received}")
-        if returned:
-            sentences.append(f"You must return {returned}")
-        return Outcome(sentences, shows_cards=bool(received), trick=trick)
+    def _explain(self, state: CardState, player: int) -> list[str]:
+        facts, narrator = facts_of(self.game, state), Narrator(self.game, player)
+        if facts["terminated"]:
+            return narrator.ending(facts)
+        if facts["current_player"] != player:
+            return []
+        return narrator.limits(facts) if facts["phase"] == PLAYING else self.game.pre_play._explain(state)
+
+    def _variants(self) -> dict[str, dict[str, Any]]:
+        return dict(self.game._page_variants)
+
+    def _button_label(self, action: int) -> str:
+        """A bid is short, so that all of them fit on a phone."""
+        name = self.game.action_names[action]
+        bid = re.fullmatch(r"bid (\d+) (.+)", name)
+        return bid[1] + _SIGNS.get(bid[2], f" {bid[2]}") if bid else name
 
     def _action_name(self, state: CardState, action: int, player: int | None) -> str:
         name = self.game.action_names[action]
@@ -73,7 +73,7 @@ class CardPicture(Picture):
         roles = ["dealer"] * int(seat == facts["dealer"]) + [f"with {partner}" for partner in partners]
         owner = f"Seat {seat} ({', '.join(roles)})" if roles else f"Seat {seat}"
         target = f", {self.game.target_name} {facts['targets'][seat]}" if facts["has_target"][seat] else ""
-        cards = _names(facts["hands"][seat])
+        cards = card_names(facts["hands"][seat])
         return Row(
             f"{owner}: tricks {facts['tricks'][seat]}{target}, score {facts['points'][seat]}",
             cards if is_shown else [HIDDEN] * len(cards),
@@ -92,32 +92,23 @@ class CardPicture(Picture):
             hand += f", by the {CARD_NAMES[facts['turned']]}"
         if facts["led"] != NO_SUIT and facts["trump"] == NO_SUIT and facts["table"][0] == JOKER:
             hand += f", the joker calls for {SUIT_SIGNS[facts['led']]}"
-        task = "play" if facts["phase"] == PLAYING else self.game.pre_play.tasks[int(facts["phase"])]
-        return [f"Seat {facts['current_player']} to {task}", hand]
+        return [f"Seat {facts['current_player']} to {self._task(facts)}", hand]
 
+    def _task(self, facts: Facts) -> str:
+        if facts["phase"] == PLAYING:
+            return "play"
+        task = self.game.pre_play.tasks[int(facts["phase"])]
+        if facts["owed"] <= 0:
+            return task
+        return f"{task} {counted(facts['owed'], 'card')}" + f" to seat {facts['owed_to']}" * int(
+            facts["owed_to"] >= 0
+        )
 
-@functools.partial(jax.jit, static_argnums=0)
-def _facts(game: TrickRules, state: CardState) -> Facts:
-    scalars = "current_player terminated forfeited trump turned dealer leader phase hands_played on_table"
-    facts, seats = {name: getattr(state, name) for name in scalars.split()}, range(game.num_players)
-    for name in ("tricks", "total_tricks", "points"):
-        facts[name] = jnp.stack([getattr(state, name)(seat) for seat in seats])
-    return facts | {
-        "hands": jnp.stack([state.hand(seat).flags(game.num_cards) for seat in seats]),
-        "played": (state.played & ~state.table_cards).flags(game.num_cards),
-        "aside": (game.deck & ~state.played & ~state.held).flags(game.num_cards),
-        "table": jnp.stack([state.card_at(place) for place in seats[:-1]]),
-        "led": game.suit_led(state),
-        "targets": jnp.stack([game.target(state, seat) for seat in seats]),
-        "has_target": jnp.stack([game.has_target(state, seat) for seat in seats]),
-        "winners": game.winners(state),
-    }
+    def _trumps(self, facts: Facts) -> dict[str, str]:
+        def title(card: int) -> str:
+            if not self.game.has_bowers or card % RANKS != JACK:
+                return "trump"
+            return "right bower" if card // RANKS == facts["trump"] else "left bower"
 
-
-def _trick(facts: Facts) -> Plays:
-    cards, seats = facts["table"][: facts["on_table"]], len(facts["hands"])
-    return [(int(facts["leader"] + place) % seats, CARD_NAMES[card]) for place, card in enumerate(cards)]
-
-
-def _names(flags: np.ndarray) -> list[str]:
-    return [CARD_NAMES[card] for card in np.flatnonzero(flags)]
+        cards = np.argsort(facts["heights"]).tolist()
+        return {CARD_NAMES[card]: title(card) for card in cards if facts["suits"][card] == facts["trump"]}

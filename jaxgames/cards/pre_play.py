@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import jax
+import jax.numpy as jnp
 
 from jaxgames.cards.card_set import NO_CARDS, Cards
 from jaxgames.cards.dealing import RandomStream, Whereabouts
@@ -93,6 +94,19 @@ class PrePlay(abc.ABC):
 
     def _observe_suits(self, state: CardState, seat: jax.Array) -> list[jax.Array]:
         """More of `features`, as vectors with an entry for each suit. A network can read them by suit."""
+        return []
+
+    def _owed(self, state: CardState, hand_size: int) -> tuple[jax.Array, jax.Array]:
+        """For a picture: how many cards the mover has still to part with, and to which seat, or −1."""
+        surplus = state.hand(state.mover).size() - hand_size
+        return jnp.where(state.phase == DISCARDING, surplus, 0), jnp.int32(-1)
+
+    def _passed(self, state: CardState) -> jax.Array | None:
+        """For a picture, bool[2, seats, seats, cards]: what each seat has sent to and had from each other."""
+        return None
+
+    def _explain(self, state: CardState) -> list[str]:
+        """For a picture: sentences on what limits the mover's choice. It runs on the host."""
         return []
 
     def _gather(self, state: CardState, seat: jax.Array) -> CardState:

@@ -1,11 +1,13 @@
 """How a game shows itself. It gives a view in plain Python, which text, SVG and the browser each draw."""
 
 import abc
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 HIDDEN = "??"
 """The name of a card that lies face down."""
+_NOTHING: Mapping[str, str] = MappingProxyType({})
 
 
 class BoardStyle(NamedTuple):
@@ -39,6 +41,7 @@ class Board(NamedTuple):
         cells: the rows from the top down. A cell is the seat whose disc is there, or −1.
         legal: for each legal action that places a disc, its row and column. The page shows others as buttons.
         notes: lines of text below the board. The first says whose turn it is, or who won.
+        winning: the row and column of each disc that won the game, to be marked.
     """
 
     style: BoardStyle
@@ -46,6 +49,7 @@ class Board(NamedTuple):
     cells: list[list[int]]
     legal: dict[int, tuple[int, int]]
     notes: list[str]
+    winning: Sequence[tuple[int, int]] = ()
 
 
 class Plain(NamedTuple):
@@ -77,6 +81,8 @@ class Table(NamedTuple):
     trick: Plays = ()
     is_new_hand: bool = False
     """No trick has been taken since the deal."""
+    trumps: Mapping[str, str] = _NOTHING
+    """Every trump from the lowest up, with what it is called."""
 
 
 class Outcome(NamedTuple):
@@ -87,6 +93,11 @@ class Outcome(NamedTuple):
     """The seat has seen cards that were hidden, so it may not take back an earlier move."""
     trick: Plays = ()
     """The trick that the step completed."""
+    ends_hand: bool = False
+    got: Mapping[str, str] = _NOTHING
+    """The cards that came to the seat, each with a few words on where from."""
+    gave: Mapping[str, str] = _NOTHING
+    """Those that it parted with, other than to a trick, and where to."""
 
 
 View = Board | Plain | Table
@@ -97,7 +108,7 @@ class Picture(abc.ABC):
 
     Args:
         game: the game, which is kept as the attribute `game`.
-        how_to_play: a sentence or two that the browser page shows below the position.
+        how_to_play: the rules, for the browser page. Each line is a paragraph.
     """
 
     def __init__(self, game: Any, how_to_play: str = "") -> None:
@@ -138,6 +149,17 @@ class Picture(abc.ABC):
         """What followed from the action, beyond the action itself."""
         return Outcome(shows_cards=not self.game.has_perfect_information)
 
+    def _explain(self, state: Any, player: int) -> list[str]:
+        """Sentences on why the game is over or, if the seat is to move, on what limits its choice."""
+        return []
+
+    def _variants(self) -> dict[str, dict[str, Any]]:
+        """The options of `make` that the page offers, by name, with the usual ones first."""
+        return {}
+
+    def _button_label(self, action: int) -> str:
+        return self.game.action_names[action]
+
     def _action_name(self, state: Any, action: int, player: int | None) -> str:
         return self.game.action_names[action]
 
@@ -148,3 +170,12 @@ class Picture(abc.ABC):
         if not names:
             return "A draw"
         return " and ".join(names) + (" wins" if len(names) == 1 else " share the win")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * int(count != 1)}"
+
+
+def listed(words: Iterable[str]) -> str:
+    *most, last = words
+    return f"{', '.join(most)} and {last}" if most else last

@@ -92,6 +92,8 @@ def _board(view: Board) -> tuple[float, float, str]:
                 shapes.append(f'<circle {centre} r="13" fill="{_PAPER}"/>')
             if style.ring and seat == 1:
                 shapes.append(f'<circle {centre} r="7" fill="none" stroke="{style.ring}" stroke-width="2"/>')
+            if (row, column) in view.winning:
+                shapes.append(f'<circle {centre} r="14" fill="none" stroke="{_PAPER}" stroke-width="3"/>')
             if style.legal_marks and (row, column) in view.legal.values():
                 shapes.append(f'<circle {centre} r="4" fill="{style.legal_marks}"/>')
     return left + width + _MARGIN, top + height + 2, "".join(shapes)

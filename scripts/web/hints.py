@@ -1,7 +1,7 @@
 """The value of each legal move: exact where the solver reaches, and otherwise an estimate."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,75 +10,101 @@ import numpy as np
 import jaxgames
 from jaxgames.agents import AlphaBetaPolicy, DealSearchPolicy
 from jaxgames.agents.models.actor_critic import NetworkPolicy
-from jaxgames.agents.players.strongest import SolvingPolicy
+from jaxgames.agents.players.strongest import SolvingPolicy, ZeroValue
 from jaxgames.core.solvers import PositionSolver
-from jaxgames.errors import InputError
 from jaxgames.evaluation.solving import position_solver
 
-_BUDGET, _DEPTH = 1_000_000, 5
+BUDGET, _DEPTH = 1_000_000, 5
+UNKNOWN = "?"
+"""The label of a move that the solver cannot settle, where no network can estimate it. Its value is 0."""
 
 
-def hint_from(game: jaxgames.Game, best: jaxgames.Policy | None, state: Any) -> dict[str, Any]:
+class MoveValue(NamedTuple):
+    value: float
+    is_exact: bool
+    label: str
+
+
+def hint_from(game: jaxgames.Game, best: Any, state: Any) -> dict[str, Any]:
     """Asks the parts of the game's strongest player, if it has one, with less search than that would use."""
-    if isinstance(best, DealSearchPolicy):
-        return _from_network(best.guide, state)
-    if isinstance(best, NetworkPolicy):
-        return _from_network(best, state)
-    if not isinstance(game.solver, PositionSolver):
-        raise InputError("this game has no hints")
-    return _from_solver(
-        game, best.search.replace(depth=_DEPTH) if isinstance(best, SolvingPolicy) else None, state
-    )
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _values(game: jaxgames.Game, search: AlphaBetaPolicy | None, state: Any) -> tuple[jax.Array, jax.Array]:
-    scores = jaxgames.solve_actions(game, state, _BUDGET)
-    return scores, search.action_values(state) if search else jnp.zeros_like(scores)
-
-
-def _from_solver(game: jaxgames.Game, search: AlphaBetaPolicy | None, state: Any) -> dict[str, Any]:
-    solver, (scores, estimates) = position_solver(game), jax.device_get(_values(game, search, state))
-    is_lead = game.max_final_value > 1
-    estimates = estimates if is_lead else np.clip(estimates, -0.98, 0.98)  # Only the solver is certain.
-    is_exact, actions = ~np.isnan(scores), np.flatnonzero(scores != -np.inf).tolist()
-
-    def rough(estimate: float) -> str:
-        return f"~{solver.label(state, round(estimate))}" if is_lead else f"~{50 * (1 + estimate):.0f}"
-
-    labels = {
-        x: solver.label(state, int(scores[x])) if is_exact[x] else rough(float(estimates[x]))
-        for x in actions
-        if is_exact[x] or search
-    }
-    best, notes = max(actions, key=lambda x: scores[x] if is_exact[x] else estimates[x]), []
-    if any(is_exact[actions]):
-        notes.append(f"Exact, with perfect play: {solver.legend}.")
-    if not all(is_exact[actions]) and search:
-        scale = f" of {solver.legend}" if is_lead else ", on a scale from a loss at 0 to a win at 100"
-        notes.append(f"Figures with ~ are estimates{scale}.")
-    return _hint(game, best, labels, all(is_exact[actions]), notes)
-
-
-@jax.jit
-def _network_values(network: Any, state: Any) -> tuple[jax.Array, jax.Array]:
-    key = jax.random.key(0)
-    seen = network.game.resample_hidden(state, state.current_player, key)  # So no unseen card can count.
-    return network(seen, key), network.log_probabilities(seen)
-
-
-def _from_network(network: Any, state: Any) -> dict[str, Any]:
-    best, log_probs = jax.device_get(_network_values(network, state))
+    if isinstance(game.solver, PositionSolver):
+        return _from_solver(game, move_values(game, best, state))
+    guide = best.guide if isinstance(best, DealSearchPolicy) else best
+    action, log_probs = jax.device_get(_advice(game, guide, state))
+    if log_probs is None:
+        return _hint(game, int(action), {}, False, ["The player best would do that in your place."])
     labels = {x: f"{np.exp(log_probs[x]):.0%}" for x in np.flatnonzero(np.isfinite(log_probs)).tolist()}
     notes = [
         "This is an estimate from what you can see.",
         "A figure is a network's probability for that choice.",
     ]
-    return _hint(network.game, int(best), labels, False, notes)
+    return _hint(game, int(action), labels, False, notes)
+
+
+def move_values(game: jaxgames.Game, best: Any, state: Any, budget: int = BUDGET) -> dict[int, MoveValue]:
+    has_network = isinstance(best, SolvingPolicy) and not isinstance(best.search.value, ZeroValue)
+    search = best.search.replace(depth=_DEPTH) if has_network else None
+    label, (scores, estimates) = (
+        position_solver(game).label,
+        jax.device_get(_values(game, search, state, budget)),
+    )
+
+    def valued(score: float, estimate: float) -> MoveValue:
+        if not np.isnan(score):
+            return MoveValue(score, True, label(state, int(score)).replace("-", "−"))
+        if not search:
+            return MoveValue(0, False, UNKNOWN)
+        if counts_a_lead(game):
+            return MoveValue(estimate, False, "≈" + label(state, round(estimate)).replace("-", "−"))
+        estimate = min(max(estimate, -0.98), 0.98)  # Only the solver is certain.
+        return MoveValue(estimate, False, f"≈{50 * (1 + estimate):.0f}")
+
+    legal = np.flatnonzero(scores != -np.inf).tolist()
+    return {x: valued(float(scores[x]), float(estimates[x])) for x in legal}
+
+
+def counts_a_lead(game: jaxgames.Game) -> bool:
+    return game.max_final_value > 1
+
+
+def legend(game: jaxgames.Game, values: list[MoveValue]) -> list[str]:
+    """What the labels of these values mean."""
+    exact = position_solver(game).legend
+    scale = f" of {exact}" if counts_a_lead(game) else ", on a scale from a loss at 0 to a win at 100"
+    notes = {
+        f"Exact, with perfect play: {exact}.": any(x.is_exact for x in values),
+        f"Figures with ≈ are estimates{scale}.": any(not x.is_exact and x.label != UNKNOWN for x in values),
+        f"A move with {UNKNOWN} is beyond the solver, and no network estimates this game.": any(
+            x.label == UNKNOWN for x in values
+        ),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _values(
+    game: jaxgames.Game, search: AlphaBetaPolicy | None, state: Any, budget: jax.Array
+) -> tuple[jax.Array, jax.Array]:
+    scores = jaxgames.solve_actions(game, state, budget)
+    return scores, search.action_values(state) if search else jnp.zeros_like(scores)
+
+
+def _from_solver(game: jaxgames.Game, values: dict[int, MoveValue]) -> dict[str, Any]:
+    best = max(values, key=lambda x: values[x].value)
+    labels, is_exact = {x: y.label for x, y in values.items()}, all(x.is_exact for x in values.values())
+    notes = legend(game, [*values.values()])
+    return _hint(game, None if labels[best] == UNKNOWN else best, labels, is_exact, notes)
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _advice(game: jaxgames.Game, policy: Any, state: Any) -> tuple[jax.Array, jax.Array | None]:
+    key = jax.random.key(0)
+    seen = game.resample_hidden(state, state.current_player, key)  # So no unseen card can count.
+    return policy(seen, key), policy.log_probabilities(seen) if isinstance(policy, NetworkPolicy) else None
 
 
 def _hint(
-    game: jaxgames.Game, best: int, labels: dict[int, str], is_exact: bool, notes: list[str]
+    game: jaxgames.Game, best: int | None, labels: dict[int, str], is_exact: bool, notes: list[str]
 ) -> dict[str, Any]:
-    advice = f"{'Best' if is_exact else 'Suggested'}: {game.action_names[best]}."
-    return {"best": best, "labels": labels, "exact": is_exact, "text": " ".join([advice, *notes])}
+    advice = [] if best is None else [f"{'Best' if is_exact else 'Suggested'}: {game.action_names[best]}."]
+    return {"best": best, "labels": labels, "exact": is_exact, "text": " ".join([*advice, *notes])}

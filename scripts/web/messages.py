@@ -7,6 +7,7 @@ from pydantic import BaseModel, StrictInt
 class NewGame(BaseModel):
     game: str
     rules: str | None = None
+    variant: str | None = None
     opponent: str = "best"
     seat: StrictInt = 0
 

@@ -8,6 +8,7 @@ import jaxgames
 from jaxgames.agents import available_players, load
 from jaxgames.agents.storage import players
 from jaxgames.errors import InputError, unknown
+from jaxgames.pictures import picture_of
 from jaxgames.registry import changed_options, default_games, options_of
 
 
@@ -27,19 +28,33 @@ class Roster:
             self.player(self._fixed.get(game.name, game), label)  # A run that cannot play is named at once.
 
     def menu_entry(self, game: jaxgames.Game) -> dict[str, Any]:
+        runs = [*self.runs[game.name]]
+        variants = {name: jaxgames.make(game.name, **x) for name, x in picture_of(game)._variants().items()}
         return {
             "title": game.title,
             "rules": [] if game.name in self._fixed else game.rule_sets,
             "seats": game.seat_names,
             "players": self._names(game),
-            "has_runs": bool(self.runs[game.name]),
+            "has_runs": bool(runs),
+            "seats_by_run": {run: self.variant(game.name, run).seat_names for run in runs},
+            "variants": {
+                name: {"seats": x.seat_names, "players": self._names(x)} for name, x in variants.items()
+            },
         }
 
-    def variant(self, game: jaxgames.Game, player: str) -> jaxgames.Game:
-        """A run keeps the options that it trained with, such as a smaller board."""
-        folder = self.runs.get(game.name, {}).get(player)
-        trained_on = changed_options(players.trained_game(folder)) if folder else {}
-        return jaxgames.make(game.name, **options_of(game) | trained_on)
+    def variant(self, name: str, player: str, rules: str | None = None, label: str | None = None) -> Any:
+        """A run keeps the options that it trained with, such as a smaller board, whatever the `label`."""
+        game = jaxgames.make(name, **({"rules": rules} if rules else {}))
+        offered = picture_of(game)._variants()
+        if label is not None and label not in offered:
+            raise unknown("variant", label, offered)
+        folder = self.runs[game.name].get(player)
+        options = changed_options(players.trained_game(folder)) if folder else offered.get(label or "", {})
+        return jaxgames.make(game.name, **options_of(game) | options)
+
+    def variant_name(self, game: jaxgames.Game) -> str | None:
+        offered = picture_of(game)._variants()
+        return next((name for name, x in offered.items() if jaxgames.make(game.name, **x) == game), None)
 
     def player(self, game: jaxgames.Game, name: str) -> Any:
         if name not in self._names(game):
@@ -47,6 +62,18 @@ class Roster:
         if (game, name) not in self._loaded:
             self._loaded[game, name] = load(self.runs[game.name].get(name, name), game)
         return self._loaded[game, name]
+
+    def source_of(self, game: jaxgames.Game, name: str) -> str:
+        """What a saved game calls a player. A run is its folder, since the next server may number it anew."""
+        return str(self.runs[game.name][name].resolve()) if name in self.runs[game.name] else name
+
+    def name_of(self, game: jaxgames.Game, source: str) -> str:
+        if not Path(source).is_absolute():
+            return source
+        for name in self.runs[game.name]:
+            if self.source_of(game, name) == source:
+                return name
+        raise InputError(f"this game is against a run; to go on with it, start jaxgames play {source}")
 
     def _names(self, game: jaxgames.Game) -> list[str]:
         return [*self.runs[game.name], *reversed(available_players(game))]

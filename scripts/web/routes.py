@@ -8,7 +8,6 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
-import jaxgames
 from jaxgames.errors import InputError
 from jaxgames.scripts.web.blackjack.window import BlackjackWindow
 from jaxgames.scripts.web.contest import Contest
@@ -23,8 +22,14 @@ _WINDOWS = [BlackjackWindow]
 
 
 def make_app(runs: Sequence[Path], data_folder: Path) -> FastAPI:
-    roster, open_games = Roster(runs, [window.game for window in _WINDOWS]), OpenGames()
+    roster = Roster(runs, [window.game for window in _WINDOWS])
     windows = {window.game.name: window(roster, data_folder) for window in _WINDOWS}
+
+    def reopen(saved: dict[str, Any]) -> OpenGame:
+        window = windows.get(saved["game"])
+        return window.open(saved) if window else Contest.reopened(roster, saved)
+
+    open_games = OpenGames(data_folder / "games", reopen)
     app = FastAPI(openapi_url=None)  # Its pages of documentation would load scripts from the network.
     app.middleware("http")(guard)
     app.include_router(_game_routes(roster, windows, open_games), prefix="/api")
@@ -68,9 +73,7 @@ def _game_routes(roster: Roster, windows: Mapping[str, Window], open_games: Open
     def start(new: NewGame) -> Any:
         if new.game in windows:
             return open_games.add(windows[new.game].open())
-        game = roster.variant(
-            jaxgames.make(new.game, **({"rules": new.rules} if new.rules else {})), new.opponent
-        )
+        game = roster.variant(new.game, new.opponent, new.rules, new.variant)
         return open_games.add(Contest(roster, game, new.opponent, new.seat))
 
     @api.get("/games/{name}")
@@ -99,6 +102,11 @@ def _game_routes(roster: Roster, windows: Mapping[str, Window], open_games: Open
     def hint(name: str, asked: Change) -> Any:
         with open_games.held(name, Contest, asked.version) as contest:
             return contest.hint()
+
+    @api.post("/games/{name}/review")
+    def review(name: str, asked: Change) -> Any:
+        with open_games.held(name, Contest, asked.version) as contest:
+            return contest.review()
 
     @api.get("/games/{name}/record")
     def record(name: str) -> Response:

@@ -2,7 +2,7 @@
 
 import abc
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from fastapi import APIRouter
 
@@ -21,8 +21,8 @@ class Window(abc.ABC):
         self.roster = roster
 
     @abc.abstractmethod
-    def open(self) -> OpenGame:
-        """A new game, for one tab."""
+    def open(self, saved: dict[str, Any] | None = None) -> OpenGame:
+        """A new game for one tab, or one that was saved."""
 
     @abc.abstractmethod
     def routes(self, open_games: OpenGames) -> APIRouter:

@@ -15,6 +15,12 @@ from jaxgames.core.notation import Notation
 from jaxgames.core.picture import Picture
 from jaxgames.core.solvers import PositionSolver
 
+_HOW_TO_PLAY = """\
+Red moves first. In turn, each side drops a disc into a column, where it falls to the lowest empty row. \
+Rows are counted from the bottom.
+The first to have four discs in a line wins: across, up, or on a diagonal. A full board without one is a \
+draw."""
+
 
 def _moves_to_the_end(state: BoardState, score: int) -> str:
     winner = int(state.current_player) ^ (score < 0)
@@ -73,4 +79,4 @@ class ConnectFour(ConnectFourRules):
 
     @functools.cached_property
     def picture(self) -> Picture:
-        return ConnectFourPicture(self, "Four in a line win.")
+        return ConnectFourPicture(self, _HOW_TO_PLAY)

@@ -16,6 +16,13 @@ from jaxgames.boards.othello.solver import solve
 from jaxgames.core.picture import Picture
 from jaxgames.core.solvers import PositionSolver
 
+_HOW_TO_PLAY = """\
+Black moves first. A move places a disc so that a straight line of the other side's discs lies between it \
+and another of your own. Every such line turns to your colour.
+If you have no such move you must pass, and otherwise you may not. The game ends when neither side can move.
+The side with more discs wins. As in tournaments, the winner also gets any empty squares, and a draw shares \
+them. Hints and records count in the same way."""
+
 
 def _chance_of_winning(state: OthelloState) -> jax.Array:
     return jnp.tanh(estimate(state.mine, state.theirs).astype(jnp.float32) / (16 * PER_DISC))
@@ -72,7 +79,4 @@ class Othello(OthelloRules):
 
     @functools.cached_property
     def picture(self) -> Picture:
-        return OthelloPicture(
-            self,
-            "A move must turn a line of the other side's discs. The side with more discs at the end wins.",
-        )
+        return OthelloPicture(self, _HOW_TO_PLAY)

@@ -9,17 +9,25 @@ import jax.numpy as jnp
 
 from jaxgames.cards.card_set import CARDS, NINE, RANKS, Cards
 from jaxgames.cards.euchre.auction import Auction, contract
+from jaxgames.cards.game import TRICK_RULES
 from jaxgames.cards.state import CardState
 from jaxgames.cards.thesis_game import ThesisGame
 
 WINNING_POINTS, PENALTY = 15, 5
-_HOW_TO_PLAY = (
-    "Follow suit if you can. The jack of trumps is highest, and the other jack of its colour is the next "
-    "trump. A trick is a point, and the game ends at 15."
-)
+_HOW_TO_PLAY = f"""\
+Three players each get five of the 24 cards from nine to ace. {{}}
+{TRICK_RULES}
+The jack of trumps, the right bower, is the highest trump. The other jack of its colour, the left bower, is \
+the next, and follows suit as a trump.
+A trick is a point. The game ends with the hand in which someone reaches {WINNING_POINTS}, or after {{}} \
+hands. The highest score wins."""
 _BY_RULES = {
     "simple": "Trumps are random.",
-    "full": "The highest bidder calls trumps, and scores −5 if it takes fewer tricks than it bid.",
+    "full": (
+        "Each in turn passes or bids more tricks. After two passes in a row, the bidder calls a suit or no "
+        f"trumps, and leads. It scores −{PENALTY} if it takes fewer tricks than it bid. If all three pass, "
+        "the hand is thrown in. At no trumps there are no bowers."
+    ),
 }
 
 
@@ -47,7 +55,7 @@ class Euchre(ThesisGame):
 
     @functools.cached_property
     def how_to_play(self) -> str:
-        return f"{_HOW_TO_PLAY} {_BY_RULES[self.rules]}"
+        return _HOW_TO_PLAY.format(_BY_RULES[self.rules], self.max_hands)
 
     def target(self, state: CardState, seat: Any) -> jax.Array:
         return contract(state, seat) if self.pre_play else jnp.int32(0)

@@ -9,10 +9,22 @@ import jax.numpy as jnp
 from jaxgames._internal.batching import select
 from jaxgames.cards.card_set import JOKER, NO_SUIT
 from jaxgames.cards.five_hundred.auction import DECK, SEATS, TRICKS, Auction, tricks_of
-from jaxgames.cards.game import TrickGame
+from jaxgames.cards.game import TRICK_RULES, TrickGame
 from jaxgames.cards.state import CALLING, PLAYING, CardState, one_if
 
 GAME, SLAM, DEFENDERS_TRICK = 500, 250, 10
+_HOW_TO_PLAY = f"""\
+Your partner sits opposite. Each in turn passes for good, or makes a higher bid: six to ten tricks, with \
+♠, ♣, ♦, ♥ or no trumps (NT), in rising order. The highest bidder takes the kitty, discards three cards and \
+leads. If all four pass, the hand is thrown in.
+{TRICK_RULES}
+The top trumps are the joker, the jack of trumps, and the other jack of its colour, the left bower. At no \
+trumps the joker takes any trick, but you may play it only on the lead, when you name a suit, or when you \
+cannot follow.
+Six spades are worth 40, and each higher bid 20 more. The bidders gain that if they take their tricks, and \
+otherwise lose it. All ten tricks score at least {SLAM}. The other side scores {DEFENDERS_TRICK} a trick.
+A side wins when a bid that it makes brings it to {GAME}, and loses when it falls to −{GAME}. After 20 \
+hands, the higher score wins."""
 
 
 def value_of(bid: Any) -> Any:
@@ -38,11 +50,9 @@ class FiveHundred(TrickGame):
     pre_play = Auction()
     trick_value = 100
     typical_steps = 300
-    how_to_play = (
-        "Your partner sits opposite. The highest bidder takes the kitty, discards three cards and leads. "
-        "Follow suit if you can. The top trumps are the joker, the jack, and the other jack of its colour. "
-        "The bidders win or lose their bid's value, and the others score 10 a trick. A made bid that brings "
-        "you to 500 wins, and −500 loses."
+    how_to_play = _HOW_TO_PLAY
+    _how_it_ends = (
+        f"A side wins when a bid that it makes brings it to {GAME}, and loses when it falls to −{GAME}"
     )
 
     def target(self, state: CardState, seat: Any) -> jax.Array:

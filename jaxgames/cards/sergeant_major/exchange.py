@@ -27,7 +27,7 @@ class Exchange(PrePlay):
     calls = tuple(f"call {trumps}" for trumps in TRUMP_NAMES[:SUITS])
     max_steps = MOST_GIVEN + 1 + KITTY
     features = 5 * CARDS + 6
-    tasks: ClassVar[Mapping[int, str]] = {**PrePlay.tasks, GIVING: "give a card"}
+    tasks: ClassVar[Mapping[int, str]] = {**PrePlay.tasks, GIVING: "give"}
 
     def open(self, dealt: CardState, last_points: list[jax.Array]) -> CardState:
         """Plans the trades. A seat's points in the last hand are its tricks over its target."""
@@ -58,6 +58,19 @@ class Exchange(PrePlay):
             *(trades.owed(seat, other) for other in others),
             state.hands_played,
         ]
+
+    def _owed(self, state: CardState, hand_size: int) -> tuple[jax.Array, jax.Array]:
+        first, second = state.pre_play.both
+        gift = select(first.owed > 0, (first.owed, first.receiver), (second.owed, second.receiver))
+        discards = (KITTY - state.pre_play.discards.size()) * one_if(state.phase == DISCARDING)
+        return select(state.phase == GIVING, gift, (discards, jnp.int32(-1)))
+
+    def _passed(self, state: CardState) -> jax.Array:
+        def between(seat: jax.Array, other: jax.Array) -> jax.Array:
+            return jnp.stack([x(seat, other).flags() for x in (state.pre_play.sent, state.pre_play.received)])
+
+        seats = jnp.arange(3, dtype=jnp.int32)
+        return jax.vmap(jax.vmap(between, (None, 0), 1), (0, None), 1)(seats, seats)
 
     _gather = staticmethod(resampling.gather)
     _narrow = staticmethod(resampling.narrow)

@@ -8,17 +8,25 @@ import jax
 import jax.numpy as jnp
 
 from jaxgames.cards.card_set import WHOLE_DECK
+from jaxgames.cards.game import TRICK_RULES
 from jaxgames.cards.sergeant_major.exchange import Exchange
 from jaxgames.cards.state import CardState
 from jaxgames.cards.thesis_game import ThesisGame
 
 WINNING_TRICKS = 12
-_HOW_TO_PLAY = "Follow suit if you can. A hand scores your tricks minus your target."
+_HOW_TO_PLAY = f"""\
+Three players each get 16 cards. The dealer's target is 8 tricks. The next seat leads and needs 5, and the \
+last needs 3. A hand scores your tricks minus your target.
+{TRICK_RULES}
+{{}}
+After {{}} hands, the highest score wins."""
 _BY_RULES = {
-    "simple": "Trumps are random, and the highest score after five hands wins.",
+    "simple": "Trumps are random.",
     "full": (
-        "Whoever was over target gives cards to those under, and gets their highest of each suit back. The "
-        "dealer calls trumps, and swaps four cards for the kitty. Twelve tricks in a hand win."
+        "Before a hand, whoever was over target gives a card for each extra trick to those who were under. "
+        "For each card, the receiver returns its highest of that suit, which may be the same card.\n"
+        "The dealer then calls trumps, discards four cards, and takes the four of the kitty. "
+        f"{WINNING_TRICKS} tricks in one hand win the game at once."
     ),
 }
 
@@ -46,7 +54,7 @@ class SergeantMajor(ThesisGame):
 
     @functools.cached_property
     def how_to_play(self) -> str:
-        return f"{_HOW_TO_PLAY} {_BY_RULES[self.rules]}"
+        return _HOW_TO_PLAY.format(_BY_RULES[self.rules], self.max_hands)
 
     def target(self, state: CardState, seat: Any) -> jax.Array:
         places = state.places_after(state.dealer, seat)

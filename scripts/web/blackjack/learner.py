@@ -1,6 +1,9 @@
 """The Blackjack learner of Lin (2008), kept in a `Rules.txt`."""
 
+import contextlib
 import functools
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +19,9 @@ from jaxgames.agents import TabularQ, load, q_learning_target
 from jaxgames.agents.learners.tabular_q import TabularState
 from jaxgames.agents.players.table_policy import TablePolicy, table_key
 from jaxgames.agents.reports.blackjack_chart import UP_CARDS, chart_of
-from jaxgames.agents.storage.rules_file import FEATURES, parse_rules, rules_player, rules_text
-from jaxgames.errors import about_file, unknown
-from jaxgames.scripts.web.open_games import secret_key
+from jaxgames.agents.storage.rules_file import FEATURES, PLAYED_CELLS, parse_rules, rules_player, rules_text
+from jaxgames.errors import InputError, about_file, unknown
+from jaxgames.scripts.web.open_games import key_of, secret_seed
 
 GAME = jaxgames.make("blackjack")
 RATE, DISCOUNT, WATCHED_ROUNDS = 0.01, 0.9, 10_000
@@ -29,36 +32,49 @@ class StoredLearner:
     """The file is the truth, so that two servers teach one learner."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.path, self._lock = folder / "Rules.txt", folder / "Rules.lock"
-        self.policy()  # A damaged file is named at once.
+        self.path = folder / "Rules.txt"
 
     def policy(self) -> TablePolicy:
         with about_file(self.path):
             return _parsed(self.path.read_bytes()) if self.path.exists() else rules_player({}, GAME)
 
     def learn(self, state: Any, action: int, reached: Any) -> None:
-        with holding(self._lock):
+        with self._changing():
             self._keep(_after_move(self.policy(), state, action, reached))
 
     def watch(self, teacher: str) -> None:
         if teacher not in TEACHERS:
             raise unknown("teacher", teacher, TEACHERS)
-        with holding(self._lock):
-            self._keep(_after_rounds(self.policy(), _teacher(teacher), secret_key()))
+        with self._changing():
+            self._keep(_after_rounds(self.policy(), _teacher(teacher), key_of(secret_seed())))
 
-    def replace(self, rules: bytes | None) -> None:
-        """With None it forgets everything. What it knew, if anything, is kept beside the file."""
-        policy = rules_player({}, GAME) if rules is None else _parsed(rules)
-        with holding(self._lock):
-            if self.policy().table.values.any():
-                write_whole(self.path.with_name("Rules.previous.txt"), self.path.read_bytes())
-            self._keep(policy)
+    def replace(self, rules: bytes | None) -> str:
+        """With None it forgets everything. What it knew, if anything, is kept. Returns what to tell."""
+        cells = {} if rules is None else parse_rules(rules)
+        given, told = len(PLAYED_CELLS & cells.keys()), ["The learner has forgotten everything."]
+        if rules is not None:
+            told = [f"The file gives {given} of the table's {len(PLAYED_CELLS)} values."]
+            told += [f"The other {len(PLAYED_CELLS) - given} are now 0."] * (given < len(PLAYED_CELLS))
+        with self._changing():
+            if self.fault() or self.policy().table.values.any():
+                told.append(f"The old table is in {self._back_up()}.")
+            self._keep(rules_player(cells, GAME))
+        return " ".join(told)
+
+    def fault(self) -> str | None:
+        """Why the stored file cannot be read. It is then left alone until it is mended or replaced."""
+        try:
+            self.policy()
+        except InputError as error:
+            return str(error)
+        return None
 
     def view(self) -> dict[str, Any]:
-        policy = self.policy()
+        fault = self.fault()
+        policy = rules_player({}, GAME) if fault else self.policy()
         grade = blackjack.grade(GAME, policy)
         return {
+            "fault": fault,
             "up_cards": UP_CARDS,
             "learnt": _hard_rows(policy),
             "optimal": _hard_rows(_teacher("optimal")),
@@ -67,6 +83,24 @@ class StoredLearner:
             "teachers": TEACHERS,
         }
 
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            with about_file(self.path.parent):
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(holding(self.path.with_suffix(".lock")))
+            yield
+
+    def _back_up(self) -> Path:
+        """No backup is overwritten: the one before gets the next free number."""
+        latest = self.path.with_name("Rules.previous.txt")
+        with about_file(latest):
+            if latest.exists():
+                numbered = (self.path.with_name(f"Rules.previous.{n}.txt") for n in itertools.count(1))
+                latest.rename(next(path for path in numbered if not path.exists()))
+            write_whole(latest, self.path.read_bytes())
+        return latest
+
     def _keep(self, policy: TablePolicy) -> None:
         with about_file(self.path):
             write_whole(self.path, rules_text(policy, GAME).encode())
@@ -74,7 +108,7 @@ class StoredLearner:
 
 @functools.lru_cache(maxsize=2)
 def _parsed(rules: bytes) -> TablePolicy:
-    return parse_rules(rules, GAME)
+    return rules_player(parse_rules(rules), GAME)
 
 
 @functools.cache

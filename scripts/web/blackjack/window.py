@@ -31,11 +31,17 @@ class BlackjackWindow(Window):
         super().__init__(roster, data_folder)
         self.learner = StoredLearner(data_folder)
 
-    def open(self) -> BlackjackTable:
-        return BlackjackTable(self.roster, self.learner)
+    def open(self, saved: dict[str, Any] | None = None) -> BlackjackTable:
+        table = BlackjackTable(self.roster, self.learner)
+        if saved:
+            table.restore(saved)
+        return table
 
     def routes(self, open_games: OpenGames) -> APIRouter:
         api, learner = APIRouter(), self.learner
+
+        def replaced(rules: bytes | None) -> dict[str, Any]:
+            return {"told": learner.replace(rules), **learner.view()}
 
         @api.post("/games/{name}/mode")
         def set_mode(name: str, change: Mode) -> Any:
@@ -54,12 +60,10 @@ class BlackjackWindow(Window):
 
         @api.put("/learner/rules")
         async def upload(request: Request) -> Any:
-            await run_in_threadpool(learner.replace, await request.body())
-            return await run_in_threadpool(learner.view)
+            return await run_in_threadpool(replaced, await request.body())
 
         @api.delete("/learner/rules")
         def forget() -> Any:
-            learner.replace(None)
-            return learner.view()
+            return replaced(None)
 
         return api

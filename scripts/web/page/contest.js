@@ -1,20 +1,28 @@
-// A board game or a card game against a player: the settings, the controls and the list of moves.
+// A board game or a card game against a player: the table, the controls and the list of moves.
 
-import { button, choice, el, show } from "./dom.js";
-import { OpenGame } from "./server.js";
-import { board, cardTable, plain } from "./tables.js";
+import { board, drops } from "./board.js";
+import { cardTable } from "./card_table.js";
+import { confirmed, rulesButton } from "./dialogs.js";
+import { button, el, sentence, show } from "./dom.js";
+import { choices } from "./moves.js";
+import { complain } from "./notices.js";
+import { OpenGame } from "./open_game.js";
+import { reviewTable } from "./review.js";
+import { download } from "./server.js";
+import { setup } from "./setup.js";
 
 const PAUSE_MS = matchMedia("(prefers-reduced-motion)").matches ? 0 : 450;
 const pause = () => new Promise((done) => setTimeout(done, PAUSE_MS));
 
 export function open(game, menu) {
   const openGame = new OpenGame(game, draw, replies, { opponent: menu.players[0] });
-  let settings, hint;
+  let settings, hint, review, isReviewing;
 
   async function replies() {
+    if (openGame.view.waiting && openGame.view.ply < openGame.view.plies) await openGame.get();
     while (openGame.view.waiting && openGame.isShown) {
       const { opponent, cold } = openGame.view;
-      openGame.say("busy", cold.includes(opponent) ? `Compiling ${opponent}, for its first move…` : `${opponent} is thinking…`);
+      openGame.say(cold.includes(opponent) ? `Compiling ${opponent}, for its first move…` : `${opponent} is thinking…`);
       const [view] = await Promise.all([openGame.ask("next"), pause()]);
       openGame.take(view);
     }
@@ -23,59 +31,99 @@ export function open(game, menu) {
   const act = (label, task) => openGame.work(label, task);
   const play = (action) => act("Moving…", () => openGame.change("move", { action }));
   const goTo = (ply) => act("Replaying…", () => openGame.get(`/plies/${ply}`));
+  // A hint or a review holds only for the position that it was asked in.
+  const ifCurrent = (answer) => (answer?.id === openGame.view.id && answer.version === openGame.view.version ? answer : null);
 
   function askHint() {
     const { id, version, cold } = openGame.view;
-    openGame.work(cold.includes("hint") ? "Compiling the hints…" : "Thinking…", async () => {
+    act(cold.includes("hint") ? "Compiling the hints…" : "Thinking…", async () => {
       hint = { id, version, ...(await openGame.ask("hint")) };
       await openGame.get();
     });
   }
 
-  function setup() {
-    const pick = (label, name, options, value = (index) => options[index]) =>
-      choice(label, options, options.findIndex((_, index) => value(index) === settings[name]), (index) => (settings[name] = value(index)));
-    return el("div", { class: "row" },
-      pick("Opponent", "opponent", menu.players),
-      pick("Your seat", "seat", menu.seats, (index) => index),
-      menu.rules.length > 0 && pick("Rules", "rules", menu.rules),
-      button("New game", () => act("Setting up… A new game may need compiling.", () => openGame.start(settings))));
+  // It takes a request for each move, and leaves the controls free meanwhile.
+  async function askReview() {
+    if (isReviewing) return;
+    const { id, version } = openGame.view;
+    const drawReview = () => openGame.isShown && document.getElementById("review").replaceWith(reviewTable(ifCurrent(review), goTo));
+    isReviewing = true;
+    complain("");
+    try {
+      review = ifCurrent(review) ?? { id, version, moves: [], summary: "Compiling the solver…", legend: "" };
+      drawReview();
+      document.getElementById("review").scrollIntoView({ block: "nearest" });
+      do {
+        review = { id, version, ...(await openGame.ask("review", {}, review)) };
+        drawReview();
+      } while (review.left && ifCurrent(review) && openGame.isShown);
+    } catch (error) {
+      if (ifCurrent(review) && openGame.isShown) complain(sentence(error.message), askReview);
+    }
+    isReviewing = false;
   }
 
-  function replay({ ply, plies }) {
-    const step = (label, sign, to) =>
-      button(sign, () => goTo(to), { "aria-label": label, off: to === ply || to < 0 || to > plies });
-    return el("div", { class: "row", role: "group", "aria-label": "Replay" },
-      step("First", "|‹", 0), step("Back", "‹", ply - 1), step("Forward", "›", ply + 1), step("Latest", "›|", plies),
-      el("span", { id: "ply", class: "aside" }, `Move ${ply} of ${plies}`));
+  async function newGame() {
+    const { begun, over } = openGame.view;
+    if (begun && !over && !(await confirmed("Give up this game?", "It is not finished, and a new game replaces it.", "Start a new game"))) return;
+    act("Setting up… A new game may need compiling.", async () => {
+      await openGame.start(settings);
+      document.getElementById("table")?.focus({ preventScroll: true });
+      scrollTo(0, 0);
+    });
+  }
+
+  function controls({ why_not, has_secrets, how_to_play, ply, plies }) {
+    const step = (label, sign, to) => {
+      const isStuck = to === ply || to < 0 || to > plies;
+      return button(sign, () => goTo(to), { "aria-label": label, off: isStuck && `this is the ${/First|Back/.test(label) ? "first" : "latest"} position` });
+    };
+    return el("div", { id: "controls" },
+      el("div", { class: "row" },
+        button("Hint", askHint, { off: why_not.hint, "aria-keyshortcuts": "H" }),
+        button("Undo", () => act("Undoing…", () => openGame.change("undo")), { off: why_not.undo, "aria-keyshortcuts": "U" }),
+        !has_secrets && button("Review", askReview, { off: why_not.review }),
+        rulesButton(menu.title, how_to_play)),
+      el("div", { class: "row", role: "group", "aria-label": "Replay" },
+        step("First", "|‹", 0), step("Back", "‹", ply - 1), step("Forward", "›", ply + 1), step("Latest", "›|", plies),
+        el("span", { id: "ply", class: "aside" }, `Move ${ply} of ${plies}`)));
+  }
+
+  function panel(view) {
+    const columns = drops(view) ? `1 to ${view.style.columns.length} drop a disc. ` : "";
+    return el("section", { id: "panel", class: "panel" },
+      reviewTable(ifCurrent(review), goTo),
+      el("h2", { id: "players" }, `You are ${view.seats[view.seat]}, against ${view.opponent}`),
+      el("ol", { id: "log", tabindex: 0, "aria-label": "Moves" }, view.log.map((line) => el("li", {}, line))),
+      el("div", { class: "row" },
+        button("Download record", () => act("Downloading…", () => download(`games/${view.id}/record`)), { off: view.why_not.record })),
+      el("p", { id: "keys", class: "aside" }, `Keys: ${columns}Tab or the arrows choose a move, and Enter plays it. H hints, U undoes, and R shows the rules.`),
+      el("h2", {}, "Another game"),
+      setup(menu, settings, draw, newGame));
   }
 
   function draw() {
     const { view } = openGame;
-    settings ??= { opponent: view.opponent, seat: view.seat, rules: view.rules };
-    const advice = hint?.id === view.id && hint.version === view.version && view.moves.length ? hint : null;
-    const notes = [view.ply < view.plies && "Replay", view.moves.length > 0 && "Your turn", ...view.notes].filter(Boolean);
-    const log = el("ol", { id: "log", tabindex: 0, "aria-label": "Moves" }, view.log.map((line) => el("li", {}, line)));
-    show([view.log.at(-1), ...notes, advice?.text].filter(Boolean).join(". "),
-      el("section", {},
+    settings ??= { opponent: view.opponent, seat: view.seat, rules: view.rules, variant: view.variant };
+    const advice = view.moves.length ? ifCurrent(hint) : null;
+    const notes = [view.ply < view.plies && "Replay", ...view.notes].filter(Boolean);
+    const news = [...view.news, ...view.reasons].map(sentence).join(" ");
+    const table = view.lines ? el("pre", { class: "plain" }, view.lines.join("\n")) : (view.cells ? board : cardTable)(view, advice, play);
+    show([view.log.at(-1), ...notes, ...view.reasons, advice?.text].filter(Boolean).map(sentence).join(" "),
+      el("div", { class: `contest ${view.hands ? "of-cards" : ""}` },
         el("p", { id: "status", class: view.over && view.ply === view.plies && "result" }, notes.join(" · ")),
-        (view.cells ? board : view.lines ? plain : cardTable)(view, advice, play),
-        el("p", { id: "hint" }, advice?.text),
-        el("p", { class: "aside" }, view.how_to_play)),
-      el("section", { class: "panel" },
-        el("h2", {}, `You are ${view.seats[view.seat]}, against ${view.opponent}`),
-        el("div", { class: "row" },
-          button("Hint", askHint, { off: !view.moves.length, "aria-keyshortcuts": "H" }),
-          button("Undo", () => act("Undoing…", () => openGame.change("undo")), { off: !view.can_undo, "aria-keyshortcuts": "U" }),
-          view.can_save
-            ? el("a", { class: "button", href: `api/games/${view.id}/record`, download: true }, "Download record")
-            : button("Download record", null, { off: true })),
-        replay(view), log,
-        el("p", { class: "aside" }, `Keys: Tab or the arrows choose a move, and Enter plays it. H hints, and U undoes.${view.has_secrets ? " The record shows every hand, so it waits for the end." : ""}`),
-        el("h2", {}, "Another game"), setup()));
+        el("div", { id: "table", tabindex: -1, role: "group", "aria-label": "The table" }, table),
+        el("div", { id: "talk" },
+          el("p", { id: "news" }, news),
+          choices(view, advice, play),
+          el("p", { id: "hint" }, advice?.text),
+          view.warning && el("p", { class: "warning" }, view.warning)),
+        controls(view), panel(view)));
+    const log = document.getElementById("log");
     log.scrollTop = log.scrollHeight;
   }
 
-  act("Compiling the game…", () => openGame.resume());
+  // A game that another tab left must not stand in for the run that the command named.
+  openGame.resume(({ opponent }) => !menu.has_runs || opponent === menu.players[0]);
   return openGame;
 }

@@ -1,5 +1,7 @@
 // Building the page. Strings become text nodes, never markup.
 
+import { explain } from "./notices.js";
+
 export function el(tag, attributes = {}, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -10,23 +12,41 @@ export function el(tag, attributes = {}, ...children) {
   return node;
 }
 
-// A button that is off keeps the focus, so that one Enter too many does nothing.
-export function button(label, onclick, { off, ...attributes } = {}) {
-  const behaviour = off ? { "aria-disabled": "true" } : { onclick };
-  return el("button", { type: "button", id: `do-${label}`, ...behaviour, ...attributes }, label);
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.?…]$/.test(text) ? "" : ".");
+
+let isWaiting = false;
+
+// `off` is the reason why a button is disabled, which a click then shows. Such a button keeps the focus, so
+// that one Enter too many does nothing. A wait disables every button that is not `instant`.
+export function button(label, onclick, { off, instant, ...attributes } = {}) {
+  function press(event) {
+    if (off) explain(sentence(off));
+    else if (isWaiting && !instant) explain("Wait for the server's answer first.");
+    else onclick(event);
+  }
+  const state = off ? { "aria-disabled": "true", title: sentence(off) } : { "data-waits": !instant };
+  return el("button", { type: "button", id: `do-${label}`, onclick: press, ...state, ...attributes }, label);
 }
 
-export function choice(label, options, chosen, onchange) {
+export function setWaiting(waiting) {
+  isWaiting = waiting;
+  document.querySelector("main").ariaBusy = waiting;
+  for (const control of document.querySelectorAll("[data-waits]")) control.ariaDisabled = waiting || null;
+}
+
+export function choice(label, options, chosen, onchange, off) {
   const entries = options.map((name, index) => el("option", { selected: index === chosen }, name));
-  const select = el("select", { id: label, onchange: () => onchange(select.selectedIndex) }, entries);
-  return el("div", { class: "choice" }, el("label", { for: label }, label), select);
+  const select = el("select", { id: label, disabled: Boolean(off), onchange: () => onchange(select.selectedIndex) }, entries);
+  return el("div", { class: "choice" }, el("label", { for: label }, label, off && ` (${off})`), select);
 }
 
-export function card(name, tag = "span", attributes = {}) {
+// `face` is the element to draw it on.
+export function card(name, face = el("span")) {
   if (name === "??") return el("span", { class: "card back", role: "img", "aria-label": "face down" });
   const [, rank, suit] = name.match(/^(\w+)(\W?)$/);
-  const classes = `card ${/[♦♥]/.test(suit) ? "red" : ""} ${rank.length > 2 ? "word" : ""} ${attributes.class ?? ""}`;
-  return el(tag, { ...attributes, class: classes }, el("b", {}, rank), suit && el("i", {}, suit));
+  face.classList.add("card", ...[/[♦♥]/.test(suit) && "red", rank.length > 2 && "word"].filter(Boolean));
+  face.replaceChildren(el("b", {}, rank), el("i", {}, suit));
+  return face;
 }
 
 let wantedFocus = null;
@@ -37,14 +57,11 @@ export function show(spoken, ...children) {
   if (main.contains(document.activeElement)) wantedFocus = document.activeElement.id;
   else if (document.activeElement !== document.body) wantedFocus = null;
   main.replaceChildren(...children);
+  setWaiting(isWaiting);
   if (wantedFocus !== null) {
     const nextMove = wantedFocus.startsWith("move-") ? main.querySelector(".move") : null;
     (document.getElementById(wantedFocus) ?? nextMove)?.focus({ preventScroll: true });
   }
   const region = document.getElementById("spoken");
   if (region.textContent !== spoken) region.textContent = spoken;
-}
-
-export function notice(id, text) {
-  document.getElementById(id).textContent = text;
 }

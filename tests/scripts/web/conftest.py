@@ -1,46 +1,43 @@
-import contextlib
 import os
 import shutil
-import subprocess
 import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.scripts.web.driving import Server
+
 expect.set_options(timeout=120_000)
+# Playwright drives an ordinary Firefox through WebDriver BiDi, which cannot emulate reduced motion.
+BROWSERS = {
+    "chromium": (("chromium", "chromium-browser"), {"args": ["--force-prefers-reduced-motion"]}),
+    "firefox": (
+        ("firefox-esr", "firefox"),
+        {"channel": "moz-firefox", "firefox_user_prefs": {"ui.prefersReducedMotion": 1}},
+    ),
+}
 
 
-@contextlib.contextmanager
-def serving(data, *arguments):
-    """The real command, on a free port, with its learner in `data`."""
-    command = [sys.executable, "-m", "jaxgames", "play", "--port", "0", "--no-browser", *arguments]
-    environment = os.environ | {"XDG_DATA_HOME": str(data)}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().split()[2]
-        finally:
-            process.kill()
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("data")) as server:
+        yield server
 
 
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("data")) as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+@pytest.fixture(scope="session", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
+def browser(request):
+    commands, options = BROWSERS[request.param]
+    path = os.environ.get(request.param.upper()) or next(filter(None, map(shutil.which, commands)), None)
     if not path or sys.platform != "linux":  # Elsewhere, XDG_DATA_HOME may not spare the user's own learner.
-        pytest.skip("this needs Linux, and Chromium on the PATH or in CHROMIUM")
+        pytest.skip(f"this needs Linux, and {request.param} on the PATH or in {request.param.upper()}")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield getattr(playwright, request.param).launch(executable_path=path, **options)
 
 
 @pytest.fixture
 def page(browser):
     """Fails the test if the page has an error, or asks another host for anything."""
-    context, faults = browser.new_context(reduced_motion="reduce"), []
+    context, faults = browser.new_context(), []
     context.set_default_timeout(120_000)
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))

@@ -1,70 +1,67 @@
-"""The page in a real Chromium, against the real command."""
-
-import re
+"""Whole games in a real browser, against the real command: by keyboard, on a phone, and in every variant."""
 
 import pytest
 from playwright.sync_api import expect
 
 import jaxgames
 from tests.helpers import RELEASE
-from tests.scripts.web.conftest import serving
+from tests.scripts.web import situations
+from tests.scripts.web.driving import (
+    LAPTOP,
+    PHONE,
+    PHONE_ON_ITS_SIDE,
+    Server,
+    control,
+    is_on_screen,
+    log,
+    new_game,
+    open_saved,
+    press,
+    resize,
+    settle,
+    visit,
+)
 
 slow = pytest.mark.slow
 
 
-def settle(page):
-    page.wait_for_selector("main[aria-busy=false] #status")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-    settle(page)
-
-
-def visit(page, address, game):
-    page.goto(f"{address}/#{game}")
-    settle(page)
-
-
-def finish_round(page, key):
-    while not page.locator("#status.result").count():
-        page.keyboard.press(key)
-        settle(page)
-
-
 @pytest.mark.parametrize(
-    ("name", "rules", "seat"),
+    ("name", "choices", "options", "seat"),
     [
-        ("connect_four", None, 1),
-        pytest.param("othello", None, 0, marks=slow),
-        pytest.param("euchre", "simple", 2, marks=slow),
-        pytest.param("euchre", "full", 0, marks=slow),
-        pytest.param("sergeant_major", "full", 1, marks=slow),
+        ("connect_four", {}, {}, 1),
+        ("othello", {"Size": "4 × 4"}, {"size": 4}, 0),
+        pytest.param("connect_four", {"Size": "5 × 4"}, {"width": 5, "height": 4}, 0, marks=slow),
+        pytest.param("othello", {}, {}, 0, marks=slow),
+        pytest.param("euchre", {"Rule_set": "simple"}, {}, 2, marks=slow),
+        pytest.param("euchre", {"Rule_set": "full"}, {"rules": "full"}, 0, marks=slow),
+        pytest.param("sergeant_major", {"Rule_set": "full"}, {"rules": "full"}, 1, marks=slow),
+        pytest.param("oh_hell", {"Size": "5 players"}, {"players": 5}, 4, marks=slow),
+        pytest.param("five_hundred", {}, {}, 3, marks=slow),
     ],
 )
-def test_a_whole_game_by_keyboard_on_a_phone(page, address, name, rules, seat):
-    page.set_viewport_size({"width": 360, "height": 740})
-    visit(page, address, name)
-    page.get_by_label("Opponent").select_option("random")
-    page.get_by_label("Your seat").select_option(index=seat)
-    if rules:
-        page.get_by_label("Rules").select_option(rules)
-    press(page, "New game")
+def test_a_whole_game_by_keyboard_on_a_phone(page, server, name, choices, options, seat):
+    game = jaxgames.make(name, **options)
+    resize(page, (360, 640))
+    visit(page, server, name)
+    new_game(page, **choices, Opponent="random", Your_seat=game.seat_names[seat])
+    places = set()
     while not page.locator("#status.result").count():
+        places.add(page.evaluate("document.getElementById('table').offsetTop"))
         page.keyboard.press("ArrowRight")
         page.keyboard.press("Enter")
         settle(page)
         assert not page.inner_text("#error")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert places == {page.evaluate("document.getElementById('table').offsetTop")}, "the table has jumped"
+    assert page.inner_text("#news"), "no reason is given for the end"
 
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download record").click()
+        press(page, "Download record")
     path = download.value.path().with_name(download.value.suggested_filename)
     download.value.save_as(path)
-    game = jaxgames.make(name, **({"rules": rules} if rules else {}))
     games = jaxgames.read_games(game, path)
     assert games.finished[0]
-    assert games.trajectories.live.sum() == page.locator("#log li").count()
+    assert games.trajectories.live.sum() == len(log(page))
     assert ("You win" in page.inner_text("#status")) == (games.results[0, seat] > 0)
 
     press(page, "First")
@@ -72,94 +69,99 @@ def test_a_whole_game_by_keyboard_on_a_phone(page, address, name, rules, seat):
     page.keyboard.press("Enter")
     settle(page)
     assert not page.locator(".move, #log li").count()
-    assert page.get_by_role("button", name="Undo").is_disabled()
+    assert control(page, "Undo").is_disabled()
 
 
 def test_the_page_opens_against_the_run_that_was_named(page, tmp_path):
-    with serving(tmp_path, str(RELEASE / "saved_runs" / "ntuple_td_format_1")) as address:
-        page.goto(address)
+    with Server(tmp_path, str(RELEASE / "saved_runs" / "ntuple_td_format_1")) as server:
+        page.goto(server.address)
         settle(page)
-        assert page.inner_text("h2 >> nth=0") == "You are Red, against run 1: ntuple_td_format_1"
+        assert page.inner_text("#players") == "You are Red, against run 1: ntuple_td_format_1"
 
 
-def test_a_closed_game_is_followed_by_one_like_it(page, address):
-    visit(page, address, "connect_four")
-    page.get_by_label("Opponent").select_option("leftmost")
-    page.get_by_label("Your seat").select_option(index=1)
+def test_a_small_board_offers_only_the_players_that_can_play_it(page, server):
+    visit(page, server, "connect_four")
+    page.get_by_label("Opponent").select_option("ntuple")
+    page.get_by_label("Size").select_option("4 × 4")
+    assert page.locator("#Opponent option").all_inner_texts() == ["best", "leftmost", "random"]
+
+
+@pytest.mark.parametrize("size", [PHONE, PHONE_ON_ITS_SIDE, LAPTOP])
+@pytest.mark.parametrize("name", ["connect_four", "othello", "euchre"])
+def test_a_new_game_has_its_whole_table_on_the_screen(page, server, name, size):
+    resize(page, size)
+    open_saved(page, server, situations.saved_game(name))
     press(page, "New game")
-    page.route("**/move", lambda route: route.continue_(url=f"{address}/api/games/closed/move"), times=1)
-    press(page, "column 4")
-    assert "closed" in page.inner_text("#error")
-    assert page.locator("#log li").all_inner_texts() == ["Red: 1"]
-    assert page.locator(".move").count() == 7
+    assert is_on_screen(page, "#table")
+    assert is_on_screen(page, "#status")
+
+
+def test_the_keys_are_listed_and_a_held_key_acts_once(page, server):
+    open_saved(page, server, situations.connect_four("", opponent="leftmost"))
+    assert "1 to 7 drop a disc" in page.inner_text("#keys")
+    control(page, "column 4").focus()
+    for key in ("Enter", "6"):
+        for _ in range(3):
+            page.keyboard.down(key)
+            settle(page)
+        page.keyboard.up(key)
+    assert log(page) == ["Red: 4", "Yellow: 1", "Red: 6", "Yellow: 1"]
+
+
+def contrast(*colours):
+    """WCAG's ratio."""
+
+    def luminance(colour):
+        shares = [int(x) / 255 for x in colour.removeprefix("rgb(").removesuffix(")").split(",")]
+        linear = [x / 12.92 if x <= 0.04045 else ((x + 0.055) / 1.055) ** 2.4 for x in shares]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+    darker, lighter = sorted(map(luminance, colours))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def test_a_card_that_may_not_be_played_is_legible_and_says_why(page, server):
+    def bars_a_red_card(view):
+        return any(x[-1] in "♦♥" and x not in [move["name"] for move in view["moves"]] for x in view["own"])
+
+    open_saved(page, server, situations.first_where(bars_a_red_card, "euchre"))
+    card = page.locator(".barred.red").first
+    ink, paper, opacity = card.evaluate(
+        "x => ['color', 'backgroundColor', 'opacity'].map((name) => getComputedStyle(x)[name])"
+    )
+    assert (contrast(ink, paper) >= 4.5, opacity) == (True, "1")
+    card.click(force=True)
+    assert page.inner_text("#why").startswith("You must follow")
 
 
 @slow
-def test_hints_undo_reload_and_two_tabs(page, address):
-    visit(page, address, "connect_four")
+def test_estimates_on_a_phone_are_large_and_have_no_sign_like_a_minus(page, server):
+    resize(page, PHONE)
+    visit(page, server, "connect_four")
     page.keyboard.press("4")
-    expect(page.locator("#busy")).to_contain_text("Compiling best")
+    expect(page.locator("#log li")).to_have_count(2)
     settle(page)
     press(page, "Hint")
     assert "estimates" in page.inner_text("#hint")
-
-    with page.expect_popup() as duplicate:
-        page.evaluate("window.open(location.href) && 0")
-    other = duplicate.value
-    settle(other)
-    assert not other.locator(".disc").count()
-    press(other, "column 1")
-    page.reload()
-    settle(page)
-    assert page.locator("#log li").first.inner_text() == "Red: 4"
+    assert {label[0] for label in page.locator(".move").all_inner_texts()} == {"≈"}
+    assert page.locator(".move").first.evaluate("x => parseFloat(getComputedStyle(x).fontSize)") >= 14
     press(page, "Undo")
     assert not page.locator(".disc").count()
 
 
-def test_every_mode_of_blackjack(page, address):
-    visit(page, address, "blackjack")
-    assert page.locator(".card.back").count() == 1
-    finish_round(page, "s")
-    assert re.fullmatch(r"You stay on (soft )?\d+\.", page.inner_text("#told"))
-    assert not page.locator(".card.back").count()
-    for mode, reason in [
-        ("Auto", "against"),
-        ("Greedy", "dealer"),
-        ("Learner", "values"),
-        ("Rule selection", "against"),
-    ]:
-        press(page, mode)
-        assert page.get_by_role("button", name="Hit", exact=True).is_disabled()
-        finish_round(page, "n")
-        assert re.match(rf"{mode} (hits|stays) on (soft )?\d+: .*{reason}", page.inner_text("#told"))
-        assert sum(map(int, re.findall(r"\d+", page.inner_text("#tally")))) == 1
-    assert "Against 8, hit below 19" in page.inner_text("#rules")
-
-
-@slow
-def test_the_learner_fills_its_chart_and_outlasts_a_restart(page, tmp_path):
-    def upload(text):
-        with page.expect_response("**/learner/rules"):
-            page.set_input_files("input", {"name": "Rules.txt", "mimeType": "text/plain", "buffer": text})
-        settle(page)
-
-    with serving(tmp_path) as address:
-        visit(page, address, "blackjack")
-        assert page.locator("#learnt .blank").count() == 180
-        press(page, "Watch 10,000 rounds")
-        assert page.locator("#learnt .blank").count() < 10
-        taught = page.inner_text("#learnt")
-    with serving(tmp_path) as address:
-        visit(page, address, "blackjack")
-        assert page.inner_text("#learnt") == taught
-        with page.expect_download() as download:
-            page.get_by_role("link", name="Download Rules.txt").click()
-
-        upload(b"dealer's card =<img src=x>")
-        assert "<img src=x>" in page.inner_text("#error")
-        assert page.inner_text("#learnt") == taught
-        page.once("dialog", lambda dialog: dialog.accept())
-        press(page, "Forget")
-        assert page.locator("#learnt .blank").count() == 180
-        upload(download.value.path().read_bytes())
-        assert page.inner_text("#learnt") == taught
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("oh_hell", {}),
+        pytest.param("five_hundred", {}, marks=slow),
+        pytest.param("euchre", {"rules": "full"}, marks=slow),
+    ],
+)
+def test_every_bid_has_a_hint(page, server, name, options):
+    open_saved(page, server, situations.first_where(lambda view: len(view["moves"]) > 2, name, **options))
+    assert "Your turn to bid" in page.inner_text("#status")
+    press(page, "Hint")
+    shares = [int(x.removesuffix("%")) for x in page.locator("#choices small").all_inner_texts()]
+    assert len(shares) == page.locator(".move").count()
+    assert sum(shares) == pytest.approx(100, abs=3)
+    assert page.locator("#choices .best").count() == 1

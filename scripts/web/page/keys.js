@@ -1,0 +1,16 @@
+// A control with aria-keyshortcuts answers to that key, and the arrow keys go from move to move.
+
+const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
+
+export function onKey(event) {
+  if (event.repeat && event.key === "Enter") event.preventDefault(); // A held key acts once.
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("select, input, dialog")) return;
+  const moves = [...document.querySelectorAll(".move")];
+  const at = moves.indexOf(event.target);
+  if (STEPS[event.key] && moves.length && (at >= 0 || /Left|Right/.test(event.key))) {
+    event.preventDefault();
+    moves.at(at < 0 ? 0 : (at + STEPS[event.key]) % moves.length).focus();
+  }
+  const controls = [...document.querySelectorAll("[aria-keyshortcuts]")];
+  if (!event.repeat) controls.find((control) => control.ariaKeyShortcuts === event.key.toUpperCase())?.click();
+}

@@ -1,0 +1,104 @@
+"""After a board game: a grade for each of the person's moves, and the move that lost the game."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import jaxgames
+from jaxgames.scripts.web.hints import BUDGET, UNKNOWN, MoveValue, counts_a_lead, legend
+
+_RESULTS = {1: "a win", 0: "a draw", -1: "a loss"}
+_NO_CULPRIT = "No move is known to have lost the game: wherever the result is clear, it was already lost."
+_CLEAR_LEAD, _CLEAR_CHANCE, _INACCURACY = 1 / 8, 0.8, 1 / 16
+"""As shares of the greatest final value: the estimates that decide a game, and the least loss of note."""
+_BUDGET_OUT_OF_REACH = BUDGET // 20
+
+
+class Grade(NamedTuple):
+    ply: int
+    action: int
+    best_action: int
+    played: MoveValue
+    best: MoveValue
+    is_exact: bool
+    """Whether the verdict is proved."""
+    verdict: str
+    lets_the_game_go: bool
+    """The move loses, and another did not."""
+
+
+def budget_before(later: list[Grade]) -> int:
+    """Before two moves that the solver could not settle, it looks only for quick wins and losses."""
+    is_out_of_reach = len(later) >= 2 and not any(x.played.is_exact or x.best.is_exact for x in later[:2])
+    return _BUDGET_OUT_OF_REACH if is_out_of_reach else BUDGET
+
+
+def grade(game: jaxgames.Game, ply: int, action: int, values: dict[int, MoveValue]) -> Grade:
+    best_action = max(values, key=lambda x: (values[x].value, x == action))
+    played, best = values[action], values[best_action]
+    is_exact = all(x.is_exact for x in values.values())
+    before, after = _outlook(game, best), _outlook(game, played)
+    if len(values) == 1:
+        is_exact, verdict = True, "forced"
+    elif after < before and played.is_exact and best.is_exact:
+        is_exact, verdict = True, f"turns {_RESULTS[before]} into {_RESULTS[after]}"
+    elif after < before and (played.is_exact or best.is_exact):
+        verdict = "loses by force" if played.is_exact and after < 0 else "misses a better result"
+    elif is_exact or (played.is_exact and after < 0):
+        verdict = "best" if action == best_action else f"still {_RESULTS[after]}"
+    elif played.is_exact and after > 0:
+        is_exact, verdict = True, "wins by force"
+    elif UNKNOWN in (played.label, best.label):
+        verdict = "not known"
+    elif _loss(game, played, best) <= _INACCURACY:
+        verdict = "seems good"
+    else:
+        verdict = "seems a mistake" if after < before else "seems inaccurate"
+    return Grade(ply, action, best_action, played, best, is_exact, verdict, after < 0 <= before)
+
+
+def report(game: jaxgames.Game, grades: list[Grade], left: int, has_lost: bool) -> dict[str, Any]:
+    """`grades` are in the order of play, and `left` earlier moves have none yet."""
+    names, culprits = game.action_names, [x for x in grades if x.lets_the_game_go and has_lost]
+    culprit = culprits[-1] if culprits else None
+    moves = [
+        {
+            "number": x.ply + 1,
+            "name": names[x.action],
+            "label": x.played.label,
+            "best": f"{names[x.best_action]} ({x.best.label})" if x.best_action != x.action else "",
+            "verdict": x.verdict,
+            "exact": x.is_exact,
+            "lost_the_game": x is culprit,
+        }
+        for x in grades
+    ]
+    values = [value for x in grades for value in (x.played, x.best)]
+    summary = [_blame(game, culprit)] if culprit else [] if left or not has_lost else [_NO_CULPRIT]
+    return {
+        "moves": moves,
+        "left": left,
+        "summary": " ".join(summary),
+        "legend": " ".join(legend(game, values)),
+    }
+
+
+def _blame(game: jaxgames.Game, culprit: Grade) -> str:
+    names = game.action_names
+    move, other = f"Move {culprit.ply + 1}, {names[culprit.action]},", names[culprit.best_action]
+    if culprit.played.is_exact and culprit.best.is_exact:
+        return f"{move} lost the game. With {other} you had {_RESULTS[_outlook(game, culprit.best)]}."
+    if culprit.played.is_exact:
+        return f"{move} loses by force. The solver cannot tell whether {other} saves the game."
+    return f"{move} probably lost the game. That is an estimate, since the solver does not reach so far."
+
+
+def _outlook(game: jaxgames.Game, move: MoveValue) -> int:
+    """1 for a win and −1 for a loss. 0 is a draw, or an estimate that leaves the game open."""
+    clear = _CLEAR_LEAD * game.max_final_value if counts_a_lead(game) else _CLEAR_CHANCE
+    return int(np.sign(move.value)) if move.is_exact or abs(move.value) >= clear else 0
+
+
+def _loss(game: jaxgames.Game, played: MoveValue, best: MoveValue) -> float:
+    most = game.max_final_value
+    return (min(best.value, most) - max(played.value, -most)) / most
