@@ -34,7 +34,9 @@ def save(folder: Path, members: np.ndarray, saved: Progress) -> None:
     """The checkpoint appears whole, or not at all. Only then do the older ones go."""
     final, partial = (folder / f"{saved.games}{suffix}" for suffix in ("", PARTIAL))
     members = np.unique(members)  # Any further rows repeat the last member.
-    (state, metrics), history = jax.tree.map(lambda x: x[: len(members)], (saved.carry, saved.history))
+    state, metrics = jax.tree.map(lambda x: x[: len(members)], saved.carry)
+    # `tree.map` would sort the columns.
+    history = [{name: column[: len(members)] for name, column in stage.items()} for stage in saved.history]
 
     def prepare() -> None:
         _clear_partial(folder)

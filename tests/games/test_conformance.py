@@ -146,10 +146,8 @@ def test_position_keys_match_just_when_observations_and_masks_do(game):
     states = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:]), states)
 
     def classes(rows):
-        _, first, inverse = np.unique(
-            rows.reshape(len(rows), -1), axis=0, return_index=True, return_inverse=True
-        )
-        return first[inverse]
+        first = {}
+        return [first.setdefault(row.tobytes(), number) for number, row in enumerate(np.asarray(rows))]
 
     by_sight = classes(over(lambda s: jnp.append(game.observe(s), game.legal_action_mask(s)), states))
     assert len(set(by_sight)) < size(states)

@@ -64,7 +64,7 @@ CONFIG = {"game": "takeaway", "learner": "careless", "games": 8, "evaluations": 
 
 
 @pytest.fixture
-def careless(cli):
+def careless(cli, registries):
     jaxgames.register_game(Takeaway)
     agents.register_learner("careless")(Careless)
 

@@ -59,6 +59,7 @@ def test_the_exact_best_response_gives_the_published_figures():
     ],
     ids=["ppo", "magnet"],
 )
+@pytest.mark.usefixtures("optimised")
 def test_self_play_ends_near_an_equilibrium_of_kuhn_poker(learner):
     for seed in range(3):
         assert kuhn_exploitability(kuhn_bets(trained(learner, 600_000, seed))) < 0.05
