@@ -73,7 +73,8 @@ class Narrator:
 
     def _cards_moved(self, before: Facts, action: int, after: Facts) -> Outcome:
         player, is_mine = self.player, before["current_player"] == self.player
-        sentences, got, gave = [], {}, {}
+        sentences, gave = [], {}
+        got: dict[str, str] = {}
         if is_mine and action < self.game.num_cards:
             gave[CARD_NAMES[action]] = (
                 f"to seat {before['owed_to']}" if before["owed_to"] >= 0 else "discarded"

@@ -1,6 +1,5 @@
 """A Pgx environment."""
 
-import dataclasses
 import os
 from pathlib import Path
 from typing import Any
@@ -65,7 +64,7 @@ class PgxEnv(pgx.Env):
         for_forfeit = jnp.where(ids == state.current_player, penalty, -penalty * (self.num_players - 1))
         rewards = jnp.where(is_over, 0, jnp.where(ours.forfeited, jnp.float32(for_forfeit), reached.rewards))
         terminated = state.terminated | reached.terminated
-        return dataclasses.replace(reached, rewards=rewards, terminated=terminated, truncated=state.truncated)
+        return reached.replace(rewards=rewards, terminated=terminated, truncated=state.truncated)
 
     def _init(self, key: jax.Array) -> PgxState:
         init_key = jax.random.split(key)[0]

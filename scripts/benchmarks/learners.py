@@ -142,7 +142,7 @@ def _network_alone(all_passes: Sequence[_Passes], games: int) -> Program:
         return lax.fori_loop(1, count, lambda n, total: jax.tree.map(jnp.add, total, call(n)), call(0))
 
     def work(arguments: Any) -> Any:
-        return [repeated(*x, *own) for *x, own in zip(all_passes, calls, arguments, strict=True)]
+        return [repeated(x, count, *own) for x, count, own in zip(all_passes, calls, arguments, strict=True)]
 
     def rows(passes: _Passes) -> Any:
         return jax.tree.map(lambda x: x[np.arange(2 * passes.size).reshape(2, -1) % len(x)], passes.inputs)

@@ -33,7 +33,10 @@ def position(
     else:
         drawn = _table(picture, view, states, plies, seat)
     since_own_move = plies[max((n for n, ply in enumerate(plies) if ply.mover == seat), default=0) :]
-    news = [sentence for ply in since_own_move for sentence in ply.outcome.sentences]
+    news: list[str] = []
+    for ply in since_own_move:
+        is_call = isinstance(view, Table) and ply.mover != seat and ply.action >= picture.game.num_cards
+        news += [*[ply.words] * is_call, *ply.outcome.sentences]  # A call leaves nothing on the table.
     return drawn | {
         "notes": _notes(picture.game, state, seat, view.notes, bool(legal)),
         "news": news,

@@ -42,8 +42,10 @@ def grade(game: jaxgames.Game, ply: int, action: int, values: dict[int, MoveValu
         is_exact, verdict = True, "forced"
     elif after < before and played.is_exact and best.is_exact:
         is_exact, verdict = True, f"turns {_RESULTS[before]} into {_RESULTS[after]}"
-    elif after < before and (played.is_exact or best.is_exact):
-        verdict = "loses by force" if played.is_exact and after < 0 else "misses a better result"
+    elif after < 0 <= before and played.is_exact:
+        is_exact, verdict = True, "loses by force"
+    elif after < before and best.is_exact:
+        verdict = f"misses {_RESULTS[before]}"
     elif is_exact or (played.is_exact and after < 0):
         verdict = "best" if action == best_action else f"still {_RESULTS[after]}"
     elif played.is_exact and after > 0:

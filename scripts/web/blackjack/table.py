@@ -34,6 +34,8 @@ _deal, _observe = jax.jit(GAME.init), jax.jit(GAME.observe)
 
 class BlackjackTable(OpenGame):
     state: Any
+    actions: list[int]
+    told: list[str]
     used: np.ndarray
     """bool[rules]: the rule-selection player's, in this round."""
 
@@ -205,5 +207,4 @@ class BlackjackTable(OpenGame):
     def _new_round(self, seed: int | None = None) -> None:
         self.seed = secret_seed() if seed is None else seed
         self.state, self.used = _deal(key_of(self.seed)), np.zeros(len(_SELECTOR.hit_rules), bool)
-        self.actions: list[int] = []
-        self.told: list[str] = []
+        self.actions, self.told = [], []

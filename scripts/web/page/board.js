@@ -16,7 +16,10 @@ export function board(view, hint, play) {
     if (move) {
       const label = hint?.labels[move.action] ?? "•";
       const attributes = { "aria-keyshortcuts": drops(view) && move.name, "data-hinted": Boolean(hint) };
-      return moveButton({ ...move, label }, (drops(view) ? "column " : "") + move.name, hint, play, attributes);
+      const control = moveButton(move, (drops(view) ? "column " : "") + move.name, hint, play, attributes);
+      // The sign of an estimate has a line of its own, so that the figure can be large.
+      control.replaceChildren(...label.split(/(?<=≈)/).map((part) => el("span", {}, part)));
+      return control;
     }
     if (seat < 0) return el("span", { class: "empty" });
     const name = drops(view) ? `column ${style.columns[column]}, row ${cells.length - row}` : style.columns[column] + style.rows[row];

@@ -10,6 +10,8 @@ function asTrump(face, title) {
   return face;
 }
 
+const unbroken = (label) => label.replaceAll("-", "−").replaceAll(/ (?=−?\d)/g, "\u00a0");
+
 export function cardTable(view, hint, play) {
   const { hands, own, marks, gone, trumps, moves, seat, seats } = view;
   const mustPickCard = moves.some(({ name }) => own.includes(name));
@@ -26,13 +28,13 @@ export function cardTable(view, hint, play) {
     return face;
   }
 
-  const heading = (owner) => el("h3", {}, hands[owner].is_to_move && "▶ ", owner === seat && "You, ", hands[owner].label);
+  const heading = (owner) => el("h3", {}, hands[owner].is_to_move && "▶ ", owner === seat && "You, ", unbroken(hands[owner].label));
   const rival = (owner) =>
     el("div", { class: "hand rival" }, heading(owner), el("div", { class: "cards" }, hands[owner].cards.map((name) => card(name))));
   const pile = (title, plays, titles) =>
     el("div", { class: "pile" }, el("h3", {}, title),
       el("div", { class: "cards" }, plays.map(([owner, name]) =>
-        el("figure", {}, asTrump(card(name), titles[name]), el("figcaption", {}, owner === seat ? "You" : seats[owner])))));
+        el("figure", {}, asTrump(card(name), titles[name]), el("figcaption", {}, owner === seat ? "You" : hands.length > 3 ? `S${owner}` : seats[owner])))));
   // Empty places keep the table's size as the hand shrinks.
   const places = Array.from({ length: view.most_held - own.length }, () => el("span", { class: "card place" }));
 

@@ -1,5 +1,6 @@
 """Whole games in a real browser, against the real command: by keyboard, on a phone, and in every variant."""
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -23,6 +24,20 @@ from tests.scripts.web.driving import (
 )
 
 slow = pytest.mark.slow
+MOST_KEYED = 25
+
+
+def play_out(page, server, game):
+    """The rest of a long game is played past the page, which then reloads."""
+    url = f"{server.address}/api/games/" + page.evaluate(f"JSON.parse(sessionStorage.{game}).id")
+    with httpx.Client(timeout=120, trust_env=False) as client:
+        view = client.get(url).json()
+        while not view["over"]:
+            move = {"action": view["moves"][0]["action"]} if view["moves"] else {}
+            body = {"version": view["version"], **move}
+            view = client.post(f"{url}/{'move' if move else 'next'}", json=body).json()
+    page.reload()
+    settle(page)
 
 
 @pytest.mark.parametrize(
@@ -45,13 +60,16 @@ def test_a_whole_game_by_keyboard_on_a_phone(page, server, name, choices, option
     visit(page, server, name)
     new_game(page, **choices, Opponent="random", Your_seat=game.seat_names[seat])
     places = set()
-    while not page.locator("#status.result").count():
+    for _ in range(MOST_KEYED):
+        if page.locator("#status.result").count():
+            break
         places.add(page.evaluate("document.getElementById('table').offsetTop"))
         page.keyboard.press("ArrowRight")
         page.keyboard.press("Enter")
         settle(page)
         assert not page.inner_text("#error")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    play_out(page, server, name)
     assert places == {page.evaluate("document.getElementById('table').offsetTop")}, "the table has jumped"
     assert page.inner_text("#news"), "no reason is given for the end"
 

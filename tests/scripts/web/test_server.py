@@ -1,3 +1,4 @@
+import json
 import re
 import socket
 import sys
@@ -16,15 +17,20 @@ from jaxgames.scripts.web.blackjack.table import BlackjackTable
 from jaxgames.scripts.web.contest import Contest
 from jaxgames.scripts.web.roster import Roster
 from jaxgames.scripts.web.routes import make_app
-from tests.helpers import keys
+from tests.helpers import RELEASE, keys
+from tests.scripts.web import situations
 
 slow = pytest.mark.slow
 RULE = b"dealer's card =6 Player's card =19 Action =1 Q-Value =-0.5"
 
 
+def client_of(data, *runs):
+    return TestClient(make_app(runs, data), base_url="http://127.0.0.1:8642")
+
+
 @pytest.fixture
 def client(tmp_path):
-    return TestClient(make_app([], tmp_path), base_url="http://127.0.0.1:8642")
+    return client_of(tmp_path)
 
 
 def dealt(*cards):
@@ -82,6 +88,58 @@ def test_the_game_that_is_idle_longest_is_closed(client, monkeypatch):
     assert [client.get(url).status_code for url in (first, second)] == [200, 404]
 
 
+@pytest.mark.parametrize("settings", [{"variant": "5 × 4"}, {"game": "blackjack"}])
+def test_the_next_server_shows_a_game_as_it_was(client, tmp_path, settings):
+    url = f"/api/games/{start(client, **settings).json()['id']}"
+    shown = client.post(f"{url}/move", json={"version": 0, "action": 0}).json()
+    assert shown["version"] == 1
+    assert client_of(tmp_path).get(url).json() == shown
+
+
+def test_a_game_against_a_run_waits_for_a_server_that_has_the_run(tmp_path):
+    runs = [RELEASE / "saved_runs" / name for name in ("ntuple_td_format_1", "tabular_q_format_1")]
+    url = "/api/games/" + start(client_of(tmp_path, runs[0]), opponent=f"run 1: {runs[0].name}").json()["id"]
+    assert f"start jaxgames play {runs[0]}" in client_of(tmp_path).get(url).json()["error"]
+    assert client_of(tmp_path, *runs[::-1]).get(url).json()["opponent"] == f"run 2: {runs[0].name}"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"format": 1, "game": "conn', "is damaged"),
+        (json.dumps({"format": 2}), "a later version"),
+        (json.dumps({"format": 1, "version": 0, **situations.connect_four("9")}), "not a legal move"),
+    ],
+)
+def test_a_saved_game_that_cannot_be_read_is_named_and_kept(client, tmp_path, content, cause):
+    path = tmp_path / "games" / f"{'0' * 32}.json"
+    path.parent.mkdir()
+    path.write_text(content)
+    assert re.match(
+        f"{re.escape(str(path))}: .*{cause}", client.get(f"/api/games/{path.stem}").json()["error"]
+    )
+    assert path.read_text() == content
+
+
+def test_a_game_that_cannot_be_saved_goes_on_and_says_so(client, tmp_path):
+    (tmp_path / "games").touch()
+    game = start(client).json()
+    assert "cannot be written" in game["warning"]
+    assert client.post(f"/api/games/{game['id']}/move", json={"version": 0, "action": 0}).json()["plies"] == 1
+
+
+def test_a_damaged_table_is_left_alone_until_it_is_replaced_and_no_backup_is_lost(tmp_path):
+    (tmp_path / "Rules.txt").write_bytes(RULE + b"\nstray")
+    client = client_of(tmp_path)
+    table = start(client, game="blackjack").json()
+    assert "line 2" in table["learner"]["fault"]
+    assert client.post(f"/api/games/{table['id']}/move", json={"version": 0, "action": 0}).json()["over"]
+    assert "The other 359 are now 0" in client.put("/api/learner/rules", content=RULE).json()["told"]
+    assert not client.delete("/api/learner/rules").json()["fault"]
+    assert (tmp_path / "Rules.previous.1.txt").read_bytes() == RULE + b"\nstray"
+    assert RULE in (tmp_path / "Rules.previous.txt").read_bytes()
+
+
 def test_a_bad_upload_loses_nothing(client, tmp_path):
     assert client.put("/api/learner/rules", content=b"My rules\r" + RULE).status_code == 200
     for content, status in [(b"", 400), (RULE + b"x", 400), (b" " * 1_000_001, 413), (iter([RULE]), 411)]:
@@ -125,6 +183,7 @@ def test_no_reply_or_hint_depends_on_an_unseen_card(name, rules):
         if view["over"]:
             break
         seen |= {*view["hands"][1]["cards"], *(card for _, card in view["trick"] + view["last_trick"])}
+        seen |= {*view["gone"]}  # A gift may go straight back.
         assert set(re.findall("|".join(CARD_NAMES), str(view))) <= seen
         hint = view["moves"] and contest.hint()
         contest.states[-1] = resample(state, 1, key)
