@@ -44,9 +44,7 @@ def check_count(name: str, value: object, most: int, least: int = 1) -> None:
         raise InputError(f"{name} must be an integer from {least} to {most:,}, not {value!r}")
 
 
-def check_fractions(owner: object, *names: str) -> None:
-    """Checks the attributes that are plain numbers. A traced one has no value yet."""
-    for name in names:
-        value = getattr(owner, name)
-        if isinstance(value, int | float) and not 0 <= value <= 1:
-            raise InputError(f"{name} must be from 0 to 1, not {value!r}")
+def refuse_batch(shape: tuple[int, ...]) -> None:
+    """A batch could broadcast against a game's constants, and give a plausible wrong answer."""
+    if shape:
+        raise TypeError(f"this takes one game, not a batch of {list(shape)}; use jax.vmap")

@@ -4,6 +4,7 @@ import jax
 import numpy as np
 
 from jaxgames._internal.bits import u32
+from jaxgames.errors import refuse_batch
 
 TERMINATED, FORFEITED = u32(2), u32(4)
 
@@ -41,6 +42,4 @@ class HasStatus:
             return repr(self)
 
     def require_one_game(self) -> None:
-        """A batch could broadcast against a game's constants, and give a plausible wrong answer."""
-        if self.status.shape:
-            raise TypeError(f"this takes one game, not a batch of {list(self.status.shape)}; use jax.vmap")
+        refuse_batch(self.status.shape)

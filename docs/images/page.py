@@ -30,6 +30,6 @@ with sync_playwright() as playwright:
         page.locator(".move" if is_careless else ".move.best").first.click()
         page.wait_for_selector("main[aria-busy=false]")
     press(page, "Review")
-    page.get_by_role("button", name="Show move 1,").wait_for()
+    page.get_by_role("button", name="Show move 1", exact=True).wait_for()
     page.evaluate("scrollTo(0, 0)")
     page.screenshot(path=Path(__file__).with_name("review.png"))

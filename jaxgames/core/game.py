@@ -20,7 +20,7 @@ from jaxgames.core.plain_picture import PlainPicture
 from jaxgames.core.recorded_states import RecordedStates
 from jaxgames.core.solvers import PositionSolver, StrategySolver
 from jaxgames.core.tree_solver import tree_solver
-from jaxgames.errors import InputError
+from jaxgames.errors import InputError, refuse_batch
 
 Integer: TypeAlias = int | np.integer | np.ndarray | jax.Array
 Policy: TypeAlias = Callable[[Any, jax.Array], jax.Array]
@@ -434,9 +434,7 @@ def _play_written_move(game: Any, state: Any, action: jax.Array) -> Any:
 
 
 def require_one_game(state: State) -> None:
-    """A batch could broadcast against a game's constants, and give a plausible wrong answer."""
-    if shape := np.shape(state.terminated):
-        raise TypeError(f"this takes one game, not a batch of {list(shape)}; use jax.vmap")
+    refuse_batch(np.shape(state.terminated))
 
 
 def check_seat(game: Game, seat: Integer | None) -> None:

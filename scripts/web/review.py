@@ -86,13 +86,13 @@ def report(game: jaxgames.Game, grades: list[Grade], left: int, has_lost: bool) 
 
 
 def _blame(game: jaxgames.Game, culprit: Grade) -> str:
-    names = game.action_names
-    move, other = f"Move {culprit.ply + 1}, {names[culprit.action]},", names[culprit.best_action]
+    move, played = f"Move {culprit.ply + 1}", f"You played {game.action_names[culprit.action]}"
+    other, kept = game.action_names[culprit.best_action], _RESULTS[_outlook(game, culprit.best)]
     if culprit.played.is_exact and culprit.best.is_exact:
-        return f"{move} lost the game. With {other} you had {_RESULTS[_outlook(game, culprit.best)]}."
+        return f"{move} lost the game. {played}, where {other} would have kept {kept}."
     if culprit.played.is_exact:
-        return f"{move} loses by force. The solver cannot tell whether {other} saves the game."
-    return f"{move} probably lost the game. That is an estimate, since the solver does not reach so far."
+        return f"{move} loses by force. {played}, and the solver cannot tell whether {other} saves the game."
+    return f"{move} probably lost the game, by an estimate. {played}, where {other} seems better."
 
 
 def _outlook(game: jaxgames.Game, move: MoveValue) -> int:

@@ -154,7 +154,9 @@ def test_a_review_grades_each_move_and_marks_the_one_that_lost(page, server):
     open_saved(page, server, situations.connect_four("21314121", width=4, height=4))
     control(page, "Review").click()
     expect(page.locator("#review .exact")).to_have_count(4)
-    assert page.inner_text("#summary") == "Move 7, 2, lost the game. With 1 you had a draw."
+    assert (
+        page.inner_text("#summary") == "Move 7 lost the game. You played 2, where 1 would have kept a draw."
+    )
     assert "turns a draw into a loss" in page.inner_text(".culprit")
-    press(page, "Show move 7, 2")
+    press(page, "Show move 7")
     assert page.inner_text("#ply") == "Move 7 of 8"
