@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jaxgames.cards.card_set import Cards
@@ -59,8 +60,6 @@ class TrickGame(TrickKnowledge):
     """
 
     target_name: ClassVar[str] = "target"
-    _how_it_ends: ClassVar[str] = ""
-    """The rule by which its own `leaders` decides a game, for the page."""
     _page_variants: ClassVar[Mapping[str, dict[str, Any]]] = {}
 
     def __post_init__(self) -> None:
@@ -137,6 +136,12 @@ class TrickGame(TrickKnowledge):
         if self.trumps == "turned":
             deal["turned"] = self._turned_card(trumps, deal["hands"])
         return _first_state(self, np.array([self.deals.row(deal, self._seats)], np.uint32))
+
+    def _why_decided(self, points: np.ndarray) -> str:
+        """For the page: the rule by which `leaders` ended a game with these points."""
+        if goal := np.argmax(self.has_enough_points(jnp.arange(MOST_POINTS))):
+            return f"The game ends with the hand in which someone reaches {goal}, and the highest score wins"
+        return "That hand decided the game"
 
     def _turned_card(self, trumps: Any, hands: Any) -> str:
         if re.fullmatch(r"(10|[2-9TJQKA])[CDHS♣♦♥♠]|JK|JOKER", str(trumps).upper()):

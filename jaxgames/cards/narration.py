@@ -7,7 +7,7 @@ import numpy as np
 from jaxgames.cards.card_set import NO_SUIT
 from jaxgames.cards.facts import Facts, card_names, trick_of
 from jaxgames.cards.names import CARD_NAMES, TRUMP_NAMES
-from jaxgames.cards.state import DISCARDING, MOST_POINTS, PLAYING
+from jaxgames.cards.state import DISCARDING, PLAYING
 from jaxgames.core.picture import Outcome, counted, listed
 
 
@@ -42,7 +42,7 @@ class Narrator:
         if game.has_enough_tricks(tricks := facts["team_tricks"][winner]):
             return [f"{self._team(winner).capitalize()} took {tricks} tricks in one hand, which wins at once"]
         if facts["is_decided"]:
-            reasons = [game._how_it_ends or self._race_rule()]
+            reasons = [game._why_decided(points)]
         else:
             reasons = [f"The game ends after {counted(game.max_hands, 'hand')}, and the highest score wins"]
         if game.has_enough_points(points[self.player]) and points[self.player] < points[winner]:
@@ -51,12 +51,6 @@ class Narrator:
             )
         scores = (f"{points[seat]} for {self._team(seat)}" for seat in self._one_of_each_team())
         return [*reasons, f"The final score is {', '.join(scores)}".replace("-", "−")]
-
-    def _race_rule(self) -> str:
-        goal = np.argmax(self.game.has_enough_points(np.arange(MOST_POINTS)))
-        if not goal:
-            return "That hand decided the game"
-        return f"The game ends with the hand in which someone reaches {goal}, and the highest score wins"
 
     def _score(self, before: Facts, after: Facts) -> str:
         hand, gains = f"Hand {after['hands_played']}", after["points"] - before["points"]

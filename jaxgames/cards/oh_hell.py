@@ -14,6 +14,7 @@ from jaxgames.cards.card_set import CARDS, NO_CARDS, WHOLE_DECK, Cards
 from jaxgames.cards.game import TRICK_RULES, TrickGame
 from jaxgames.cards.pre_play import PrePlay
 from jaxgames.cards.state import BIDDING, FEWEST_SEATS, MOST_SEATS, PLAYING, CardState
+from jaxgames.core.picture import counted
 from jaxgames.errors import check_count
 
 BONUS, MOST_HANDS = 10, 30
@@ -83,11 +84,6 @@ class OhHell(TrickGame):
     trumps = "turned"
     target_name = "bid"
     trick_value = 5
-    how_to_play = (
-        "A card is turned up to show trumps. Each player bids the tricks that it will take. The dealer bids "
-        f"last, and may not make the bids add up to the number of tricks.\n{TRICK_RULES}\n"
-        f"A trick is a point, and taking exactly your bid is {BONUS} more. The highest score wins."
-    )
     _page_variants: ClassVar[Mapping[str, dict[str, Any]]] = {
         "4 players": {},
         "3 players": {"players": 3},
@@ -120,6 +116,15 @@ class OhHell(TrickGame):
     @functools.cached_property
     def pre_play(self) -> PrePlay:
         return ExactBids(self.players, self.tricks)
+
+    @functools.cached_property
+    def how_to_play(self) -> str:
+        return (
+            f"Each player gets {counted(self.tricks, 'card')}, and one more is turned up to show trumps. Each "
+            "then bids the tricks that it will take. The dealer bids last, and may not make the bids add up to "
+            f"{self.tricks}.\n{TRICK_RULES}\nA trick is a point, and taking exactly your bid is {BONUS} more. "
+            f"After {counted(self.hands, 'hand')}, the highest score wins."
+        )
 
     def target(self, state: CardState, seat: Any) -> jax.Array:
         return jnp.maximum(bid_of(state, seat), 0)

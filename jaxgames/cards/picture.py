@@ -75,7 +75,7 @@ class CardPicture(Picture):
         target = f", {self.game.target_name} {facts['targets'][seat]}" if facts["has_target"][seat] else ""
         cards = card_names(facts["hands"][seat])
         return Row(
-            f"{owner}: tricks {facts['tricks'][seat]}{target}, score {facts['points'][seat]}",
+            f"{owner}: {'team ' * bool(partners)}tricks {facts['team_tricks'][seat]}{target}, score {facts['points'][seat]}",
             cards if is_shown else [HIDDEN] * len(cards),
             is_to_move=bool(seat == facts["current_player"] and not facts["terminated"]),
         )

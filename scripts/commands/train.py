@@ -125,6 +125,8 @@ class _Terminal(Watcher):
     def training(self, grid: Grid, parts: Sequence[Part]) -> Any:
         if grid.is_sweep and hosts.is_leader():
             print(_plan_text(grid, parts), file=sys.stderr)
+        elif parts and parts[0].program.config.shard and hosts.is_leader():
+            print(f"Devices that share each batch: {parts[0].program.placement.devices}.", file=sys.stderr)
         games = sum(len(part.members) * part.program.config.total_games for part in parts)
         return progress_bar(self.title, games, visible=hosts.is_leader())
 

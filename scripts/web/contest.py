@@ -107,7 +107,7 @@ class Contest(OpenGame):
             "ply": ply,
             "plies": plies,
             "over": is_over,
-            "begun": bool(self._own_plies()),
+            "in_progress": bool(self._own_plies()) and not is_over,
             "has_secrets": self.has_cards,
             "waiting": not is_over and not self._is_mine(),
             "can_undo": not why_not["undo"],

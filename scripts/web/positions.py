@@ -45,7 +45,9 @@ def position(
             {"action": x, "name": names[x], "label": picture._button_label(x), "cell": cells.get(x)}
             for x in legal
         ],
-        "log": [". ".join([ply.words, *ply.outcome.sentences]) for ply in plies],
+        "log": [
+            ". ".join([x.words, *(x.outcome.sentences if isinstance(view, Table) else ())]) for x in plies
+        ],
     }
 
 

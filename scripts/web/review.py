@@ -1,5 +1,6 @@
 """After a board game: a grade for each of the person's moves, and the move that lost the game."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import jaxgames
 from jaxgames.scripts.web.hints import BUDGET, UNKNOWN, MoveValue, counts_a_lead, legend
 
 _RESULTS = {1: "a win", 0: "a draw", -1: "a loss"}
-_NO_CULPRIT = "No move is known to have lost the game: wherever the result is clear, it was already lost."
 _CLEAR_LEAD, _CLEAR_CHANCE, _INACCURACY = 1 / 8, 0.8, 1 / 16
 """As shares of the greatest final value: the estimates that decide a game, and the least loss of note."""
 _BUDGET_OUT_OF_REACH = BUDGET // 20
@@ -61,8 +61,12 @@ def grade(game: jaxgames.Game, ply: int, action: int, values: dict[int, MoveValu
 
 def report(game: jaxgames.Game, grades: list[Grade], left: int, has_lost: bool) -> dict[str, Any]:
     """`grades` are in the order of play, and `left` earlier moves have none yet."""
-    names, culprits = game.action_names, [x for x in grades if x.lets_the_game_go and has_lost]
-    culprit = culprits[-1] if culprits else None
+    names, culprit = game.action_names, None
+    for x in grades if has_lost else ():
+        if x.lets_the_game_go:
+            culprit = x
+        elif x.best.is_exact and x.best.value >= 0:  # The opponent gave the game back.
+            culprit = None
     moves = [
         {
             "number": x.ply + 1,
@@ -76,7 +80,9 @@ def report(game: jaxgames.Game, grades: list[Grade], left: int, has_lost: bool) 
         for x in grades
     ]
     values = [value for x in grades for value in (x.played, x.best)]
-    summary = [_blame(game, culprit)] if culprit else [] if left or not has_lost else [_NO_CULPRIT]
+    summary = (
+        [_blame(game, culprit)] if culprit else [] if left or not has_lost else [_without_a_culprit(grades)]
+    )
     return {
         "moves": moves,
         "left": left,
@@ -93,6 +99,12 @@ def _blame(game: jaxgames.Game, culprit: Grade) -> str:
     if culprit.played.is_exact:
         return f"{move} loses by force. {played}, and the solver cannot tell whether {other} saves the game."
     return f"{move} probably lost the game, by an estimate. {played}, where {other} seems better."
+
+
+def _without_a_culprit(grades: list[Grade]) -> str:
+    lost = [*itertools.takewhile(lambda x: x.best.is_exact and x.best.value < 0, grades[::-1])]
+    since = f" It was already lost at move {lost[-1].ply + 1}." if lost else ""
+    return f"No move is known to have lost the game.{since}"
 
 
 def _outlook(game: jaxgames.Game, move: MoveValue) -> int:

@@ -122,6 +122,14 @@ class Auction(PrePlay):
         bids = [state.pre_play.last(state.seat_after(seat, places)) for places in range(SEATS)]
         return [(bid > 0) & (trump_of(bid) == np.arange(SUITS, dtype=np.int32)) for bid in bids]
 
+    def _explain(self, state: CardState) -> list[str]:
+        bids = state.pre_play
+        if state.phase != BIDDING or not bids.highest:
+            return []
+        return [
+            f"You must pass, or beat seat {bids.bidder}'s {self.calls[bids.highest].replace('bid', 'bid of')}"
+        ]
+
     def seen_aside(self, state: CardState, seat: jax.Array, aside: Cards) -> Cards:
         """Once the bidder has the kitty, the only cards out of play are its discards."""
         return aside.only_if((state.phase != BIDDING) & (seat == state.pre_play.bidder))

@@ -5,12 +5,13 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxgames._internal.batching import select
 from jaxgames.cards.card_set import JOKER, NO_SUIT
 from jaxgames.cards.five_hundred.auction import DECK, SEATS, TRICKS, Auction, tricks_of
 from jaxgames.cards.game import TRICK_RULES, TrickGame
-from jaxgames.cards.state import CALLING, PLAYING, CardState, one_if
+from jaxgames.cards.state import BIDDING, CALLING, PLAYING, CardState, one_if
 
 GAME, SLAM, DEFENDERS_TRICK = 500, 250, 10
 _HOW_TO_PLAY = f"""\
@@ -51,14 +52,14 @@ class FiveHundred(TrickGame):
     trick_value = 100
     typical_steps = 300
     how_to_play = _HOW_TO_PLAY
-    _how_it_ends = (
-        f"A side wins when a bid that it makes brings it to {GAME}, and loses when it falls to −{GAME}"
-    )
 
     def target(self, state: CardState, seat: Any) -> jax.Array:
         """The bid for the bidders, and for the others the tricks that defeat it."""
         bid = tricks_of(state.pre_play.highest)
         return jnp.where(self._are_bidders(state, seat), bid, TRICKS + 1 - bid) * one_if(bid > 0)
+
+    def has_target(self, state: CardState, seat: Any) -> jax.Array:
+        return self._are_bidders(state, seat) | (state.phase != BIDDING)
 
     def hand_points(self, state: CardState, seat: Any) -> jax.Array:
         tricks, value = state.team_tricks(seat), value_of(state.pre_play.highest)
@@ -83,6 +84,11 @@ class FiveHundred(TrickGame):
         reached = super().play_card(state, card)
         must_name = (card == JOKER) & (state.on_table == 0) & (state.trump == NO_SUIT)
         return select(must_name, reached.updated(phase=CALLING, mover=state.mover), reached)
+
+    def _why_decided(self, points: np.ndarray) -> str:
+        if points.min() <= -GAME:
+            return f"The bidders failed and fell to −{GAME} or below, which loses the game"
+        return f"The bidders made their bid and reached {GAME}, which wins whatever the other side's score"
 
     def _are_bidders(self, state: CardState, seat: Any) -> jax.Array:
         return (state.pre_play.highest > 0) & state.are_partners(seat, state.pre_play.bidder)

@@ -65,7 +65,7 @@ class BlackjackTable(OpenGame):
             "modes": self.modes,
             "hands": [dealer._asdict(), player._asdict()],
             "over": is_over,
-            "begun": self.version > 0,
+            "in_progress": self.version > 0,  # Its tallies outlast a round.
             "result": {1: "Player wins", 0: "Push", -1: "Dealer wins"}[payout] if is_over else None,
             "reason": self._why_it_ended() if is_over else None,
             "why_not": {
@@ -152,7 +152,11 @@ class BlackjackTable(OpenGame):
         return _NATURAL_STAYS if action == HIT and self.state.has(NATURAL) else None
 
     def _next_fault(self) -> str | None:
-        return "it is your turn" if self.mode == "Manual" and not self.state.terminated else None
+        if self.state.terminated:
+            return None
+        if self.mode == "Learner" and self.learner.fault():
+            return "the learner's file cannot be read"
+        return "it is your turn" if self.mode == "Manual" else None
 
     def _why_it_ended(self) -> str:
         own, dealers = (best_total(cards_in(int(x))) for x in (self.state.trail, self.state.dealer_trail))

@@ -25,8 +25,8 @@ export function open(game, menu) {
 
   function table(view) {
     const { why_not } = view;
-    const action = (label, onclick, off) => button(label, onclick, { off, "aria-keyshortcuts": label[0] });
-    const prompt = why_not.stay ? "Press Next" : why_not.hit ? sentence(why_not.hit) : "Hit or stay?";
+    const action = (label, onclick, off) => button(label, onclick, { off, repeats: label === "Next", "aria-keyshortcuts": label[0] });
+    const prompt = why_not.stay ? (why_not.next ? sentence(why_not.next) : "Press Next") : why_not.hit ? sentence(why_not.hit) : "Hit or stay?";
     const hand = ({ label, cards }) =>
       el("div", { class: "hand" }, el("h3", {}, label), el("div", { class: "cards" }, cards.map((name) => card(name))));
     const [won, pushed, lost] = view.tally;
@@ -85,7 +85,6 @@ export function open(game, menu) {
     show(spoken.filter(Boolean).map(sentence).join(" "), table(view), learnerPanel(view.learner));
   }
 
-  openGame.resume();
   return openGame;
 }
 

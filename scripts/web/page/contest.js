@@ -15,7 +15,9 @@ const PAUSE_MS = matchMedia("(prefers-reduced-motion)").matches ? 0 : 450;
 const pause = () => new Promise((done) => setTimeout(done, PAUSE_MS));
 
 export function open(game, menu) {
-  const openGame = new OpenGame(game, draw, replies, { opponent: menu.players[0] });
+  // A game that another tab left must not stand in for the run that the command named.
+  const suits = ({ opponent }) => !menu.has_runs || opponent === menu.players[0];
+  const openGame = new OpenGame(game, draw, { replies, defaults: { opponent: menu.players[0] }, suits });
   let settings, hint, review, isReviewing;
 
   async function replies() {
@@ -64,8 +66,7 @@ export function open(game, menu) {
   }
 
   async function newGame() {
-    const { begun, over } = openGame.view;
-    if (begun && !over && !(await confirmed("Give up this game?", "It is not finished, and a new game replaces it.", "Start a new game"))) return;
+    if (openGame.view.in_progress && !(await confirmed("Give up this game?", "It is not finished, and a new game replaces it.", "Start a new game"))) return;
     act("Setting up… A new game may need compiling.", async () => {
       await openGame.start(settings);
       document.getElementById("table")?.focus({ preventScroll: true });
@@ -76,7 +77,7 @@ export function open(game, menu) {
   function controls({ why_not, has_secrets, how_to_play, ply, plies }) {
     const step = (label, sign, to) => {
       const isStuck = to === ply || to < 0 || to > plies;
-      return button(sign, () => goTo(to), { "aria-label": label, off: isStuck && `this is the ${/First|Back/.test(label) ? "first" : "latest"} position` });
+      return button(sign, () => goTo(to), { "aria-label": label, repeats: true, off: isStuck && `this is the ${/First|Back/.test(label) ? "first" : "latest"} position` });
     };
     return el("div", { id: "controls" },
       el("div", { class: "row" },
@@ -123,7 +124,5 @@ export function open(game, menu) {
     log.scrollTop = log.scrollHeight;
   }
 
-  // A game that another tab left must not stand in for the run that the command named.
-  openGame.resume(({ opponent }) => !menu.has_runs || opponent === menu.players[0]);
   return openGame;
 }

@@ -17,9 +17,11 @@ export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) +
 let isWaiting = false;
 
 // `off` is the reason why a button is disabled, which a click then shows. Such a button keeps the focus, so
-// that one Enter too many does nothing. A wait disables every button that is not `instant`.
-export function button(label, onclick, { off, instant, ...attributes } = {}) {
+// that one Enter too many does nothing. A wait disables every button that is not `instant`. The second click
+// of a double click would fall on the next position, so it counts only if the button `repeats`.
+export function button(label, onclick, { off, instant, repeats, ...attributes } = {}) {
   function press(event) {
+    if (event.detail > 1 && !repeats) return;
     if (off) explain(sentence(off));
     else if (isWaiting && !instant) explain("Wait for the server's answer first.");
     else onclick(event);
@@ -51,7 +53,7 @@ export function card(name, face = el("span")) {
 
 let wantedFocus = null;
 
-// Redraws the page. The focus stays on its control or, after a move, waits for the next move.
+// Redraws the page. The focus stays on its control or, after a move, waits for the next move or the end.
 export function show(spoken, ...children) {
   const main = document.querySelector("main");
   if (main.contains(document.activeElement)) wantedFocus = document.activeElement.id;
@@ -59,7 +61,7 @@ export function show(spoken, ...children) {
   main.replaceChildren(...children);
   setWaiting(isWaiting);
   if (wantedFocus !== null) {
-    const nextMove = wantedFocus.startsWith("move-") ? main.querySelector(".move") : null;
+    const nextMove = wantedFocus.startsWith("move-") ? main.querySelector(".move, .result + #table") : null;
     (document.getElementById(wantedFocus) ?? nextMove)?.focus({ preventScroll: true });
   }
   const region = document.getElementById("spoken");

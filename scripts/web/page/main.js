@@ -3,7 +3,7 @@ import { onKey } from "./keys.js";
 import { complain } from "./notices.js";
 import { request } from "./server.js";
 
-let openGame;
+const openGames = Object.create(null);
 
 function open(menu, scripts) {
   const firstGame = Object.keys(menu).find((game) => menu[game].has_runs) ?? Object.keys(menu)[0];
@@ -12,8 +12,8 @@ function open(menu, scripts) {
   document.querySelector("nav [aria-current]").scrollIntoView({ block: "nearest" });
   document.title = `${menu[game].title} · jaxgames`;
   document.querySelector("main").replaceChildren();
-  if (openGame) openGame.isShown = false;
-  openGame = scripts[game].open(game, menu[game]);
+  for (const other of Object.values(openGames)) other.isShown = false;
+  (openGames[game] ??= scripts[game].open(game, menu[game])).show();
 }
 
 try {

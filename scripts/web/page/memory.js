@@ -21,14 +21,16 @@ const read = (storage, game) => JSON.parse(storage.getItem(game));
 export async function recall(game, suits) {
   const own = read(sessionStorage, game), left = read(localStorage, game);
   const kept = own ?? (left && suits(left) ? left : null);
-  return kept && (await claim(game, kept.id)) ? kept : null;
+  if (kept && (await claim(game, kept.id))) return kept;
+  if (own?.in_progress) throw new Error("it is open in another tab. Go on there, or close that tab and try again");
+  return null;
 }
 
-export function remember(game, { id, opponent, seat, rules, variant, begun, over }) {
-  const kept = { id, opponent, seat, rules, variant };
+export function remember(game, { id, opponent, seat, rules, variant, in_progress }) {
+  const kept = { id, opponent, seat, rules, variant, in_progress };
   claim(game, id);
   sessionStorage.setItem(game, JSON.stringify(kept));
-  if (begun && !over) localStorage.setItem(game, JSON.stringify(kept));
+  if (in_progress) localStorage.setItem(game, JSON.stringify(kept));
   else forget(game, id);
   return kept;
 }

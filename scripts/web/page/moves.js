@@ -4,8 +4,7 @@ import { button, el } from "./dom.js";
 
 export function moveButton({ action, label }, spoken, hint, play, attributes = {}) {
   const advice = [hint?.labels[action], hint?.best === action && "suggested"];
-  // The second click of a double click would fall on the next position.
-  return button(label, (event) => event.detail < 2 && play(action), {
+  return button(label, () => play(action), {
     id: `move-${action}`,
     class: `move${hint?.best === action ? " best" : ""}`,
     "aria-label": [spoken, ...advice].filter(Boolean).join(", "),

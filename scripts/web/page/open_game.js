@@ -11,21 +11,32 @@ const isPassing = ({ status }) => !status || status >= 500;
 
 export class OpenGame {
   view = null;
-  isShown = true;
-  #isBusy = false;
+  isShown = false;
+  #busyWith = "";
   #kept = null;
   #retry = null;
   #failures = 0;
 
   // `replies` makes the moves that are not the person's. `defaults` are the settings of a first game.
-  constructor(game, draw, replies = () => {}, defaults = {}) {
-    Object.assign(this, { game, replies, defaults });
+  // `suits` says whether to take up a game that another tab has left.
+  constructor(game, draw, { replies = () => {}, defaults = {}, suits = () => true } = {}) {
+    Object.assign(this, { game, replies, defaults, suits });
     this.draw = () => this.isShown && this.view && draw();
+  }
+
+  // It goes on from where it was when the person turned to another game, perhaps in a request.
+  show() {
+    this.isShown = true;
+    complain("");
+    this.draw();
+    this.#setBusy(this.#busyWith);
+    if (this.view) this.work("Thinking…");
+    else this.work("Compiling the game…", () => this.#resume());
   }
 
   // Runs the task and then the replies. Meanwhile the controls are disabled, and `label` is on show.
   async work(label, task = () => {}) {
-    if (this.#isBusy || !this.isShown) return;
+    if (this.#busyWith || !this.isShown) return;
     clearTimeout(this.#retry);
     complain("");
     this.#setBusy(label);
@@ -51,13 +62,6 @@ export class OpenGame {
     this.draw();
   }
 
-  resume(suits = () => true) {
-    return this.work("Compiling the game…", async () => {
-      this.#kept = await recall(this.game, suits);
-      this.take(await (this.#kept ? request("GET", `games/${this.#kept.id}`) : this.#open({})));
-    });
-  }
-
   async start(settings) {
     const view = await this.#open(settings);
     forget(this.game, this.#kept?.id);
@@ -76,14 +80,19 @@ export class OpenGame {
     this.take(await this.ask(verb, body));
   }
 
+  async #resume() {
+    this.#kept = await recall(this.game, this.suits);
+    this.take(await (this.#kept ? request("GET", `games/${this.#kept.id}`) : this.#open({})));
+  }
+
   #open(settings) {
     return request("POST", "games", { game: this.game, ...this.defaults, ...settings });
   }
 
   #setBusy(label) {
-    this.#isBusy = Boolean(label);
+    this.#busyWith = label;
     this.say(label);
-    if (this.isShown) setWaiting(this.#isBusy);
+    if (this.isShown) setWaiting(Boolean(label));
   }
 
   // The server's game may have moved on, as when an answer was lost, or it may be gone.
@@ -109,9 +118,9 @@ export class OpenGame {
     if (!this.view) {
       const startAgain = () => this.work("Setting up…", () => this.#startAgain());
       show(message, el("section", { class: "panel" },
-        el("h2", {}, this.#kept ? "Your game could not be opened" : "No game could be started"),
+        el("h2", {}, "The game could not be opened"),
         el("p", { id: "fault" }, message),
-        el("div", { class: "row" }, button("Try again", again), this.#kept && button("Give it up for a new game", startAgain))));
+        el("div", { class: "row" }, button("Try again", again), button("New game", startAgain))));
     } else if (this.view.waiting && isPassing(error)) {
       complain(`${message} The page will keep trying.`, again);
       this.#retry = setTimeout(() => this.work("Trying again…"), Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LONGEST_RETRY_MS));

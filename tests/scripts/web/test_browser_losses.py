@@ -43,6 +43,29 @@ def test_a_double_click_discards_one_card(page, server):
     assert "discard 2 cards" in page.inner_text("#status")
 
 
+def test_a_double_click_on_undo_takes_back_one_move(page, server):
+    open_saved(page, server, situations.connect_four("4141"))
+    for count in (1, 2):
+        control(page, "Undo").dispatch_event("click", {"detail": count})
+        settle(page)
+    assert log(page) == MOVES
+
+
+def test_a_slow_answer_is_not_lost_by_a_look_at_another_game(page, server):
+    open_saved(page, server, BEGUN)
+    held = []
+    page.route("**/move", lambda route: held.append(route))
+    with page.expect_request("**/move"):
+        control(page, "column 4").click()
+    for title, table in [("Blackjack", ".blackjack"), ("Connect-4", ".board")]:
+        page.get_by_role("link", name=title).click()
+        page.wait_for_selector(table)
+    assert control(page, "column 5").is_disabled()
+    held[0].continue_()
+    settle(page)
+    assert log(page) == MOVES * 2
+
+
 def test_undo_after_a_hands_last_card_deals_the_same_next_hand(page, server):
     open_saved(page, server, situations.first_where(lambda view: len(view["own"]) == 1, "euchre"))
     hands = []
@@ -80,7 +103,8 @@ def test_a_second_tab_does_not_take_over_the_game(page, server):
     open_saved(page, server, BEGUN)
     with page.expect_popup() as duplicate:
         page.evaluate("window.open(location.href) && 0")
-    settle(duplicate.value)
+    expect(duplicate.value.locator("#fault")).to_contain_text("open in another tab")
+    press(duplicate.value, "New game")
     assert not log(duplicate.value)
     page.reload()
     settle(page)

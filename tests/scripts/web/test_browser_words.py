@@ -37,6 +37,7 @@ def test_the_winning_four_are_marked_and_named(page, server):
     ]
     named = "Red has four on a diagonal: column 1 row 1, column 2 row 2, column 3 row 3 and column 4 row 4."
     assert page.inner_text("#news") == named
+    assert page.evaluate("document.activeElement.id") == "table"
     assert named in page.text_content("#spoken")
 
 

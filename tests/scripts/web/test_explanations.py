@@ -126,3 +126,13 @@ def test_oh_hell_tells_the_dealer_the_bids_and_the_one_that_it_may_not_make():
     bids = [int(sentence.rpartition("bid ")[2]) for sentence in view["news"]]
     assert len(bids) == 3
     assert view["reasons"][0].startswith(f"As the dealer you may not bid {10 - sum(bids)},")
+
+
+def test_five_hundred_names_the_bid_to_beat_and_the_rule_that_ended_the_game():
+    contest = situations.reopened(situations.first_where(lambda view: view["reasons"], "five_hundred"))
+    view = contest.view()
+    bidder, bid = next(x for x in view["log"][::-1] if "bid" in x).split(": bid ")
+    assert view["reasons"] == [f"You must pass, or beat {bidder.lower()}'s bid of {bid}"]
+    view = played_out("five_hundred", 0).view()
+    assert re.search(r"−(5|[6-9]|1\d)\d\d for", view["reasons"][1])
+    assert view["reasons"][0].startswith("The bidders failed")
