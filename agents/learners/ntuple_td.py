@@ -11,6 +11,7 @@ from flax import struct
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, computed_once, select
+from jaxgames._internal.sharding import replicated
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, NetworkState
 from jaxgames.agents.masking import epsilon_greedy
@@ -257,8 +258,9 @@ class NTupleTD(struct.PyTreeNode):
         def learn_ply(done: jax.Array, carry: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
             weights, reads, next_returns, losses = carry
             ply = episodes.length - 1 - done
-            states, moves = jax.tree.map(lambda rows: rows[ply], (episodes.states, episodes.extras))
-            reached = jax.tree.map(lambda rows: rows[ply + 1], episodes.states)
+            # Each device learns from every game. A share each would mean summing whole tables at each ply.
+            states, moves = replicated(jax.tree.map(lambda x: x[ply], (episodes.states, episodes.extras)))
+            reached = replicated(jax.tree.map(lambda rows: rows[ply + 1], episodes.states))
             decay = jnp.where(moves.keeps_trace & ~reached.terminated, self.trace_decay, 0)
             # A return is its position's mover's, so it changes sign with the turn.
             next_returns = jnp.where(

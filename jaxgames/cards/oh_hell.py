@@ -120,10 +120,10 @@ class OhHell(TrickGame):
     @functools.cached_property
     def how_to_play(self) -> str:
         return (
-            f"Each player gets {counted(self.tricks, 'card')}, and one more is turned up to show trumps. Each "
-            "then bids the tricks that it will take. The dealer bids last, and may not make the bids add up to "
-            f"{self.tricks}.\n{TRICK_RULES}\nA trick is a point, and taking exactly your bid is {BONUS} more. "
-            f"After {counted(self.hands, 'hand')}, the highest score wins."
+            f"Each player gets {counted(self.tricks, 'card')}, and one more is turned up to show trumps. "
+            "Each then bids the tricks that it will take. The dealer bids last, and may not make the bids "
+            f"add up to {self.tricks}.\n{TRICK_RULES}\nA trick is a point, and taking exactly your bid is "
+            f"{BONUS} more. After {counted(self.hands, 'hand')}, the highest score wins."
         )
 
     def target(self, state: CardState, seat: Any) -> jax.Array:

@@ -10,7 +10,7 @@ from jaxgames.cards.card_set import JACK, JOKER, NO_SUIT, RANKS
 from jaxgames.cards.facts import Facts, card_names, facts_of, trick_of
 from jaxgames.cards.names import CARD_NAMES, SUIT_SIGNS, TRUMP_NAMES
 from jaxgames.cards.narration import Narrator
-from jaxgames.cards.state import DISCARDING, GIVING, PLAYING, CardState
+from jaxgames.cards.state import BIDDING, DISCARDING, GIVING, PLAYING, CardState
 from jaxgames.core.picture import HIDDEN, Outcome, Picture, Row, Table, counted
 
 _SIGNS = dict(zip(TRUMP_NAMES, [*SUIT_SIGNS, "NT"], strict=True))
@@ -72,10 +72,13 @@ class CardPicture(Picture):
         ]
         roles = ["dealer"] * int(seat == facts["dealer"]) + [f"with {partner}" for partner in partners]
         owner = f"Seat {seat} ({', '.join(roles)})" if roles else f"Seat {seat}"
-        target = f", {self.game.target_name} {facts['targets'][seat]}" if facts["has_target"][seat] else ""
+        # Until an auction ends, a partnership's target is only the bid to beat.
+        has_target = facts["has_target"][seat] and not (partners and facts["phase"] == BIDDING)
+        target = f", {self.game.target_name} {facts['targets'][seat]}" if has_target else ""
+        tricks = f"{'team ' * bool(partners)}tricks {facts['team_tricks'][seat]}"
         cards = card_names(facts["hands"][seat])
         return Row(
-            f"{owner}: {'team ' * bool(partners)}tricks {facts['team_tricks'][seat]}{target}, score {facts['points'][seat]}",
+            f"{owner}: {tricks}{target}, score {facts['points'][seat]}",
             cards if is_shown else [HIDDEN] * len(cards),
             is_to_move=bool(seat == facts["current_player"] and not facts["terminated"]),
         )

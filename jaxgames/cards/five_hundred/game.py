@@ -11,7 +11,7 @@ from jaxgames._internal.batching import select
 from jaxgames.cards.card_set import JOKER, NO_SUIT
 from jaxgames.cards.five_hundred.auction import DECK, SEATS, TRICKS, Auction, tricks_of
 from jaxgames.cards.game import TRICK_RULES, TrickGame
-from jaxgames.cards.state import BIDDING, CALLING, PLAYING, CardState, one_if
+from jaxgames.cards.state import CALLING, PLAYING, CardState, one_if
 
 GAME, SLAM, DEFENDERS_TRICK = 500, 250, 10
 _HOW_TO_PLAY = f"""\
@@ -57,9 +57,6 @@ class FiveHundred(TrickGame):
         """The bid for the bidders, and for the others the tricks that defeat it."""
         bid = tricks_of(state.pre_play.highest)
         return jnp.where(self._are_bidders(state, seat), bid, TRICKS + 1 - bid) * one_if(bid > 0)
-
-    def has_target(self, state: CardState, seat: Any) -> jax.Array:
-        return self._are_bidders(state, seat) | (state.phase != BIDDING)
 
     def hand_points(self, state: CardState, seat: Any) -> jax.Array:
         tricks, value = state.team_tricks(seat), value_of(state.pre_play.highest)

@@ -9,6 +9,7 @@ from tests.scripts.web.driving import Server
 
 expect.set_options(timeout=120_000)
 # Playwright drives an ordinary Firefox through WebDriver BiDi, which cannot emulate reduced motion.
+NO_MEDIA_EMULATION = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
 BROWSERS = {
     "chromium": (("chromium", "chromium-browser"), {"args": ["--force-prefers-reduced-motion"]}),
     "firefox": (
@@ -37,7 +38,7 @@ def browser(request):
 @pytest.fixture
 def page(browser):
     """Fails the test if the page has an error, or asks another host for anything."""
-    context, faults = browser.new_context(), []
+    context, faults = browser.new_context(**NO_MEDIA_EMULATION), []
     context.set_default_timeout(120_000)
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
