@@ -15,9 +15,8 @@ async function send(method, path, body) {
 
 export const request = async (method, path, body) => (await send(method, path, body)).json();
 
-// Unlike a link, it can tell that the download failed.
+// It asks first, because a link would fail without a word.
 export async function download(path) {
-  const reply = await send("GET", path);
-  const [, name] = reply.headers.get("Content-Disposition").match(/"(.*)"/);
-  el("a", { href: URL.createObjectURL(await reply.blob()), download: name }).click();
+  await send("GET", path);
+  el("a", { href: `api/${path}`, download: true }).click();
 }

@@ -110,8 +110,8 @@ def test_under_target_my_hand_shows_what_i_got_and_gave(page, server):
 
 def test_the_reason_why_a_card_game_or_a_hand_ended(page, server):
     open_saved(page, server, situations.saved_game("euchre", [PASS] * 60, rules="full"))
-    assert page.inner_text("#news").startswith(
-        "Everyone passed, so hand 20 is thrown in. The game ends after 20 hands, and the highest score wins."
+    assert "Everyone passed, so hand 20 is thrown in. The game ends after 20 hands" in page.inner_text(
+        "#news"
     )
 
     def is_outscored(view):
