@@ -54,7 +54,7 @@ def play_out(page, server, game):
         pytest.param("five_hundred", {}, {}, 3, marks=slow),
     ],
 )
-def test_a_whole_game_by_keyboard_on_a_phone(page, server, name, choices, options, seat):
+def test_a_whole_game_by_keyboard_on_a_phone(page, server, tmp_path, name, choices, options, seat):
     game = jaxgames.make(name, **options)
     resize(page, (360, 640))
     visit(page, server, name)
@@ -75,7 +75,7 @@ def test_a_whole_game_by_keyboard_on_a_phone(page, server, name, choices, option
 
     with page.expect_download() as download:
         press(page, "Download record")
-    path = download.value.path().with_name(download.value.suggested_filename)
+    path = tmp_path / download.value.suggested_filename
     download.value.save_as(path)
     games = jaxgames.read_games(game, path)
     assert games.finished[0]
