@@ -9,6 +9,7 @@ import jax
 import pytest
 
 from jaxgames import agents
+from jaxgames.agents.models.ntuple import UNIT
 from jaxgames.agents.storage import players
 from tests.agents.experiments.tools import GRID, SMALL, assert_same, contents, player, rows
 from tests.helpers import RELEASE
@@ -41,13 +42,18 @@ def test_an_extension_that_is_stopped_goes_on_and_its_config_repeats_it(cli, at_
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "line", [SMALL, "train connect_four_quick --set games=512 --set tuples=1x4 --set evaluations=2"]
+    ("line", "tolerance"),
+    [
+        (SMALL, 0),
+        # A network rounds otherwise beside a second member. The manual allows 10⁻⁴.
+        ("train connect_four_quick --set games=512 --set tuples=1x4 --set evaluations=2", 1e-4 / UNIT),
+    ],
 )
-def test_an_extended_member_equals_its_config_trained_alone(cli, line):
+def test_an_extended_member_equals_its_config_trained_alone(cli, line, tolerance):
     for more in ("", "--extend 1000", "--extend 300"):
         cli(f"{line} --seeds 2 --out sweep --resume {more}")
     cli("train sweep/members/seed_1/config.toml --out again")
-    chex.assert_trees_all_equal(player("sweep/members/seed_1"), player("again"))
+    chex.assert_trees_all_close(player("sweep/members/seed_1"), player("again"), rtol=0, atol=tolerance)
     assert len(rows("again/metrics.csv")) == len(rows("sweep/members/seed_1/metrics.csv"))
     assert not Path("sweep/checkpoints").exists()
 
