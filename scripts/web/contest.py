@@ -18,7 +18,7 @@ from jaxgames.pictures import picture_of
 from jaxgames.records.files import games_as_text
 from jaxgames.registry import saved_options
 from jaxgames.scripts.web.hints import hint_from, move_values
-from jaxgames.scripts.web.open_games import OpenGame, key_of, secret_seed
+from jaxgames.scripts.web.open_games import OpenGame, key_of, refuse, secret_seed
 from jaxgames.scripts.web.positions import Ply, position
 from jaxgames.scripts.web.review import Grade, budget_before, grade, report
 from jaxgames.scripts.web.roster import Roster
@@ -58,6 +58,7 @@ class Contest(OpenGame):
         check_seat(game, seat)
         self.roster, self.game, self.opponent, self.seat = roster, game, opponent, seat
         self.policy, self.picture = roster.player(game, opponent), picture_of(game)
+        self.variant_label = roster.label_of_variant(game)
         self.seed = secret_seed() if seed is None else seed
         self.keys = _Keys(*jax.random.split(key_of(self.seed), 3))
         self.states: list[Any] = [_init(game, self.keys.first_deal)]
@@ -99,7 +100,7 @@ class Contest(OpenGame):
         return position(self.picture, self.states[: ply + 1], self.plies[:ply], self.seat, legal) | {
             "game": self.game.name,
             "rules": getattr(self.game, "rules", None),
-            "variant": self.roster.variant_name(self.game),
+            "variant": self.variant_label,
             "how_to_play": self.picture.how_to_play,
             "seat": self.seat,
             "opponent": self.opponent,
@@ -117,7 +118,7 @@ class Contest(OpenGame):
         }
 
     def move(self, action: int) -> None:
-        _refuse(self._turn_fault())
+        refuse(self._turn_fault())
         self.play(action)
 
     def advance(self) -> None:
@@ -130,7 +131,7 @@ class Contest(OpenGame):
     def play(self, action: int) -> None:
         """For whichever seat is to move. The opponent may forfeit, and the person may not."""
         state, names = self.states[-1], self.game.action_names
-        if action not in self._legal_actions() and (self._is_mine() or state.terminated):
+        if (self._is_mine() or state.terminated) and action not in self._legal_actions():
             name = names[action] if action in range(len(names)) else "that"
             raise InputError(f"{name} is not a legal move here")
         reached = _step(self.game, state, action, len(self.plies), self.keys.later_deals)
@@ -142,19 +143,19 @@ class Contest(OpenGame):
 
     def undo(self) -> None:
         """Takes back the person's last move, and the replies to it."""
-        _refuse(self._undo_fault())
+        refuse(self._undo_fault())
         last = self._own_plies()[-1]
         del self.states[last + 1 :], self.plies[last:], self.grades[:]
 
     def hint(self) -> dict[str, Any]:
-        _refuse(self._hint_fault())
+        refuse(self._hint_fault())
         hint = hint_from(self.game, self._best(), self.states[-1])
         _compiled.add((self.game, "hint"))
         return hint
 
     def review(self) -> dict[str, Any]:
         """Grades one more of the person's moves, from the last backwards, and gives the review so far."""
-        _refuse(self._review_fault())
+        refuse(self._review_fault())
         ungraded = self._own_plies()[::-1][len(self.grades) :]
         for ply in ungraded[:1]:
             values = move_values(self.game, self._best(), self.states[ply], budget_before(self.grades))
@@ -164,7 +165,7 @@ class Contest(OpenGame):
 
     def record(self) -> tuple[str, str]:
         """A file's name and its text."""
-        _refuse(self._record_fault())
+        refuse(self._record_fault())
         steps, plies = self.game.max_steps, len(self.plies)
         states = jax.tree.map(lambda *x: np.stack(x), *(self.states[min(n, plies)] for n in range(steps + 1)))
         live = np.arange(steps) < plies
@@ -220,8 +221,3 @@ class Contest(OpenGame):
         if not isinstance(self.game.solver, PositionSolver):
             return "only a game with a solver of positions can be reviewed"
         return None if self.states[-1].terminated else "the review waits for the end of the game"
-
-
-def _refuse(fault: str | None) -> None:
-    if fault:
-        raise InputError(fault)

@@ -29,6 +29,12 @@ class StaleError(InputError):
     pass
 
 
+def refuse(fault: str | None) -> None:
+    """A fault is both why a request is refused and why its control is disabled."""
+    if fault:
+        raise InputError(fault)
+
+
 def secret_seed() -> int:
     return secrets.randbits(62)
 
@@ -72,7 +78,7 @@ class OpenGames:
         self._lock = threading.Lock()
 
     def add(self, game: OpenGame) -> dict[str, Any]:
-        self.save(self._used(game))
+        self._save(game)
         with contextlib.suppress(OSError):  # Another server may be closing the same ones.
             for path in sorted(self._folder.glob("*.json"), key=lambda x: x.stat().st_mtime_ns)[:-MAX_OPEN]:
                 path.unlink()
@@ -93,10 +99,10 @@ class OpenGames:
         with self.held(name, kind, version) as game:
             apply(game)
             game.version += 1
-            self.save(game)
+            self._save(game)
             return game.shown()
 
-    def save(self, game: OpenGame) -> None:
+    def _save(self, game: OpenGame) -> None:
         """A game that cannot be saved goes on, with a warning."""
         saved = {"format": FORMAT, "version": game.version, **game.saved()}
         try:

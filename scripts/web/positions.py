@@ -1,7 +1,6 @@
 """A position as the page draws it for one seat: the table, the moves on offer, and what has just happened."""
 
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,7 +70,8 @@ def _table(
     last_trick = plies[taken[-1]].outcome.trick if taken else []
     then: Any = picture.view(states[taken[-1]], seat) if taken else view
     # Cards that changed hands are marked until the first trick is taken.
-    moved = _since(plies, lambda outcome: bool(outcome.trick or outcome.ends_hand))
+    start = max((n + 1 for n, x in enumerate(plies) if x.outcome.trick or x.outcome.ends_hand), default=0)
+    moved = [ply.outcome for ply in plies[start:]]
     got = {card: words for outcome in moved for card, words in outcome.got.items()}
     gave = {card: words for outcome in moved for card, words in outcome.gave.items()}
     own = view.rows[seat].cards
@@ -88,10 +88,6 @@ def _table(
         "trumps": _among(view, [*own, *gone, *(card for _, card in view.trick)]),
         "last_trumps": _among(then, [card for _, card in last_trick]),
     }
-
-
-def _since(plies: Sequence[Ply], is_start: Callable[[Outcome], bool]) -> list[Outcome]:
-    return [*itertools.takewhile(lambda x: not is_start(x), (ply.outcome for ply in plies[::-1]))][::-1]
 
 
 def _in_order(names: Sequence[str], cards: list[str], view: Table) -> list[str]:

@@ -80,13 +80,14 @@ def report(game: jaxgames.Game, grades: list[Grade], left: int, has_lost: bool) 
         for x in grades
     ]
     values = [value for x in grades for value in (x.played, x.best)]
-    summary = (
-        [_blame(game, culprit)] if culprit else [] if left or not has_lost else [_without_a_culprit(grades)]
-    )
+    if culprit:
+        summary = _blame(game, culprit)
+    else:
+        summary = _without_a_culprit(grades) if has_lost and not left else ""
     return {
         "moves": moves,
         "left": left,
-        "summary": " ".join(summary),
+        "summary": summary,
         "legend": " ".join(legend(game, values)),
     }
 

@@ -52,7 +52,7 @@ class Roster:
         options = changed_options(players.trained_game(folder)) if folder else offered.get(label or "", {})
         return jaxgames.make(game.name, **options_of(game) | options)
 
-    def variant_name(self, game: jaxgames.Game) -> str | None:
+    def label_of_variant(self, game: jaxgames.Game) -> str | None:
         offered = picture_of(game)._variants()
         return next((name for name, x in offered.items() if jaxgames.make(game.name, **x) == game), None)
 

@@ -13,9 +13,9 @@ from jaxgames.agents.players.blackjack import DEALERS_LIMIT
 from jaxgames.blackjack.picture import best_total
 from jaxgames.blackjack.state import HIT, NATURAL, STAND, cards_in
 from jaxgames.episodes import jitted_action, jitted_step
-from jaxgames.errors import InputError, unknown
+from jaxgames.errors import unknown
 from jaxgames.scripts.web.blackjack.learner import GAME, StoredLearner
-from jaxgames.scripts.web.open_games import OpenGame, key_of, secret_seed
+from jaxgames.scripts.web.open_games import OpenGame, key_of, refuse, secret_seed
 from jaxgames.scripts.web.roster import Roster
 
 _MODES = ("Manual", "Auto", "Greedy", "Learner", "Rule selection")
@@ -123,13 +123,11 @@ class BlackjackTable(OpenGame):
         self.mode = mode
 
     def move(self, action: int) -> None:
-        if fault := self._move_fault(action):
-            raise InputError(fault)
+        refuse(self._move_fault(action))
         self._play(action, f"You {('stay', 'hit')[action]} on {self._total()}.")
 
     def advance(self) -> None:
-        if fault := self._next_fault():
-            raise InputError(fault)
+        refuse(self._next_fault())
         if self.state.terminated:
             self._new_round()
         elif self.state.has(NATURAL):
