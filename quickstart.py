@@ -54,8 +54,7 @@ def train(arguments: list[str]) -> None:
     run("jaxgames", "train", asked.config, "--out", folder, *(f"--set={change}" for change in asked.set))
 
     config = tomllib.loads(Path(folder, "config.toml").read_text(encoding="utf-8"))
-    seat = [] if config["seat"] == "all" else ["--seat", str(config["seat"])]
-    run("jaxgames", "evaluate", config["game"], folder, *seat)
+    run("jaxgames", "evaluate", config["game"], folder)
     answers = subprocess.check_output([str(PYTHON), "-c", ASK_GAME, config["game"]], text=True)
     has_solver, has_picture = (answer == "True" for answer in answers.split())
     if has_solver:

@@ -10,4 +10,4 @@ from jaxgames.agents.learners import (
     rule_selection,
     tabular_q,
 )
-from jaxgames.agents.models import networks, resnet, suit_network
+from jaxgames.agents.models import networks, oh_hell_network, resnet, suit_network

@@ -6,8 +6,11 @@ import inspect
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import optax
 
+from jaxgames._internal.structs import with_keys_like, without_keys
+from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.settings import NAME, TABLE, ConfigKey, Run, built_setting, optional
 from jaxgames.errors import InputError, unknown
 
@@ -28,7 +31,8 @@ def optimizer_names() -> list[str]:
     """Those of optax that need only a learning rate, and only gradients to update."""
     functions = {name: x for name, x in vars(optax).items() if inspect.isfunction(x) and name != "lbfgs"}
     firsts = {name: list(inspect.signature(x).parameters)[:1] for name, x in functions.items()}
-    return sorted(name for name in functions if firsts[name] == ["learning_rate"] and "scale_by" not in name)
+    public = (name for name in functions if not name.startswith(("_", "scale_by")))
+    return sorted(name for name in public if firsts[name] == ["learning_rate"])
 
 
 def optimizer_setting(meaning: str, default: Any = None, in_config: str = "") -> Any:
@@ -72,14 +76,22 @@ def optimizer_setting(meaning: str, default: Any = None, in_config: str = "") ->
     return built_setting(meaning, build, keys, static=True, check=check, default=default, saved=saved)
 
 
-def at_rate(optimizer: Any, rate: Any) -> optax.GradientTransformation:
-    made = optimizer if isinstance(optimizer, optax.GradientTransformation) else optimizer(rate)
+def scheduled(optimizer: Any, rate: Any, games: jax.Array, decay_games: Any) -> optax.GradientTransformation:
+    """The decay scales the updates, since some optimisers read their rate only once, in `init`.
 
-    def update(*arguments: Any, **extras: Any) -> Any:
+    Any random key in the state is kept as its data, which a file can hold.
+    """
+    is_whole = isinstance(optimizer, optax.GradientTransformation)
+    made = optimizer if is_whole else optimizer(jnp.float32(rate))
+    share = linear_decay(1.0, games, None if is_whole else decay_games)
+
+    def update(gradients: Any, state: Any, params: Any = None, **extras: Any) -> Any:
+        state = with_keys_like(state, jax.eval_shape(made.init, gradients))
         with jax.numpy_dtype_promotion("standard"):  # Adam raises a float to an integer's power.
-            return made.update(*arguments, **extras)
+            updates, state = made.update(gradients, state, params, **extras)
+            return jax.tree.map(lambda x: share.astype(x.dtype) * x, updates), without_keys(state)
 
-    return made._replace(update=update)
+    return made._replace(init=lambda params: without_keys(made.init(params)), update=update)
 
 
 def idle_rates(optimizer: Any) -> dict[str, str]:

@@ -35,7 +35,7 @@ class LearnerSpec:
         transfers_to: Whether a trained state also plays this game. It always plays any variant of its own
             game that has the same observations and actions.
         renamed_fields: The present name of each field of the state that older files hold under another.
-        format_version: The oldest format that can hold its state, which its runs and weights files are given.
+        old_defaults: From a config that was saved before format 4 to what its unset keys meant then.
         shards: Whether its update splits its batch over the devices of a mesh, as the key `shard` asks.
     """
 
@@ -51,7 +51,7 @@ class LearnerSpec:
     parts: Callable[[Any], Mapping[str, Any]] = lambda state: {}
     transfers_to: Callable[[Game], bool] = lambda game: False
     renamed_fields: Mapping[str, str] = dataclasses.field(default_factory=dict)
-    format_version: int = 1
+    old_defaults: Callable[[Any], Mapping[str, Any]] = lambda config: {}
     shards: bool = False
 
     @property

@@ -5,7 +5,7 @@ from pathlib import Path as _Path
 from jaxgames._internal import lazy as _lazy
 from jaxgames._internal import plugins as _plugins
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # In a clone, `agents`, `configs` and `scripts` are linked into this folder. Git may write a link as a file.
 if _Path(__file__).with_name("agents").is_file():

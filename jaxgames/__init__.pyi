@@ -5,10 +5,11 @@ from .core.picture import Board, BoardStyle, Picture, Plain
 from .core.solvers import Solution
 from .episodes import Trajectory, auto_reset, rollout
 from .errors import InputError
-from .evaluation.grades import StageGrade, grade
+from .evaluation.grades import grade
 from .evaluation.matches import DuplicateResult, MatchResult, match
 from .evaluation.ratings import Rating, round_robin
 from .evaluation.solving import solve, solve_actions
+from .evaluation.stage_grades import StageGrade
 from .history import with_history
 from .pictures import save_animation, to_svg, to_text
 from .records import Games, WthorGames, read_games, read_wthor, write_games

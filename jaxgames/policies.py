@@ -8,6 +8,7 @@ import jax
 
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
+from jaxgames.registry import as_game
 
 
 @jax.tree_util.register_static
@@ -55,6 +56,19 @@ def as_pytree(policy: Policy, game: Game) -> Policy:
     if isinstance(made_for, Game) and (made_for.name, made_for.num_actions) != (game.name, game.num_actions):
         raise InputError(f"this policy plays {made_for}, not {game}")
     return traced_afresh(policy)
+
+
+def game_for(game: Game | str, *policies: Any) -> Game:
+    """A name stands for the variant that the policies were made for, if that is not the default."""
+    if not isinstance(game, str):
+        return game
+    usual, made_for = as_game(game), (getattr(policy, "game", None) for policy in policies)
+    return next((x for x in made_for if isinstance(x, Game) and x.name == game and x != usual), usual)
+
+
+def trained_seat(policy: Any) -> int | None:
+    """The seat of a player that has learnt only one of several, and so is measured there by default."""
+    return getattr(policy, "trained_seat", None)
 
 
 def traced_afresh(tree: Any) -> Any:

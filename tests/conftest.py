@@ -14,7 +14,7 @@ from tests import compiling
 GROUPS = {
     "recorded_cards": "/cards/|test_card_",
     "runs": "/experiments/",
-    "random_games": "test_golden|test_named_players|test_conformance|test_pictures|/records/",
+    "random_games": "test_named_players|test_conformance|test_pictures|/records/",
     "first_agent": "test_docs.py|test_quickstart",
     "browser": "/web/",
 }

@@ -13,7 +13,7 @@ from jaxgames._internal.plugins import UnregisteredError
 from jaxgames.agents.experiments import hosts, progress
 from jaxgames.agents.experiments.grid import Grid, Setting
 from jaxgames.agents.experiments.parts import has_its_weights
-from jaxgames.agents.storage import checkpoints, runs, weights
+from jaxgames.agents.storage import checkpoints, reopening, runs, weights
 from jaxgames.agents.storage.config import RunConfig, validate
 from jaxgames.errors import InputError, check_count
 from jaxgames.evaluation.matches import MAX_GAMES
@@ -58,7 +58,7 @@ class RunFolder:
         if extend and not resume:
             raise InputError("--extend goes on with a finished run, so it needs --resume")
 
-        def claim() -> tuple[str, bool, list[int], int]:
+        def claim() -> tuple[str, bool, bool, list[int], int]:
             folder = _begun_last(default) if resume and chosen is None else chosen
             if extend and not (folder and (folder / runs.MANIFEST).exists()):
                 raise InputError(f"{folder} holds no run to extend")
@@ -66,12 +66,14 @@ class RunFolder:
             self._claim: Claim = claim_folder(folder, default, inspect, _BUSY)
             return (
                 str(self._claim.folder),
+                (self._claim.folder / runs.MANIFEST).exists(),
                 self._claim.is_finished,
                 *_extensions(self._claim.folder, grid, extend),
             )
 
-        path, self.is_finished, extensions, self._first_phase = hosts.on_leader(claim)
-        self.path, self.grid = Path(path), grid.extended(extensions)
+        path, has_begun, self.is_finished, extensions, self._first_phase = hosts.on_leader(claim)
+        self.path = Path(path)
+        self.grid = (saved_grid(self.path) if has_begun else grid).extended(extensions)
 
     def __enter__(self) -> Self:
         return self
@@ -97,9 +99,8 @@ class RunFolder:
 
         def write() -> None:
             self._claim.begin()
-            if grid.extensions or not (self.path / runs.MANIFEST).exists():
+            if grid.extensions or not runs.is_up_to_date(self.path):
                 _write_settings(self.path, grid, parts)
-            runs.raise_format(self.path, [config for _, config in grid.settings])
 
         hosts.on_leader(write)
 
@@ -200,13 +201,16 @@ def _write_settings(folder: Path, grid: Grid, parts: Sequence[Sequence[int]]) ->
     ]
     record = {"seeds": grid.seeds, "settings": settings, "parts": parts}
     write_whole(folder / runs.SWEEP, (json.dumps(record) + "\n").encode())
-    runs.write_manifest(folder, [config for _, config in grid.settings])
+    runs.write_manifest(folder)
 
 
 def _read_sweep(folder: Path) -> dict[str, Any]:
     try:
         record = json.loads((folder / runs.SWEEP).read_bytes())
-        settings = [(setting["values"], validate(setting["config"])) for setting in record["settings"]]
+        version = runs.format_of(folder)
+        settings = [
+            (x["values"], reopening.as_saved(validate(x["config"]), version)) for x in record["settings"]
+        ]
         return {"seeds": record["seeds"], "settings": settings, "parts": record["parts"]}
     except UnregisteredError as error:
         raise UnregisteredError(f"{folder}: {error}") from None
@@ -234,8 +238,9 @@ def _difference(folder: Path, grid: Grid) -> str:
 
 
 def _config_difference(then: RunConfig, now: RunConfig) -> str:
-    old, new = (config.model_dump(exclude={"extensions"}) for config in (then, now))
-    keys = ["learner"] if then.learner != now.learner else [key for key in old if old[key] != new[key]]
+    """A run from before format 4 goes on under the command that began it."""
+    old, new, aged = (x.model_dump(exclude={"extensions"}) for x in (then, now, now.as_before_format_4()))
+    keys = ["learner"] if then.learner != now.learner else [x for x in old if old[x] not in (new[x], aged[x])]
     return " and ".join(f"with {key} = {old[key]}, not {new[key]}" for key in keys)
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxgames.agents.experiments.testing import Columns
+from jaxgames.agents.experiments.testing import Columns, as_played
 from jaxgames.agents.reports.tables import cell
 from jaxgames.agents.storage import runs
-from jaxgames.agents.storage.adapters import DIVERGED, RUN_COLUMNS
+from jaxgames.agents.storage.adapters import DIVERGED, FINISHED, RUN_COLUMNS
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.errors import InputError, about_file
 
@@ -36,7 +36,7 @@ class Logs:
 
     def _write(self, stages: Sequence[Columns], mode: str) -> None:
         for member, folder in enumerate(self._folders):
-            rows = [{name: column[member].item() for name, column in stage.items()} for stage in stages]
+            rows = [{name: column[member].item() for name, column in as_played(x).items()} for x in stages]
             with (folder / runs.METRICS).open(mode, newline="", encoding="utf-8") as file:
                 writer = csv.writer(file, lineterminator="\n")
                 if rows and not file.tell():
@@ -88,9 +88,12 @@ def read_metrics(folder: Path, config: RunConfig, is_finished: bool = True) -> d
                 continue  # The user may have added a column of remarks.
         for name in sorted(_ALWAYS_LOGGED - set(columns)):
             raise InputError(f"its column {name} is missing, or has a cell that is not a number")
-        if columns["games"].tolist() != (expected if is_finished else expected[: len(rows)]):
+        games, expected = columns["games"].tolist(), expected if is_finished else expected[: len(rows)]
+        if FINISHED in columns and len(games) == len(expected):
+            games = games if games != sorted(columns[FINISHED].tolist()) else expected
+        if games != expected:
             raise InputError(f"its column games should list the run's {len(expected):,} tests, in order")
-    return columns | {"games": columns["games"].astype(int)}
+    return as_played(columns)
 
 
 def has_diverged(metrics: Mapping[str, np.ndarray]) -> bool:

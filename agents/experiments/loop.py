@@ -15,7 +15,7 @@ from jaxgames.agents.experiments.grid import Member
 from jaxgames.agents.experiments.logs import Logs
 from jaxgames.agents.experiments.placement import fetch, row_of
 from jaxgames.agents.experiments.program import Program, tree_bytes
-from jaxgames.agents.experiments.testing import Columns
+from jaxgames.agents.experiments.testing import Columns, as_played
 from jaxgames.agents.storage import runs, weights
 
 _SECONDS_PER_CALL, _LONGEST_WAIT = 1.0, 5.0  # A signal waits for the call in progress, to save after it.
@@ -94,16 +94,16 @@ class Loop:
         began = time.monotonic()
         with stopping.patience(last_act=save_and_say if is_alone else None):
             columns = self._program.test(self._hyperparameters, self._carry, stage)
-        hosts.everywhere(self._keep_snapshots)
+        hosts.everywhere(lambda: self._keep_snapshots(as_played(columns)["games"]))
         self._history.append(columns)
         self._seconds_per_test = time.monotonic() - began
         hosts.everywhere(lambda: self._logs.add(columns))
 
-    def _keep_snapshots(self) -> None:
+    def _keep_snapshots(self, games: Any) -> None:
         wanted = [(row, member) for row, member in enumerate(self.own_members) if member.config.snapshots]
         states = self.states() if wanted else None
         for row, member in wanted:
-            path = self._folder / member.folder / runs.SNAPSHOTS / f"{self._games}{weights.SUFFIX}"
+            path = self._folder / member.folder / runs.SNAPSHOTS / f"{games[row]}{weights.SUFFIX}"
             path.parent.mkdir(exist_ok=True)
             weights.write(path, member.config, row_of(states, row))
 

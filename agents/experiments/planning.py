@@ -14,11 +14,12 @@ from jaxgames.agents.experiments.grid import Grid
 from jaxgames.agents.experiments.program import Program, is_rate, tree_bytes
 from jaxgames.agents.learner import Learner
 from jaxgames.agents.players.catalog import caution
-from jaxgames.agents.players.loading import load
+from jaxgames.agents.players.loading import load, refuse_if_also_a_run
 from jaxgames.agents.storage import players, reopening, weights
 from jaxgames.agents.storage.adapters import WarmStart
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.errors import InputError
+from jaxgames.evaluation.variety import opening_for
 from jaxgames.registry import variant_name
 
 _SHARE_OF_FREE_MEMORY = 0.75
@@ -61,7 +62,7 @@ class Planner:
 
     def plan(self, limit: float | None) -> list[Part]:
         """As few parts as fit in `limit` bytes on each device."""
-        budget = min(hosts.share(limit or _SHARE_OF_FREE_MEMORY * _free_bytes()))
+        budget = min(hosts.share(limit or usual_budget()))
         parts = []
         for kind in self._state_bytes:
             members = [
@@ -99,12 +100,7 @@ class Planner:
             if needed <= budget:
                 return program, size
             if width == 1:
-                sizes = filter(None, [program.config.spec.size_key, "batch_size"])
-                raise InputError(
-                    f"one run needs {size_text(needed)} of memory, and {size_text(budget)} is allowed; about "
-                    f"{budget / needed:.2g} times its {', '.join(sizes)} and "
-                    "evaluation_games would fit, or raise --memory or the job's own limit"
-                )
+                raise too_large(program.config, needed, budget, ", or raise --memory or the job's own limit")
             width = max(int(width * budget / needed), 1)
 
     def _program(self, kind: Hashable, members: int) -> Program:
@@ -127,11 +123,13 @@ class Planner:
         """Equal for settings that differ only in rates, which `vmap` can sweep."""
         learner: Learner = self._learners[setting]
         config = self._grid.settings[setting].config
-        self._load(config.opponent, learner.game)
+        opening = opening_for(
+            learner.game, [self._load(config.opponent, learner.game)], config.evaluation_opening
+        )
         leaves, structure = jax.tree.flatten(learner)
         arrays = tuple(type(leaf) if is_rate(leaf) else id(leaf) for leaf in leaves)
         schedule = config.games, config.evaluations, config.evaluation_games, config.opponent, config.seat
-        return structure, arrays, schedule
+        return structure, arrays, schedule, opening
 
 
 def warm_started(
@@ -144,6 +142,8 @@ def warm_started(
     names = source, f"{variant_name(game)}_{source}", f"{config.game}_{source}"
     shipped = [weights.SHIPPED / f"{name}{weights.SUFFIX}" for name in names]
     path = next((x for x in (Path(source), *shipped) if source and x.exists()), None)
+    if source.isidentifier() and any(x.exists() for x in shipped):
+        refuse_if_also_a_run(source)
     if path is None:
         raise InputError(
             f"start_from needs a run, a checkpoint or a weights file, and there is no {source!r}"
@@ -154,6 +154,18 @@ def warm_started(
             f"cannot start from {source}, which is {saved.config.learner} at {saved.config.game}"
         )
     return WarmStart.of(learner, saved.arrays, source)
+
+
+def usual_budget() -> float:
+    return _SHARE_OF_FREE_MEMORY * _free_bytes()
+
+
+def too_large(config: RunConfig, needed: float, budget: float, remedy: str = "") -> InputError:
+    sizes = ", ".join(filter(None, [config.spec.size_key, "batch_size"]))
+    return InputError(
+        f"one run needs {size_text(needed)} of memory, and {size_text(budget)} is allowed; about "
+        f"{budget / needed:.2g} times its {sizes} and evaluation_games would fit{remedy}"
+    )
 
 
 def _free_bytes() -> float:

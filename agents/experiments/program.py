@@ -1,6 +1,7 @@
 """The compiled steps of members that differ only in their seeds and rates."""
 
 import functools
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.batching import select
+from jaxgames._internal.memory import planned_bytes
 from jaxgames.agents import training
 from jaxgames.agents.experiments.grid import Member
 from jaxgames.agents.experiments.placement import Placement, fetch
@@ -17,12 +19,14 @@ from jaxgames.agents.learner import Learner, Metrics
 from jaxgames.agents.storage.adapters import DIVERGED, FORFEITS, RUN_COLUMNS
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.core import Policy
+from jaxgames.evaluation.matches import repeats_text
 from jaxgames.evaluation.schedule import Batch, Schedule
 
 # As CUDA graphs, loops and branches need not wait for the host on each turn.
 _LOOPS_ON_THE_GPU: Any = {
     "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,CUDNN,WHILE,CONDITIONAL"
 }
+_log = logging.getLogger(__name__)
 
 Carry = tuple[Any, Metrics]
 """The learner's state, and its metrics over the stage so far."""
@@ -52,8 +56,10 @@ class Program:
         setting, learner = next(iter(learners.items()))
         self.game: Any = learner.game
         self.stages = config.update_ranges
-        policies = min(self.game.num_players, 2)
-        self._schedule = Schedule(self.game, config.evaluation_games, config.fixed_seat, policies)
+        seated = [opponent] * min(self.game.num_players, 2)  # The agent is never `random`.
+        self._schedule = Schedule.between(
+            self.game, seated, config.evaluation_games, config.fixed_seat, config.evaluation_opening
+        )
         self._players = self.placement.put_shared(jax.tree.map(_typed, (learner, opponent)))
 
         hyperparameters = self._hyperparameters_of(setting, config.seed)
@@ -94,16 +100,18 @@ class Program:
 
     def test(self, hyperparameters: Hyperparameters, carry: Carry, stage: int) -> Columns:
         """A row of `metrics.csv` for each of this process's rows."""
-        totals = self._schedule.totals(
+        tally = self._schedule.tally(
             lambda batch: fetch(self._play(self._players, hyperparameters, carry, stage, batch))
         )
-        games = np.full(totals.shape[1], self.stages[stage].stop * self.config.batch_size)
-        columns = {"games": games, **match_columns(totals, self.config.evaluation_games)}
+        if tally.distinct_games and stage == len(self.stages) - 1:
+            _log.warning("in the last test, %s", repeats_text(tally.distinct_games))
+        games = np.full(len(tally.forfeits), self.stages[stage].stop * self.config.batch_size)
+        columns = {"games": games, **match_columns(tally)}
         if self._solver and self._probabilities:
             probabilities = fetch(self._probabilities(self._players, hyperparameters, carry))
             columns |= exact_columns(self._solver, probabilities)
         if self._has_nans:
-            columns[FORFEITS] = np.round(totals[2]).astype(int)
+            columns[FORFEITS] = tally.forfeits
             columns[DIVERGED] = fetch(self._has_nans(self._players, hyperparameters, carry))
         return columns | fetch(carry[1])
 
@@ -161,9 +169,7 @@ class Program:
             self._players, *self.placement.shapes((hyperparameters, carry)), *examples
         )
         compiled = lowered.compile(_LOOPS_ON_THE_GPU if jax.default_backend() == "gpu" else None)
-        sizes: Any = compiled.memory_analysis()
-        results = sizes.output_size_in_bytes - sizes.alias_size_in_bytes
-        self._step_bytes.append(sizes.argument_size_in_bytes + sizes.temp_size_in_bytes + results)
+        self._step_bytes.append(planned_bytes(compiled))
         return compiled
 
 

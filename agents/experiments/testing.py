@@ -1,10 +1,13 @@
 """The columns of `metrics.csv` that judge the players, for many members at once."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from jaxgames.agents.storage.adapters import FINISHED
 from jaxgames.core import Game
 from jaxgames.core.solvers import StrategySolver
-from jaxgames.evaluation.intervals import mean_interval
+from jaxgames.evaluation.tally import Tally
 
 Columns = dict[str, np.ndarray]
 """Each has a value for each member."""
@@ -12,19 +15,15 @@ Columns = dict[str, np.ndarray]
 _GRADED_AT_ONCE = 128
 
 
-def match_columns(totals: np.ndarray, games: int) -> Columns:
-    """From the totals of a `Schedule`."""
-    wins, losses, _, returns, squares = totals
-    means = returns / games
-    low, high = np.array(
-        [
-            mean_interval(mean, square - mean**2, games)
-            for mean, square in zip(means, squares / games, strict=True)
-        ]
-    ).T
-    draws = np.abs(np.round(games - wins - losses))
-    shares = {"win": wins / games, "draw": draws / games, "loss": losses / games}
-    return shares | {"mean_return": means, "return_low": low, "return_high": high}
+def match_columns(tally: Tally) -> Columns:
+    shares = {"win": tally.win.value, "draw": tally.draw.value, "loss": tally.loss.value}
+    low, high = tally.return_interval
+    return shares | {"mean_return": tally.paid.value, "return_low": low, "return_high": high}
+
+
+def as_played(columns: Mapping[str, np.ndarray]) -> Columns:
+    """With the games that were really finished. Checkpoints count the updates times `batch_size`."""
+    return {**columns, "games": columns.get(FINISHED, columns["games"]).astype(int)}
 
 
 def exact_solver(game: Game) -> StrategySolver | None:

@@ -18,7 +18,7 @@ from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, OptimizerState
 from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network
 from jaxgames.agents.models.modules import network_setting
-from jaxgames.agents.optimizers import at_rate, idle_rates, optimizer_setting
+from jaxgames.agents.optimizers import idle_rates, optimizer_setting, scheduled
 from jaxgames.agents.registry import register_learner
 from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.search.mcts import MctsPolicy
@@ -82,7 +82,6 @@ class _Examples(NamedTuple):
     size_key="units",
     idle=_idle,
     renamed_fields={"moments": "opt_state"},
-    format_version=2,
     shards=True,
 )
 class AlphaZero(struct.PyTreeNode):
@@ -153,7 +152,7 @@ class AlphaZero(struct.PyTreeNode):
             raise InputError(
                 f"alpha_zero needs a network that returns {self.game.num_actions} logits and a value"
             )
-        return OptimizerState(params, jnp.int32(0), self._optimizer(jnp.float32(0)).init(params), variables)
+        return OptimizerState(params, jnp.int32(0), self._optimizer(jnp.int32(0)).init(params), variables)
 
     def policy(self, state: OptimizerState) -> MctsPolicy:
         """Makes the player that searches with the network, without Gumbel noise.
@@ -181,7 +180,6 @@ class AlphaZero(struct.PyTreeNode):
         play_key, sample_key = jax.random.split(key)
         examples = self._play(self.policy(state), play_key)
         live_so_far = jnp.cumsum(~examples.states.terminated, dtype=jnp.int32)
-        rate = linear_decay(self.learning_rate, state.games, self.decay_games)
 
         def gradient_step(state: OptimizerState, key: jax.Array) -> tuple[OptimizerState, jax.Array]:
             index_key, symmetry_key = jax.random.split(key)
@@ -193,7 +191,7 @@ class AlphaZero(struct.PyTreeNode):
             minibatch = jax.vmap(self._image)(minibatch, jax.random.randint(symmetry_key, shape, 0, images))
             with_gradient = jax.value_and_grad(self._loss, has_aux=True)
             (loss, variables), gradients = with_gradient(state.params, state.variables, minibatch, key)
-            updates, opt_state = self._optimizer(rate).update(gradients, state.opt_state, state.params)
+            updates, opt_state = self._optimizer(state.games).update(gradients, state.opt_state, state.params)
             params = optax.apply_updates(state.params, updates)
             return state.replace(params=params, opt_state=opt_state, variables=variables), loss
 
@@ -232,9 +230,10 @@ class AlphaZero(struct.PyTreeNode):
         results = jax.vmap(jax.vmap(self.game.final_value), (None, 0))(final, states.current_player)
         return jax.tree.map(lambda x: lax.collapse(x, 0, 2), _Examples(states, policies, jnp.sign(results)))
 
-    def _optimizer(self, rate: jax.Array) -> optax.GradientTransformation:
+    def _optimizer(self, games: jax.Array) -> optax.GradientTransformation:
         if self.optimizer is not None:
-            return at_rate(self.optimizer, rate)
+            return scheduled(self.optimizer, self.learning_rate, games, self.decay_games)
+        rate = linear_decay(self.learning_rate, games, self.decay_games)
 
         def update(gradients: Any, opt_state: Any, params: Any = None) -> tuple[Any, Any]:
             """As `optax.adam`, whose state has one more level than saved runs have."""

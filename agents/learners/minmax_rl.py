@@ -19,7 +19,7 @@ from jaxgames.agents.learner import Metrics, NetworkState, OptimizerState
 from jaxgames.agents.models.applying import apply_in_training, init_network
 from jaxgames.agents.models.modules import NETWORK_OPTIONS, NETWORKS, make_network, network_keys
 from jaxgames.agents.models.networks import MLP, NGNet
-from jaxgames.agents.optimizers import at_rate, idle_rates, optimizer_setting
+from jaxgames.agents.optimizers import idle_rates, optimizer_setting, scheduled
 from jaxgames.agents.registry import register_learner
 from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.search.lookahead import leaf_value
@@ -106,6 +106,7 @@ def _idle(learner: Any) -> dict[str, str]:
     first_keys=("scheme", "update_rule"),
     size_key="units",
     idle=_idle,
+    old_defaults=lambda config: {"search_plies": 1} if config.update_rule == "td" else {},
     shards=True,
 )
 class MinMaxRL(struct.PyTreeNode):
@@ -181,8 +182,7 @@ class MinMaxRL(struct.PyTreeNode):
     )
     search_plies: int | None = setting(
         None,
-        "The search depth of training. By default it is 2 for `mmrl`, and 1 for `td`, which learns far "
-        "better with 2.",
+        "The search depth of training, by default 2.",
         optional(one_of(Literal[1, 2])),
         static=True,
     )
@@ -226,7 +226,8 @@ class MinMaxRL(struct.PyTreeNode):
         """
         plies = self._training_plies if self.plies is None else self.plies
         values = [self._value(state, seat) for seat in range(self._num_networks)]
-        players = tuple(MinMaxPolicy(self.game, value, 0.0, plies) for value in values)
+        seat = self.seat if self.scheme == "rl2" else None
+        players = tuple(MinMaxPolicy(self.game, value, 0.0, plies, seat) for value in values)
         return PolicyPerSeat(self.game, players) if len(players) > 1 else players[0]
 
     def update(self, state: NetworkState, key: jax.Array) -> tuple[NetworkState, Metrics]:
@@ -337,7 +338,7 @@ class MinMaxRL(struct.PyTreeNode):
 
     def _optimiser(self, games: jax.Array) -> optax.GradientTransformation:
         if self.optimizer is not None:
-            return at_rate(self.optimizer, linear_decay(self.learning_rate, games, self.decay_games))
+            return scheduled(self.optimizer, self.learning_rate, games, self.decay_games)
         rates = {"output": self.learning_rate, "hidden": self.hidden_learning_rate}
         return optax.partition(
             {layer: optax.sgd(linear_decay(rate, games, self.decay_games)) for layer, rate in rates.items()},
@@ -355,4 +356,4 @@ class MinMaxRL(struct.PyTreeNode):
 
     @property
     def _training_plies(self) -> int:
-        return self.search_plies or (2 if self.update_rule == "mmrl" else 1)
+        return self.search_plies or 2

@@ -23,9 +23,8 @@ from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy, Outp
 from jaxgames.agents.models.dense import Dense
 from jaxgames.agents.models.modules import network_setting
 from jaxgames.agents.opponents import Tables, refreshed
-from jaxgames.agents.optimizers import at_rate, idle_rates, optimizer_setting
+from jaxgames.agents.optimizers import idle_rates, optimizer_setting, scheduled
 from jaxgames.agents.registry import POLICY
-from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.self_play import random_opening
 from jaxgames.agents.settings import (
     FLAG,
@@ -105,7 +104,6 @@ REGISTRATION: dict[str, Any] = {
     "size_key": "rollout_steps",
     "idle": _idle,
     "parts": lambda state: {POLICY: OptimizerState(state.params, state.games, None, state.variables)},
-    "format_version": 3,
     "shards": True,
 }
 
@@ -119,8 +117,8 @@ class OnPolicyLearner(struct.PyTreeNode):
     batch_size: int = setting(256, "Environments that play in parallel.", count(2**20), static=True)
     rollout_steps: int | None = setting(
         None,
-        "Steps of each environment in an update. By default it is the game's `typical_steps`, so that an "
-        "update plays about `batch_size` games.",
+        "Steps of each environment in an update. By default it is the game's `typical_steps`. An update "
+        "counts as `batch_size` of the run's `games`, however many it finishes.",
         optional(count(MAX_STEPS)),
         static=True,
     )
@@ -208,7 +206,7 @@ class OnPolicyLearner(struct.PyTreeNode):
         return OnPolicyState(
             params,
             jnp.int32(0),
-            self._optimizer(jnp.float32(0)).init(params),
+            self._optimizer(jnp.int32(0)).init(params),
             variables,
             environments=jax.tree.map(lambda x: jnp.asarray(x, x.dtype), self._new_games(games_key)),
             totals=Totals(*(jnp.int32(0) for _ in Totals._fields)),
@@ -229,7 +227,11 @@ class OnPolicyLearner(struct.PyTreeNode):
         mixes = self.game.num_players > 1 and not self.game.has_perfect_information
         kind = QNetworkPolicy if self._values_actions else NetworkPolicy
         temperature = float(mixes) if self.temperature is None else self.temperature
-        return kind(self.game, self._actor, (state.params, getattr(state, "variables", None)), temperature)
+        seat = (
+            self.seat if self.opponent_share + self.pool_share >= 1 else None
+        )  # Self-play takes every seat.
+        weights = state.params, getattr(state, "variables", None)
+        return kind(self.game, self._actor, weights, temperature, seat)
 
     def update(self, state: OnPolicyState, key: jax.Array) -> tuple[OnPolicyState, Metrics]:
         """Plays `rollout_steps` steps in each of `batch_size` environments, and learns from its own steps.
@@ -316,7 +318,7 @@ class OnPolicyLearner(struct.PyTreeNode):
     def _fit(
         self, state: OnPolicyState, samples: Samples, order: jax.Array, key: jax.Array
     ) -> tuple[OnPolicyState, Metrics]:
-        optimizer = self._optimizer(linear_decay(self.learning_rate, state.games, self.decay_games))
+        optimizer = self._optimizer(state.games)
 
         def loss(params: Any, variables: Any, batch: Samples, key: jax.Array) -> tuple[jax.Array, Any]:
             outputs, variables = self._actor.in_training((params, variables), batch.states, key)
@@ -344,8 +346,9 @@ class OnPolicyLearner(struct.PyTreeNode):
             jax.random.split(key, self.batch_size)
         )
 
-    def _optimizer(self, rate: jax.Array) -> optax.GradientTransformation:
-        optimizer = at_rate(optax.adam if self.optimizer is None else self.optimizer, rate)
+    def _optimizer(self, games: jax.Array) -> optax.GradientTransformation:
+        chosen = optax.adam if self.optimizer is None else self.optimizer
+        optimizer = scheduled(chosen, self.learning_rate, games, self.decay_games)
         return optax.chain(optax.clip_by_global_norm(self.max_gradient_norm), optimizer)
 
     def _check(self) -> None:

@@ -200,7 +200,7 @@ class TabularQ(struct.PyTreeNode):
         Returns:
             A policy with `action_values` and `action_probabilities`.
         """
-        return TablePolicy(self.game, state.table, self.features)
+        return TablePolicy(self.game, state.table, self.features, self.seat)
 
     def update(self, state: TabularState, key: jax.Array) -> tuple[TabularState, Metrics]:
         """Plays `batch_size` whole games in parallel, and learns from each of the learner's moves.

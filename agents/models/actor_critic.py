@@ -102,12 +102,14 @@ class NetworkPolicy(struct.PyTreeNode, eq=False):
         game: The game that it plays.
         weights: The network's parameters and its other variables.
         temperature: At 1 it samples the policy as it was learnt. At 0 it plays the likeliest action.
+        trained_seat: The one seat that it has learnt, if any, where matches and grades then measure it.
     """
 
     game: Game = struct.field(pytree_node=False)
     actor: ActorCritic = struct.field(pytree_node=False)
     weights: Weights
     temperature: chex.Numeric
+    trained_seat: int | None = struct.field(pytree_node=False, default=None)
 
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
         return sample_action(self.action_probabilities(state), bits.random_word(key))

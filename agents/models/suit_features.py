@@ -76,7 +76,7 @@ def suit_inputs(game: TrickGame, state: CardState) -> SuitInputs:
     table = [_trick(game, state, to_beat), _standing(game, state), _pre_play(game, state)]
     highest = JOKER_HEIGHT if game.has_joker else RANKS - 1 + 2 * game.has_bowers
     return SuitInputs(
-        _joined(*table, *([] if isinstance(game, ThesisGame) else [_aims(game, state)])),
+        joined(*table, *([] if isinstance(game, ThesisGame) else [_aims(game, state)])),
         own,
         at_others,
         jnp.where(can_win, ~u32(0) << least_winner, u32(0)),
@@ -154,7 +154,7 @@ def card_features(inputs: SuitInputs) -> list[jax.Array]:
 
 def _trick(game: TrickGame, state: CardState, to_beat: jax.Array) -> jax.Array:
     held, places = jnp.float32(state.hand(state.mover).size()), np.arange(game.num_players, dtype=np.int32)
-    return _joined(
+    return joined(
         state.on_table == places,
         state.phase == np.arange(_PHASES, dtype=np.int32),
         state.places_after(state.current_player, state.dealer) == places,
@@ -177,7 +177,7 @@ def _standing(game: TrickGame, state: CardState) -> jax.Array:
         np.array([[0, 1, 2, 4]], np.int32),
     )
     is_near = game.has_enough_points(points + tricks + more) | game.has_enough_tricks(tricks + more)
-    return _joined(
+    return joined(
         jnp.float32(tricks) * 2 / game.hand_size,
         target > np.arange(6, dtype=np.int32)[None],
         target - tricks > np.arange(3, dtype=np.int32)[None],
@@ -192,7 +192,7 @@ def _aims(game: TrickGame, state: CardState) -> jax.Array:
     seats = state.seat_after(state.mover, np.arange(game.num_players, dtype=np.int32))
     needs = jnp.broadcast_to(game.target(state, seats), seats.shape) - state.team_tricks(seats)
     hand = state.hand(state.mover)
-    return _joined(
+    return joined(
         needs < 0,
         jnp.clip(needs / jnp.maximum(hand.size(), 1), -1, 1.5),
         jnp.clip((jnp.maximum(needs, 0).sum() - hand.size()) / 3, -2, 2),
@@ -205,7 +205,7 @@ def _aims(game: TrickGame, state: CardState) -> jax.Array:
 def _pre_play(game: TrickGame, state: CardState) -> jax.Array:
     """The choices before the first trick, without sets of cards. Each rule set gives it the same size."""
     parts = game.pre_play.observe(state, state.current_player) if game.pre_play else []
-    counts = _joined(np.zeros(0), *(part for part in parts if jnp.size(part) != game.num_cards))
+    counts = joined(np.zeros(0), *(part for part in parts if jnp.size(part) != game.num_cards))
     return jnp.pad(counts * 3 / (2 + counts), (0, max(_PRE_PLAY_FEATURES - len(counts), 0)))
 
 
@@ -213,5 +213,5 @@ def _count(words: jax.Array) -> jax.Array:
     return lax.population_count(words).astype(jnp.float32)
 
 
-def _joined(*parts: Any) -> jax.Array:
+def joined(*parts: Any) -> jax.Array:
     return jnp.concatenate([jnp.atleast_1d(jnp.asarray(part, jnp.float32)) for part in parts], axis=-1)

@@ -78,14 +78,14 @@ def _register_card_players(name: str, deals: int, trust: float) -> None:
     _register(name, {"mlp": mlp, "pimc": pimc, "ppo": _card_network("ppo"), "best": best})
 
 
-def _register_network_that_bids(name: str, best: str) -> None:
-    """The network is for the game's usual options. With any others, `best` is `basic`."""
+def _has_usual_cards(game: Any) -> bool:
+    return _is_usual(dataclasses.replace(game, history=False))
 
-    def is_usual(game: Any) -> bool:
-        return _is_usual(dataclasses.replace(game, history=False))
 
-    _register(name, {"ppo": _card_network("ppo")}, is_usual)
-    _register(name, {"best": lambda game: (_card_network(best) if is_usual(game) else BasicPolicy)(game)})
+def _best_at_oh_hell(game: Any) -> Policy:
+    """Its weights suit every option."""
+    policy = _network("oh_hell_any")(type(game)())
+    return policy.replace(game=game, actor=dataclasses.replace(policy.actor, game=game))
 
 
 def _register(game: str | None, makers: dict[str, Maker], suits: Any = None) -> None:
@@ -124,8 +124,9 @@ _register("othello", _OTHELLO, _is_usual)
 _register("othello", {"best": _best_on_a_board("othello_patterns", 700_000, solve_from=44, budget=4_000_000)})
 _register_card_players("euchre", deals=64, trust=0.2)
 _register_card_players("sergeant_major", deals=32, trust=1.0)
-_register_network_that_bids("oh_hell", best="ppo")
-_register_network_that_bids("five_hundred", best="mixed")
+_register("oh_hell", {"ppo": _card_network("ppo")}, _has_usual_cards)
+_register("oh_hell", {"best": _best_at_oh_hell})
+_register("five_hundred", {"ppo": _card_network("ppo"), "best": _card_network("mixed")})
 
 PLAYER_FILES: dict[str, tuple[str, Callable[[Path, Any], Policy]]] = {"blackjack": ("Rules.txt", read_rules)}
 """A file format for players that is one game's alone: its usual name, and its reader."""

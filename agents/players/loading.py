@@ -82,24 +82,56 @@ def load(player: str | os.PathLike[str], game: Game | str) -> Player | OptimalPo
 
     Args:
         player: one of `available_players(game)`, a weights file or snapshot, a Blackjack `Rules.txt`, or the
-            folder of a run, of a sweep's member or of a checkpoint. A name comes before a folder of the same
-            name, so write `./random` for such a folder.
-        game: the game that it is to play, or its name.
+            folder of a run, of a sweep's member or of a checkpoint. A name that is also a run's folder is
+            refused, so write `./ntuple` for such a run.
+        game: the game that it is to play. Given only the game's name, a trained player keeps the rules and
+            options of its training.
 
     Returns:
         A policy, `policy(state, key) -> action`. It is a pytree, so it can be an argument of `jax.jit`.
         A player that has values, such as a table or a network, also has `action_values(state)`.
 
     Raises:
-        InputError: if there is no such player, its file is damaged, or it is for another game.
+        InputError: if there is no such player, its file is damaged, it is for another game, or the name is
+            ambiguous.
     """
-    return cast(Player, _load(player, as_game(game)))
+    if isinstance(game, str):
+        game = variant_of(player, game) or as_game(game)
+    return cast(Player, _load(player, game))
+
+
+def load_named(name: str, game: Game) -> Policy:
+    """One of `available_players(game)`, whatever folders there are."""
+    return as_pytree(makers_for(game)[name](game), game)
+
+
+def variant_of(player: str | os.PathLike[str], game_name: str) -> Game | None:
+    """The game that a run or its file trained on, if it has this name."""
+    if not (player and Path(player).exists()) or player in available_players(game_name):
+        return None
+    from jaxgames.agents.storage import players  # Slow to import, and most players have no file.
+
+    trained_on = players.trained_game(Path(player)) if players.is_saved(Path(player)) else None
+    return trained_on if trained_on and trained_on.name == game_name else None
+
+
+def refuse_if_also_a_run(name: str) -> None:
+    if not Path(name).is_dir():
+        return
+    from jaxgames.agents.storage.runs import MANIFEST
+
+    if Path(name, MANIFEST).exists():
+        raise InputError(
+            f"{name} is both a player's name and a run in this folder; write ./{name} for the run, or rename "
+            "it to use the player"
+        )
 
 
 def _load(player: str | os.PathLike[str], game: Game) -> Policy:
     makers, path = makers_for(game), Path(player)
     if isinstance(player, str) and player in makers:
-        return as_pytree(makers[player](game), game)
+        refuse_if_also_a_run(player)
+        return load_named(player, game)
     from jaxgames.agents.storage import players  # Slow to import, and most players have no file.
 
     if player and players.is_saved(path):

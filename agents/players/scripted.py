@@ -13,6 +13,8 @@ from jaxgames.core import Game
 class RandomPolicy(struct.PyTreeNode):
     """Plays any legal action, each as likely as the next."""
 
+    is_random = True
+
     game: Game = struct.field(pytree_node=False)
 
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:

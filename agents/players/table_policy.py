@@ -28,6 +28,7 @@ class TablePolicy(struct.PyTreeNode, eq=False):
     game: Game = struct.field(pytree_node=False)
     table: QTable
     features: Features = struct.field(pytree_node=False)
+    trained_seat: int | None = struct.field(pytree_node=False, default=None)
 
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
         return bits.sample_mask(self._best(state), key)

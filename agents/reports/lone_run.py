@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxgames.agents.experiments.logs import read_metrics
 from jaxgames.agents.experiments.progress import logged_history
+from jaxgames.agents.experiments.testing import as_played
 from jaxgames.agents.reports import figures
 from jaxgames.agents.reports.blackjack_chart import write_strategy
 from jaxgames.agents.storage import reopening, runs, weights
@@ -27,7 +28,7 @@ def write(folder: Path, config: RunConfig, state: Any) -> None:
 
 def metrics_of(folder: Path, config: RunConfig) -> Mapping[str, np.ndarray]:
     """A member of a sweep has no checkpoint, and an early one has no metrics."""
-    return logged_history(folder / runs.CHECKPOINTS) or read_metrics(folder, config)
+    return as_played(logged_history(folder / runs.CHECKPOINTS) or read_metrics(folder, config))
 
 
 def _draw_learning_curve(path: Path, config: RunConfig, column: Mapping[str, np.ndarray]) -> None:

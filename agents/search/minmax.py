@@ -81,12 +81,14 @@ class MinMaxPolicy(struct.PyTreeNode):
             one has its `game.final_value`.
         noise: The standard deviation of the Gaussian noise on each leaf's value.
         plies: 2 for the value after the best next move, or 1 for the value right after the action.
+        trained_seat: The one seat that it has learnt, if any, where matches and grades then measure it.
     """
 
     game: Game = struct.field(pytree_node=False)
     value: Value
     noise: chex.Numeric = 0.0
     plies: int = struct.field(pytree_node=False, default=2)
+    trained_seat: int | None = struct.field(pytree_node=False, default=None)
 
     def __post_init__(self) -> None:
         hold_as_pytree(self, "value")

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 
+from jaxgames._internal.structs import with_keys_like, without_keys
 from jaxgames.agents.learner import Metrics
 from jaxgames.agents.storage.checkpoints import by_name
 from jaxgames.core import Game
@@ -26,6 +27,8 @@ RUN_COLUMNS = (
 )
 DIVERGED, FORFEITS = "diverged", "forfeits"
 """Further columns, for a learner that is not ours."""
+FINISHED = "finished_games"
+"""The metric of a learner whose update does not play just `batch_size` games."""
 _log = logging.getLogger(__name__)
 
 
@@ -57,13 +60,7 @@ class FlatLearner(_Wrapper):
     def unflattened(self, arrays: Mapping[str, jax.Array]) -> Any:
         """The structure comes from a new state, since its functions may close over traced rates."""
         new = self.learner.init(jax.random.key(0))
-        leaves = [
-            jax.random.wrap_key_data(arrays[name], impl=jax.random.key_impl(x))
-            if _is_key(x)
-            else arrays[name]
-            for name, x in by_name(new).items()
-        ]
-        return jax.tree.unflatten(jax.tree.structure(new), leaves)
+        return with_keys_like([arrays[name] for name in by_name(new)], new)
 
 
 class _FlatPolicy(struct.PyTreeNode, eq=False):
@@ -75,6 +72,10 @@ class _FlatPolicy(struct.PyTreeNode, eq=False):
     @property
     def game(self) -> Game:
         return self.flat.game
+
+    @property
+    def trained_seat(self) -> int | None:
+        return getattr(self.flat.learner, "seat", None)
 
     @jax.jit
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
@@ -127,9 +128,7 @@ class WarmStart(_Wrapper):
 
 def flattened(state: Any) -> dict[str, jax.Array]:
     """No array is weakly typed, as none is that a file gives back."""
-    leaves = {
-        name: jax.random.key_data(x) if _is_key(x) else jnp.asarray(x) for name, x in by_name(state).items()
-    }
+    leaves = {name: jnp.asarray(x) for name, x in by_name(without_keys(state)).items()}
     return {name: jnp.asarray(x, x.dtype) for name, x in leaves.items()}
 
 
@@ -147,14 +146,11 @@ def _is_parameter(name: str) -> bool:
     return any(part.endswith("params") for part in name.split("."))
 
 
-def _is_key(leaf: Any) -> bool:
-    return hasattr(leaf, "dtype") and jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
-
-
 def _column(name: str, metric: Any) -> tuple[str, jax.Array]:
     metric = jnp.asarray(metric)
     if metric.shape:
         raise InputError(f"the metric {name} must be a scalar, and has the shape {list(metric.shape)}")
     is_taken = name.lower() in (*RUN_COLUMNS, DIVERGED, FORFEITS, "seed", "folder")
     kind = jnp.int32 if jnp.issubdtype(metric.dtype, jnp.integer) else jnp.float32
+    is_taken |= name == FINISHED and kind == jnp.float32  # A mean is no count of games.
     return f"training_{name}" if is_taken else name, metric.astype(kind)

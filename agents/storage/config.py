@@ -18,17 +18,6 @@ from jaxgames.errors import InputError, unknown
 from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
 
 MAX_EVALUATIONS = 10_000
-_KEYS_OF_FORMAT_3 = (
-    "snapshots",
-    "shard",
-    "extensions",
-    "network_options",
-    "optimizer",
-    "linear",
-    "search_plies",
-    "solve_from",
-    "random_plies",
-)
 
 
 class RunConfig(pydantic.BaseModel):
@@ -42,7 +31,8 @@ class RunConfig(pydantic.BaseModel):
     games: Count = Field(
         1_000_000,
         le=MAX_GAMES,
-        description=f"Training games, up to {MAX_GAMES:,}. Rounded up to whole batches.",
+        description=f"Training games, up to {MAX_GAMES:,}. Rounded up to whole batches. `ppo` and `klent` "
+        "[count updates](self_play.md#the-two-learners), and report the games that they finish.",
     )
     batch_size: int  # Each learner gives its default and its limits.
     opponent: str = Field(
@@ -59,6 +49,12 @@ class RunConfig(pydantic.BaseModel):
         description=f"Test matches, evenly spaced, up to {MAX_EVALUATIONS:,}. They do not affect learning.",
     )
     evaluation_games: Count = Field(4000, le=MAX_GAMES, description="Games in each test match.")
+    evaluation_opening: int | None = Field(
+        None,
+        ge=0,
+        description="The [random plies](commands.md#random-openings) that open each test game. By default "
+        "they are those of `evaluate`.",
+    )
     game_options: dict[str, Annotated[Any, AnyCase]] = Field(
         {}, description="A table of keywords for `jaxgames.make`, such as `rules`."
     )
@@ -87,13 +83,12 @@ class RunConfig(pydantic.BaseModel):
     def fixed_seat(self) -> int | None:
         return None if self.seat == "all" else self.seat
 
-    @property
-    def format_version(self) -> int:
-        """The oldest format that has all of its keys."""
-        # A key that was added later is unset by default. One of the same name that has a default is older.
-        added = {key for key, field in type(self).model_fields.items() if field.default is None}
-        later_keys = any(getattr(self, key) is not None for key in added.intersection(_KEYS_OF_FORMAT_3))
-        return 3 if later_keys or isinstance(self.start_from, str) else self.spec.format_version
+    def as_before_format_4(self) -> "RunConfig":
+        """With the values that its unset keys had then, so that an old run plays and goes on as it was."""
+        old = dict(self.spec.old_defaults(self)) | (
+            {} if self.opponent == "random" else {"evaluation_opening": 0}
+        )
+        return self.model_copy(update={key: x for key, x in old.items() if getattr(self, key) is None})
 
     @property
     def update_ranges(self) -> list[range]:

@@ -89,7 +89,9 @@ def read(path: Path) -> Saved:
 
 def _warn_if_unfinished(folder: Path, games: int, config: RunConfig) -> None:
     if games < config.total_games:
-        _log.warning("the player of %s has had only %s games of its training", folder, f"{games:,}")
+        _log.warning(
+            "the player of %s has had only %d%% of its training", folder, 100 * games // config.total_games
+        )
 
 
 def _run_of(path: Path) -> Path:

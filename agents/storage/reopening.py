@@ -7,8 +7,9 @@ from jaxgames.agents.storage.config import RunConfig
 from jaxgames.core import Game
 from jaxgames.errors import InputError
 
-FORMAT_VERSIONS = (1, 2, 3)
-"""Those that can be read. 2 saves the optimiser's state as `opt_state`, and 3 has more config keys."""
+FORMAT_VERSIONS = (1, 2, 3, 4)
+"""The last is written. 2 saves the optimiser's state as `opt_state`, 3 has more config keys, and in 4 some
+unset keys mean something else."""
 
 
 def check_version(source: str, found: object) -> None:
@@ -17,6 +18,11 @@ def check_version(source: str, found: object) -> None:
             f"{source} has format version {found}, and this jaxgames reads up to version "
             f"{FORMAT_VERSIONS[-1]}; upgrade jaxgames"
         )
+
+
+def as_saved(config: RunConfig, version: object) -> RunConfig:
+    """The config that means today what this one meant in its format."""
+    return config.as_before_format_4() if int(str(version)) < 4 else config
 
 
 def bare_learner(config: RunConfig) -> Any:

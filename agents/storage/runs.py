@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,20 +24,18 @@ SWEEP, MEMBERS, SUMMARY = "sweep.json", "members", "summary.csv"
 
 def start(folder: Path, config: RunConfig) -> None:
     write_config(folder / CONFIG, config)
-    write_manifest(folder, [config])
+    write_manifest(folder)
 
 
-def write_manifest(folder: Path, configs: Iterable[RunConfig]) -> None:
+def write_manifest(folder: Path) -> None:
     """Written after the config, so a folder that has a manifest has its config too."""
-    version = max(config.format_version for config in configs)
+    version = reopening.FORMAT_VERSIONS[-1]
     manifest = {"format_version": version, "jaxgames": jaxgames.__version__, "jax": jax.__version__}
     write_whole(folder / MANIFEST, (json.dumps(manifest, indent=2) + "\n").encode())
 
 
-def raise_format(folder: Path, configs: Sequence[RunConfig]) -> None:
-    """A resumed run saves in today's format, which an older jaxgames should then refuse by its version."""
-    if any(int(_format_of(folder)) < config.format_version for config in configs):
-        write_manifest(folder, configs)
+def is_up_to_date(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() and str(format_of(folder)) == str(reopening.FORMAT_VERSIONS[-1])
 
 
 def saved_config(folder: Path) -> RunConfig:
@@ -46,7 +44,7 @@ def saved_config(folder: Path) -> RunConfig:
         member = min((folder / MEMBERS).rglob(MANIFEST), default=folder / MEMBERS / "seed_0" / MANIFEST)
         raise InputError(f"{folder} is a sweep; name one of its members, such as {member.parent}")
     with reporting_damage(folder):
-        return read_config(folder / CONFIG)
+        return reopening.as_saved(read_config(folder / CONFIG), format_of(folder))
 
 
 @contextlib.contextmanager
@@ -62,10 +60,10 @@ def reporting_damage(folder: Path) -> Iterator[None]:
 
 
 def check_format(folder: Path) -> None:
-    reopening.check_version(f"the run in {folder}", _format_of(folder))
+    reopening.check_version(f"the run in {folder}", format_of(folder))
 
 
-def _format_of(folder: Path) -> Any:
+def format_of(folder: Path) -> Any:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is not a training run: it has no {MANIFEST}")
     try:

@@ -32,9 +32,9 @@ def save(folder: Path, config: RunConfig, state: Any) -> None:
 
 def saved_config(path: Path) -> RunConfig:
     with _reporting_damage(path):
-        settings = json.loads(_metadata(path)["config"])
+        settings = json.loads((metadata := _metadata(path))["config"])
     try:
-        return validate(settings)
+        return reopening.as_saved(validate(settings), metadata["format_version"])
     except UnregisteredError as error:
         raise UnregisteredError(f"{path}: {error}") from None
 
@@ -75,7 +75,7 @@ def _checksum(arrays: dict[str, np.ndarray]) -> str:
 
 
 def write(path: Path, config: RunConfig, state: Any, **more: str) -> None:
-    version, settings = str(config.format_version), config.model_dump_json(exclude_none=True)
+    version, settings = str(reopening.FORMAT_VERSIONS[-1]), config.model_dump_json(exclude_none=True)
     metadata = {"format_version": version, "config": settings, **more}
     # safetensors writes an array's memory as it lies, whatever its strides.
     arrays = {name: np.asarray(leaf, order="C") for name, leaf in checkpoints.by_name(state).items()}

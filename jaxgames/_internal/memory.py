@@ -23,6 +23,13 @@ def free_on_device(processes_on_host: int = 1) -> float:
     return _free_on_host() / (jax.local_device_count() * processes_on_host)
 
 
+def planned_bytes(compiled: Any) -> int:
+    """The most that a compiled program holds at once, as XLA plans it."""
+    sizes = compiled.memory_analysis()
+    results = sizes.output_size_in_bytes - sizes.alias_size_in_bytes
+    return sizes.argument_size_in_bytes + sizes.temp_size_in_bytes + results
+
+
 def _free_on_host() -> float:
     """Docker and Slurm enforce their limits through control groups, which the system's own count ignores."""
     import psutil  # `import jaxgames` loads only JAX and numpy.

@@ -37,3 +37,19 @@ def _register_with_flax(cls: Any) -> None:
         ),
         override=True,
     )
+
+
+def without_keys(tree: Any) -> Any:
+    """With the data of each PRNG key in its place."""
+    return jax.tree.map(lambda x: jax.random.key_data(x) if _is_key(x) else x, tree)
+
+
+def with_keys_like(tree: Any, like: Any) -> Any:
+    """The opposite of `without_keys`. `like` has the structure and the types of the original."""
+    pairs = zip(jax.tree.leaves(tree), jax.tree.leaves(like), strict=True)
+    leaves = [jax.random.wrap_key_data(x, dtype=y.dtype) if _is_key(y) else x for x, y in pairs]
+    return jax.tree.unflatten(jax.tree.structure(like), leaves)
+
+
+def _is_key(leaf: Any) -> bool:
+    return hasattr(leaf, "dtype") and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)

@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -49,6 +49,7 @@ class Grade:
         gap: `optimal_return` less `mean_return`.
         mistakes: the policy's wrong choices, the costliest first. Their costs add up to `gap`.
         exact: False for a finite shoe, and for a stochastic policy without `action_probabilities`.
+        played: for a finite shoe, the `MatchResult` of play with that shoe, which `jaxgames.grade` adds.
     """
 
     win: float
@@ -59,6 +60,7 @@ class Grade:
     gap: float
     mistakes: tuple[Mistake, ...]
     exact: bool
+    played: Any = None
 
 
 def grade(game: BlackjackRules, policy: Policy) -> Grade:

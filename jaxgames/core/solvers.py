@@ -3,6 +3,7 @@
 import abc
 import dataclasses
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -49,6 +50,8 @@ class PositionSolver:
         stages: the depths of each stage of the game, for a grade's table.
         quick_depths: depths at which positions of random play are solved quickly.
         competent_depths: depths at which close positions can be solved, and are worth grading.
+        book_depths: further such depths, which only the book reaches.
+        grading_positions: a file of such positions with every move's score, on which players are graded.
         estimate: `estimate(state)`, a quick guess at the mover's result, from −1 to 1.
         with_book: makes a `solve` that reads an opening book, which it holds as the leaves of a pytree.
         cache_name: what its results are kept under on disk. With None they are not kept. A new name is needed
@@ -64,6 +67,8 @@ class PositionSolver:
     stages: Mapping[str, range] = dataclasses.field(default_factory=dict)
     quick_depths: range = range(0)
     competent_depths: range = range(0)
+    book_depths: range = range(0)
+    grading_positions: Path | None = None
     estimate: Callable[[Any], jax.Array] | None = None
     with_book: Callable[[], Callable[[Any, jax.Array], Solution]] | None = None
     cache_name: str | None = None

@@ -22,7 +22,7 @@ _GAMES, _PLAYOUTS, _NOISE, _OPENING_SHARE = 128, 24, 0.05, 8
 _CLOSE = (-0.5, 0.7)
 """A position is worth a solve if the mover's estimate, from −1 to 1, is within these."""
 _MOST_GAMES_IN_VAIN = 3000
-_SOURCE = "competent 1"
+_SOURCE = "competent 2"
 """Names the sets in the cache. Any change to how they are made needs a new name."""
 
 
@@ -57,7 +57,8 @@ def competent_positions(scorer: Scorer, key: jax.Array, count: int, show: Callab
 
 def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None]) -> Any:
     """A position is kept if one plausible move, drawn at random, throws away its win or its draw."""
-    depths = position_solver(scorer.game).competent_depths or [0]
+    solver = position_solver(scorer.game)
+    depths = [*(solver.book_depths if scorer.book else ()), *solver.competent_depths] or [0]
     wanted = Counter(itertools.islice(itertools.cycle(depths), count))
     found: list[Any] = []
     games, in_vain, seen = _games(scorer.game, key), 0, set()
@@ -71,9 +72,10 @@ def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None
             break
         states, actions, _ = stacked((picks * AT_ONCE)[:AT_ONCE])
         best, best_actions = scorer.solve(states, np.arange(AT_ONCE) < len(picks))
-        after = scorer.after(states, actions, (best >= 0) & (actions != best_actions))
-        for (state, _, depth), matters in zip(picks, np.sign(after) < np.sign(best), strict=False):
-            if matters and (name := b"".join(x.tobytes() for x in jax.tree.leaves(state))) not in seen:
+        after = scorer.after(states, actions, (best.exact >= 0) & (actions != best_actions))
+        matters, images = np.sign(after.exact) < np.sign(best.exact), _images(scorer.game, states)
+        for row, (state, _, depth) in enumerate(picks):
+            if matters[row] and (name := _name(take(images, row))) not in seen:
                 seen.add(name)
                 found.append(state)
                 in_vain = 0
@@ -83,9 +85,20 @@ def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None
     if not found:
         raise InputError(
             f"competent play of {scorer.game.name} gives no position in which the choice matters, and that "
-            "can be solved within the budget"
+            "can be solved within the budget; raise that, or choose the source random"
         )
     return stacked(found)
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _images(game: Game, states: Any) -> Any:
+    return jax.vmap(game.symmetries)(states)[0]
+
+
+def _name(images: Any) -> bytes:
+    """The same for a position and its mirror images."""
+    leaves = jax.tree.leaves(images)
+    return min(b"".join(leaf[image].tobytes() for leaf in leaves) for image in range(len(leaves[0])))
 
 
 def _games(game: Game, key: jax.Array) -> Iterator[_Game]:

@@ -1,60 +1,66 @@
-"""95% confidence intervals. scipy takes longer to import than a short match takes, so few of them use it."""
+"""95% confidence intervals. scipy is slow to import, so it is loaded on use."""
 
 import math
-from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 Interval = tuple[float, float]
-_Z = NormalDist().inv_cdf(0.975)
+
+
+def bounded_interval(mean: Any, variance: Any, samples: Any, least: Any = 0, most: Any = 1) -> Any:
+    """For the mean of samples that lie from `least` to `most`. Arrays give an array of each end.
+
+    Each end is a quantile of the Bayesian bootstrap, with one more sample at that extreme (Gaffke, 2005), so
+    that it allows for a result too rare to have been seen. We take the beta distribution of the same mean and
+    variance. For samples of 0 and 1 that is exactly the interval of Clopper and Pearson.
+    """
+    from scipy import special
+
+    span, samples = np.float64(most) - least, np.float64(samples)
+    spread = np.maximum(variance, 0) / span**2
+
+    def upper(share: np.ndarray) -> np.ndarray:
+        rest = (1 - share) * samples / (samples + 1)
+        padded = (spread + (1 - share) ** 2 / (samples + 1)) * samples / (samples + 1)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            size = rest * (1 - rest) * (samples + 2) / padded - 1
+            return np.where(share > 1 - 1e-12, 1, special.betaincinv(size * (1 - rest), size * rest, 0.975))
+
+    share = np.clip((mean - least) / span, 0, 1)
+    ends = np.array([most - span * upper(1 - share), least + span * upper(share)])
+    return tuple(ends.tolist() if ends.ndim == 1 else ends)
 
 
 def proportion_interval(successes: int, trials: int) -> Interval:
-    """Wilson's score interval."""
-    centre = successes + _Z**2 / 2
-    margin = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
-    low, high = (float(end / (trials + _Z**2)) for end in (centre - margin, centre + margin))
-    return low if successes else 0.0, high if successes < trials else 1.0
-
-
-def score_interval(points: float, games: int) -> Interval:
-    """Wilson's, with a draw as half a win. Draws make it a little too wide, but a clean sweep has a width."""
-    points = round(points, 3)
-    return proportion_interval(math.floor(points), games)[0], proportion_interval(math.ceil(points), games)[1]
+    return bounded_interval(share := successes / trials, share * (1 - share), trials)
 
 
 def mean_interval(mean: float, variance: float, samples: int) -> Interval:
     """Student's t interval, from the samples' own variance (divided by n, not n − 1)."""
+    from scipy import special
+
     if samples < 2:
         return -math.inf, math.inf
-    margin = _student_quantile(samples - 1) * math.sqrt(max(variance, 0) / (samples - 1))
+    margin = float(special.stdtrit(samples - 1, 0.975)) * math.sqrt(max(variance, 0) / (samples - 1))
     return mean - margin, mean + margin
 
 
-def _student_quantile(freedom: int) -> float:
-    """At 97.5%. From 30 degrees on, Fisher's series (Abramowitz and Stegun, 26.7.5) is within 10⁻⁷."""
-    if freedom < 30:
-        from scipy import special
-
-        return float(special.stdtrit(freedom, 0.975))
-    terms = {4: [1, 1], 96: [5, 16, 3], 384: [3, 19, 17, -15], 92160: [79, 776, 1482, -1920, -945]}
-    series = (np.polyval(x, _Z**2) / divisor / float(freedom) ** (len(x) - 1) for divisor, x in terms.items())
-    return float(_Z * (1 + sum(series)))
-
-
 def interquartile_mean(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Over the first axis: the mean of the middle half, and the ends of its percentile bootstrap interval.
+    """Over the first axis: the mean of the middle half (Agarwal and others, 2021), and its interval's ends.
 
-    As Agarwal and others (2021) advise for few runs. One run gives no interval, so its ends are NaN.
+    The interval is Student's, with the winsorised standard error of Tukey and McLaughlin. A few middle runs
+    often agree by chance, so it is never less than normal runs of the same spread would have. One run, or
+    runs that all agree, give no bound, and the ends are then NaN.
     """
-    from scipy import stats
+    from scipy import special
 
-    def middle(samples: np.ndarray, axis: int) -> np.ndarray:
-        return stats.trim_mean(samples, 0.25, axis=axis)
-
-    mean = middle(runs, 0)
-    if len(runs) < 2:
+    count, cut, ranked = len(runs), len(runs) // 4, np.sort(runs, axis=0)
+    kept, mean = count - 2 * cut, ranked[cut : count - cut].mean(axis=0)
+    if count < 2:
         return mean, mean * np.nan, mean * np.nan
-    batch = max(2**22 // runs.size, 1)
-    found = stats.bootstrap((runs,), middle, n_resamples=2000, batch=batch, method="percentile", rng=0)
-    return mean, found.confidence_interval.low, found.confidence_interval.high
+    winsorised = np.clip(ranked, ranked[cut], ranked[-cut - 1]).var(axis=0) * count / (kept * (kept - 1))
+    if_normal = ranked.var(axis=0) / (count - 1) * (1.1 if cut else 1)
+    margin = special.stdtrit(count - 1, 0.975) * np.sqrt(np.maximum(winsorised, if_normal))
+    margin = np.where(ranked[0] < ranked[-1], margin, np.nan)
+    return mean, mean - margin, mean + margin

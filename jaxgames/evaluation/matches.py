@@ -1,11 +1,9 @@
 """Many games between policies, and the result with its intervals."""
 
 import dataclasses
-import functools
-import itertools
-import operator
-from collections.abc import Callable, Sequence
-from typing import Any
+import logging
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 import jax
 import numpy as np
@@ -13,13 +11,16 @@ import numpy as np
 from jaxgames.core import Game, Policy, check_seat
 from jaxgames.episodes import Trajectory
 from jaxgames.errors import InputError, check_count
-from jaxgames.evaluation.intervals import Interval, mean_interval, proportion_interval
-from jaxgames.evaluation.pairing import PairedMean
+from jaxgames.evaluation.intervals import Interval
 from jaxgames.evaluation.schedule import Batch, Schedule
-from jaxgames.policies import as_pytree
+from jaxgames.evaluation.tally import Tally
+from jaxgames.evaluation.variety import with_epsilon
+from jaxgames.policies import as_pytree, trained_seat
 
 MAX_SEED = 2**32 - 1
 MAX_GAMES = 1_000_000_000
+Seat = int | Literal["all"] | None
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +28,8 @@ class MatchResult:
     """The result of a match, from the player's side.
 
     A positive return is a win, for each member of a team too, and a negative one is a loss. The card games
-    have no draws: a win that k teams or seats share counts as 1/k of a win, and the rest is lost.
+    have no draws: a win that k teams or seats share counts as 1/k of a win, and the rest is lost. The
+    intervals are over the openings or duplicate deals, if there are any, and otherwise over the games.
 
     Attributes:
         games: the number of games played.
@@ -36,10 +38,15 @@ class MatchResult:
         loss: the fraction that it lost.
         mean_return: its mean reward in a game.
         forfeits: the number of games that ended on an illegal action, by anyone.
-        win_interval: the 95% Wilson interval of `win`, as (low, high).
+        win_interval: the 95% interval of `win`, as (low, high).
         draw_interval: the same for `draw`.
         loss_interval: the same for `loss`.
-        return_interval: the 95% Student's t interval of `mean_return`.
+        return_interval: the same for `mean_return`.
+        score_interval: the same for `score`.
+        opening: the random plies that began each game.
+        seat: the player's seat, or None if it took each in turn.
+        distinct_games: how many of the games differed, where they repeat for want of an opening. Otherwise it
+            is None. It counts among the first 8,192 in each seat.
     """
 
     games: int
@@ -52,6 +59,10 @@ class MatchResult:
     draw_interval: Interval
     loss_interval: Interval
     return_interval: Interval
+    score_interval: Interval
+    opening: int
+    seat: int | None
+    distinct_games: int | None
 
     @property
     def score(self) -> float:
@@ -61,17 +72,15 @@ class MatchResult:
 
 @dataclasses.dataclass(frozen=True)
 class DuplicateResult(MatchResult):
-    """The result of a duplicate match. Its intervals are paired ones: Student's t, over the deals.
+    """The result of a duplicate match. Its intervals are over the deals.
 
     Attributes:
         deals: the number of different deals, each for a whole game.
-        score_interval: the 95% interval of `score`.
         equivalent_games: about how many games an ordinary match needs for as narrow an interval of `score`.
             It is None if every deal gave the same score.
     """
 
     deals: int
-    score_interval: Interval
     equivalent_games: int | None
 
 
@@ -81,8 +90,10 @@ def match(
     opponent: Policy | Sequence[Policy] | None,
     key: jax.Array,
     games: int = 1000,
-    seat: int | None = None,
+    seat: Seat = None,
     duplicate: bool = False,
+    opening: int | None = None,
+    epsilon: float = 0.0,
 ) -> MatchResult:
     """Plays a match. It compiles and batches by itself, so call it outside `jit`.
 
@@ -93,8 +104,12 @@ def match(
             order of play after the player, which seats its partner too. None is random play.
         key: a PRNG key. The same key plays the same games.
         games: how many games to play, up to a billion.
-        seat: the player's seat. With None, it takes each seat in an equal share of the games.
+        seat: the player's seat. With "all", it takes each seat in an equal share of the games. None is "all",
+            unless either side has trained in one seat only, which it then keeps.
         duplicate: whether the player meets the same deals in every seat, so that much of the luck cancels.
+        opening: the random plies that begin each game, in a game without chance. Each opening is played from
+            each of the player's seats. None is 4, or fewer in a short game, and 0 if one side is `random`.
+        epsilon: the share of its moves that every player makes at random.
 
     Returns:
         The player's wins, draws, losses and mean return, each with a 95% interval. A duplicate match gives a
@@ -104,41 +119,79 @@ def match(
         InputError: if a policy is for another game, the seat or a count is out of range, or one game needs
             more memory than is free. A duplicate match needs several seats, no `seat`, and two deals.
     """
-    check_count("games", games, MAX_GAMES)
-    check_seat(game, seat)
-    policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
-    schedule = Schedule(game, games, seat, len(policies), is_duplicate=duplicate).fitted(policies, key)
-    return _result(schedule, functools.partial(schedule.play, policies, key))
+    played = play_match(game, player, opponent, key, games, seat, duplicate, opening, epsilon)
+    warn_of_repeats(played.result)
+    return played.result
 
 
-def match_games(
+class Match(NamedTuple):
+    result: MatchResult
+    tally: Tally
+    games: Trajectory | None
+    seats: list[int]
+    """The player's, in each of the games that were kept."""
+
+
+def play_match(
     game: Game,
     player: Policy,
     opponent: Policy | Sequence[Policy] | None,
     key: jax.Array,
     games: int,
-    seat: int | None,
+    seat: Seat = None,
     duplicate: bool = False,
-) -> tuple[MatchResult, Trajectory, np.ndarray]:
-    """`match`, with its games and the player's seat in each."""
-    check_seat(game, seat)
+    opening: int | None = None,
+    epsilon: float = 0.0,
+    keeps_games: bool = False,
+) -> Match:
+    """`match`, with what ratings and records need of it."""
+    check_count("games", games, MAX_GAMES)
     policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
-    schedule, kept, seats = (
-        Schedule(game, games, seat, len(policies), is_kept=True, is_duplicate=duplicate).fitted(
-            policies, key
-        ),
-        [],
-        [],
+    seat = _seat_for(game, policies, seat, duplicate)
+    schedule = Schedule.between(
+        game, policies, games, seat, opening, keeps_games=keeps_games, is_duplicate=duplicate
     )
+    policies = [with_epsilon(game, policy, epsilon) for policy in policies]
+    schedule, kept = schedule.fitted(policies, key), {}
 
     def play(batch: Batch) -> Any:
-        trajectories, forfeited = jax.device_get(schedule.play(policies, key, batch))
-        kept.append(jax.tree.map(lambda leaf: leaf[: batch.games], trajectories))
-        seats.extend([batch.seat] * batch.games)
-        return trajectories.rewards.sum(axis=1), forfeited
+        played = jax.device_get(schedule.play(policies, key, batch))
+        if keeps_games:
+            kept[batch.seat, batch.first] = jax.tree.map(lambda leaf: leaf[: batch.games], played.games)
+        return played
 
-    result = _result(schedule, play)
-    return result, jax.tree.map(lambda *leaves: np.concatenate(leaves), *kept), np.array(seats)
+    result = _result(schedule, tally := schedule.tally(play))
+    if not keeps_games:
+        return Match(result, tally, None, [])
+    places = sorted(kept)
+    joined = jax.tree.map(lambda *leaves: np.concatenate(leaves), *(kept[place] for place in places))
+    return Match(result, tally, joined, [place[0] for place in places for _ in kept[place].actions])
+
+
+def repeats_text(distinct_games: int) -> str:
+    return (
+        f"with no random opening the games repeat: only {distinct_games:,} of them differ, so the result "
+        "is of those few, and not of the players' strength"
+    )
+
+
+def warn_of_repeats(result: MatchResult) -> None:
+    if result.distinct_games:
+        _log.warning("%s", repeats_text(result.distinct_games))
+
+
+def _seat_for(game: Game, policies: Sequence[Policy], asked: Seat, duplicate: bool) -> int | None:
+    """None is each in turn."""
+    if asked is not None:
+        check_seat(game, seat := None if asked == "all" else asked)
+        return seat
+    own, *others = map(trained_seat, policies)
+    wanted = {own, *(1 - seat for seat in others if seat is not None and game.num_players == 2)} - {None}
+    if len(wanted) == 1 and not duplicate:
+        return wanted.pop()
+    if wanted:
+        _log.warning("a player that trained in one seat plays every seat in this match")
+    return None
 
 
 def _opponents(game: Game, opponent: Policy | Sequence[Policy] | None) -> Sequence[Policy]:
@@ -151,51 +204,25 @@ def _opponents(game: Game, opponent: Policy | Sequence[Policy] | None) -> Sequen
     return opponent
 
 
-def _result(schedule: Schedule, play: Callable[[Batch], Any]) -> MatchResult:
-    if not schedule.is_duplicate:
-        return _summarise(schedule.games, *schedule.totals(play).tolist())
-    wins, draws, losses, scores, returns = means = [PairedMean() for _ in range(5)]
-    forfeits, first_deal = 0, operator.attrgetter("first")
-    for _, batches in itertools.groupby(sorted(schedule.batches(), key=first_deal), first_deal):
-        by_seat = []
-        for batch in batches:
-            paid, forfeited = (x[: batch.games] for x in jax.device_get(play(batch)))
-            won, lost = np.array(schedule.game._wins_and_losses(paid[:, batch.seat], forfeited), np.float64)
-            drawn = np.round(1 - won - lost)
-            by_seat.append((won, drawn, lost, won + drawn / 2, paid[:, batch.seat]))
-            forfeits += int(forfeited.sum())
-        for mean, figures in zip(means, zip(*by_seat, strict=True), strict=True):
-            mean.add(figures)
-    return DuplicateResult(
+def _result(schedule: Schedule, tally: Tally) -> MatchResult:
+    result = MatchResult(
         games=schedule.games,
-        win=wins.mean,
-        draw=draws.mean,
-        loss=losses.mean,
-        mean_return=returns.mean,
-        forfeits=forfeits,
-        win_interval=wins.share_interval,
-        draw_interval=draws.share_interval,
-        loss_interval=losses.share_interval,
-        return_interval=returns.interval,
-        deals=scores.deals,
-        score_interval=scores.share_interval,
-        equivalent_games=scores.equivalent_games,
+        win=float(tally.win.value),
+        draw=float(tally.draw.value),
+        loss=float(tally.loss.value),
+        mean_return=float(tally.paid.value),
+        forfeits=int(tally.forfeits),
+        win_interval=tally.win.interval(),
+        draw_interval=tally.draw.interval(),
+        loss_interval=tally.loss.interval(),
+        return_interval=tally.return_interval,
+        score_interval=tally.score.interval(),
+        opening=schedule.opening,
+        seat=schedule.seat,
+        distinct_games=tally.distinct_games,
     )
-
-
-def _summarise(
-    games: int, wins: float, losses: float, forfeits: float, total: float, squares: float
-) -> MatchResult:
-    draws, mean = round(games - wins - losses), total / games
-    return MatchResult(
-        games=games,
-        win=wins / games,
-        draw=draws / games,
-        loss=losses / games,
-        mean_return=mean,
-        forfeits=int(forfeits),
-        win_interval=proportion_interval(round(wins), games),
-        draw_interval=proportion_interval(draws, games),
-        loss_interval=proportion_interval(round(losses), games),
-        return_interval=mean_interval(mean, squares / games - mean**2, games),
+    if not schedule.is_duplicate:
+        return result
+    return DuplicateResult(
+        **vars(result), deals=tally.score.samples, equivalent_games=tally.score.equivalent_games
     )

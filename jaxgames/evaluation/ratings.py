@@ -1,7 +1,8 @@
-"""Round robins, and the ratings that they imply."""
+"""Round robins, with their ratings."""
 
 import dataclasses
 import itertools
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,20 +11,26 @@ import numpy as np
 
 from jaxgames.core import Game, Policy, num_teams
 from jaxgames.errors import InputError
-from jaxgames.evaluation.matches import MatchResult, match
-from jaxgames.evaluation.variety import checked_opening, varied
-from jaxgames.registry import as_game
+from jaxgames.evaluation.elo import Elo
+from jaxgames.evaluation.matches import play_match, warn_of_repeats
+from jaxgames.policies import game_for, trained_seat
 
-_RESAMPLES = 2000
+_log = logging.getLogger(__name__)
 
 
 class RoundRobin(NamedTuple):
     scores: np.ndarray
     """float[players, players]: the row's score against the column, which takes all the other teams."""
+    mean_returns: np.ndarray
+    """Likewise."""
     ratings: np.ndarray
     """float[players], on Elo's scale, with a mean of 0."""
     intervals: np.ndarray
-    """float[players, 2], at 95%."""
+    """float[players, 2], at 95%. An end is infinite where the results give no bound."""
+    lead_intervals: np.ndarray
+    """float[players − 1, 2]: likewise for each rating less the next, from the highest down."""
+    opening: int
+    """The most random plies that any match had."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,8 +40,8 @@ class Rating:
     Attributes:
         player: its name.
         rating: its rating on the Elo scale. The players' mean is 0.
-        low: the lower end of the rating's 95% interval.
-        high: the upper end.
+        low: the lower end of the rating's 95% interval, or −∞ if the results give no bound.
+        high: the upper end, or ∞. Where some players took every point from the rest, each rating lacks one.
         scores: by the name of each other player, its score against that one, with a draw as half a win. In a
             game of more than two seats, that player takes all the seats outside its team.
         mean_returns: likewise, its mean return. The rating counts wins only, whatever their size.
@@ -59,11 +66,11 @@ def round_robin(
     """Plays every player against every other and rates them, as `jaxgames evaluate --round-robin` does.
 
     Args:
-        game: a game of two or more seats, or its name.
+        game: a game of two or more seats, or its name, which stands for the players' own variant of it.
         players: at least two policies by their names, or in a list, where they are named "0", "1" and so on.
         key: a PRNG key. `jax.random.key(seed)` gives the figures of the command's `--seed`.
         games: the games of each match.
-        opening: the first plies that are played at random in Connect-4 and Othello, by default 4.
+        opening: the random plies that begin each game, as for `match`.
         epsilon: the share of its moves that every player makes at random.
 
     Returns:
@@ -72,40 +79,46 @@ def round_robin(
     Raises:
         InputError: if there are too few players or seats, or a count is out of range.
     """
-    game = as_game(game)
     named = dict(players) if isinstance(players, Mapping) else {str(n): x for n, x in enumerate(players)}
-    seated = [varied(game, x, epsilon, checked_opening(game, opening)) for x in named.values()]
-    results, names = _play_matches(game, seated, key, games), list(named)
-    scores, ratings, intervals = (x.tolist() for x in rate(results, len(names), num_teams(game)))
-    returns = {pair: result.mean_return for pair, result in results.items()}
-    returns = {(column, row): -x for (row, column), x in returns.items()} | returns
+    game = game_for(game, *named.values())
+    found, names = play_round_robin(game, [*named.values()], key, games, opening, epsilon), list(named)
+    scores, returns, ratings, intervals = (x.tolist() for x in found[:4])
 
     def rating(row: int) -> Rating:
         others = {name: column for column, name in enumerate(names) if column != row}
         own_scores = {name: scores[row][column] for name, column in others.items()}
-        own_returns = {name: returns[row, column] for name, column in others.items()}
+        own_returns = {name: returns[row][column] for name, column in others.items()}
         return Rating(names[row], ratings[row], intervals[row][0], intervals[row][1], own_scores, own_returns)
 
     return [*map(rating, range(len(names)))]
 
 
 def play_round_robin(
-    game: Game, players: Sequence[Policy], key: jax.Array, games: int, show: Callable[[], None] = lambda: None
+    game: Game,
+    players: Sequence[Policy],
+    key: jax.Array,
+    games: int,
+    opening: int | None = None,
+    epsilon: float = 0.0,
+    show: Callable[[], None] = lambda: None,
 ) -> RoundRobin:
     """A match for each of `pairings`, in each seat in turn. `show` is called after each."""
-    return rate(_play_matches(game, players, key, games, show), len(players), num_teams(game))
-
-
-def _play_matches(
-    game: Game, players: Sequence[Policy], key: jax.Array, games: int, show: Callable[[], None] = lambda: None
-) -> dict[tuple[int, int], MatchResult]:
-    results = {}
+    (scores, returns), tallies, longest = np.full((2, len(players), len(players)), np.nan), {}, 0
+    if any(trained_seat(player) is not None for player in players):
+        _log.warning("a player that trained in one seat plays every seat in a round robin")
     for number, (row, column) in enumerate(pairings(game, len(players))):
-        results[row, column] = match(
-            game, players[row], players[column], jax.random.fold_in(key, number), games
-        )
+        pair, match_key = (players[row], players[column]), jax.random.fold_in(key, number)
+        result, tally, *_ = play_match(game, *pair, match_key, games, "all", False, opening, epsilon)
+        warn_of_repeats(result)
+        tallies[row, column], longest = tally.score, max(longest, result.opening)
+        scores[row, column], returns[row, column] = result.score, result.mean_return
+        if num_teams(game) == 2:
+            scores[column, row], returns[column, row] = 1 - result.score, -result.mean_return
         show()
-    return results
+    elo, own = Elo(tallies, len(players), num_teams(game)), np.eye(len(players))
+    leads = -np.diff(own[np.argsort(-elo.ratings)], axis=0)
+    intervals = (np.array([*map(elo.interval, x)]) for x in (own - 1 / len(players), leads))
+    return RoundRobin(scores, returns, elo.ratings, next(intervals), next(intervals), longest)
 
 
 def pairings(game: Game, players: int) -> list[tuple[int, int]]:
@@ -116,37 +129,3 @@ def pairings(game: Game, players: int) -> list[tuple[int, int]]:
     return list(
         (itertools.combinations if num_teams(game) == 2 else itertools.permutations)(range(players), 2)
     )
-
-
-def rate(results: dict[tuple[int, int], MatchResult], players: int, teams: int) -> RoundRobin:
-    """Luce's model: a player wins in proportion to its strength among the teams at the table.
-
-    Each match gets one more game, shared evenly, so that a clean sweep has a finite rating. The intervals
-    come from drawing each match's results again.
-    """
-    rows, columns = np.array(list(results)).T
-    games = np.array([result.games for result in results.values()])
-    counts = np.array([(r.win, r.draw, r.loss) for r in results.values()]) * games[:, None]
-    counts += np.array([1, 0, teams - 1]) / teams
-    drawn = np.random.default_rng(0).multinomial(
-        games + 1, counts / counts.sum(axis=1, keepdims=True), (_RESAMPLES, len(games))
-    )
-    wins = np.concatenate([counts[None], drawn]) @ [1, 0.5, 0]
-    wins = np.clip(wins, 0.1, games + 0.9)
-
-    contrasts = np.eye(players)[rows] - np.eye(players)[columns]
-    strengths = np.zeros((len(wins), players))
-    for _ in range(50):  # Newton's method
-        probabilities = 1 / (1 + (teams - 1) * np.exp(-strengths @ contrasts.T))
-        slopes = (wins - (games + 1) * probabilities) @ contrasts
-        curvature = np.einsum(
-            "sm,mi,mj->sij", (games + 1) * probabilities * (1 - probabilities), contrasts, contrasts
-        )
-        strengths += np.clip(np.linalg.solve(curvature + 1, slopes[..., None])[..., 0], -1, 1)
-    ratings = (strengths - strengths.mean(axis=1, keepdims=True)) * 400 / np.log(10)
-
-    scores = np.full((players, players), np.nan)
-    scores[rows, columns] = [result.score for result in results.values()]
-    if teams == 2:
-        scores[columns, rows] = 1 - scores[rows, columns]
-    return RoundRobin(scores, ratings[0], np.percentile(ratings[1:], [2.5, 97.5], axis=0).T)

@@ -1,20 +1,18 @@
-"""A match as batches of one shape, and the programs that play them."""
+"""A match as batches of one shape."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
-from jaxgames._internal.batching import anywhere, select
 from jaxgames._internal.memory import free_on_device, size_text
 from jaxgames.core import Game, Policy
-from jaxgames.episodes import Trajectory, next_deal, play_until, take_turn
 from jaxgames.errors import InputError
+from jaxgames.evaluation.playing import play_games, play_in_rows
+from jaxgames.evaluation.tally import Tally
+from jaxgames.evaluation.variety import may_repeat, opening_for
 
 _BATCH = 8192  # Longer matches run batch after batch, so memory stays flat.
 _IN_A_ROW = 128
@@ -37,11 +35,22 @@ class Schedule:
     games: int
     seat: int | None
     policies: int
-    is_kept: bool = False
-    """`play` then gives trajectories, in place of returns."""
+    opening: int = 0
+    counts_repeats: bool = False
+    keeps_games: bool = False
     at_once: int | None = None
     """If a whole batch does not fit in memory: how many of its games are played side by side."""
     is_duplicate: bool = False
+
+    @staticmethod
+    def between(
+        game: Game, policies: Sequence[Policy], games: int, seat: int | None, opening: int | None, **more: Any
+    ) -> "Schedule":
+        """With None, the opening is the one that suits these policies. The first is the player."""
+        plies = opening_for(game, policies, opening)
+        return Schedule(
+            game, games, seat, len(policies), plies, may_repeat(game, policies) and not plies, **more
+        )
 
     def __post_init__(self) -> None:
         seats = len(self._seats)
@@ -73,46 +82,59 @@ class Schedule:
         return schedule
 
     def batches(self) -> Iterator[Batch]:
-        most = _BATCH * (_IN_A_ROW if self._in_a_row else 1)
-        for turn, seat in enumerate(self._seats):
-            count = len(range(turn, self.games, len(self._seats)))
-            for first in range(0, count, most):
-                yield Batch(
-                    seat, first, min(count - first, most), seating_for(self.game, seat, self.policies)
-                )
+        return (batch for batches in self._rounds() for batch in batches)
 
     def play(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> Any:
         function, arguments = self._call(policies, key, batch)
         return function(*arguments)
 
+    def tally(self, play: Callable[[Batch], Any]) -> Tally:
+        """`play` gives what `self.play` does, with any leading axes."""
+        tally = Tally()
+
+        def figures(batch: Batch) -> tuple[np.ndarray, ...]:
+            played = jax.device_get(play(batch))
+            paid, forfeited = (
+                played.returns[..., : batch.games, batch.seat],
+                played.forfeited[..., : batch.games],
+            )
+            if self.counts_repeats and not batch.first:
+                tally.add_digests(played.digests[..., : batch.games])
+            return *self.game._wins_and_losses(paid, forfeited), paid, forfeited
+
+        for batches in self._rounds():
+            if self._in_a_row:
+                sums, stakes = jax.device_get(play(batches[0]))
+                tally.add_sums(batches[0].games, np.sum(sums, axis=-1, dtype=np.float64), stakes.max(axis=-1))
+                continue
+            for together in [batches] if self._is_paired else [[batch] for batch in batches]:
+                tally.add(*zip(*map(figures, together), strict=True))
+        return tally
+
+    def _rounds(self) -> Iterator[list[Batch]]:
+        """Each has a batch for each seat."""
+        most, seats = _BATCH * (_IN_A_ROW if self._in_a_row else 1), self._seats
+        counts = {seat: len(range(turn, self.games, len(seats))) for turn, seat in enumerate(seats)}
+        for first in range(0, counts[seats[0]], most):
+            yield [
+                Batch(seat, first, min(count - first, most), seating_for(self.game, seat, self.policies))
+                for seat, count in counts.items()
+                if count > first
+            ]
+
     def _call(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> tuple[Any, tuple[Any, ...]]:
-        stream = self.game.num_players if self.is_duplicate else batch.seat
+        stream = self.game.num_players if self._is_paired else batch.seat
         key = jax.random.fold_in(jax.random.fold_in(key, stream), batch.first)
         if self._in_a_row:
-            return _play_in_rows, (self.game, policies, key, batch.games)
-        function = _keep_games if self.is_kept else play_games
-        return function, (
-            self.game,
-            policies,
-            key,
-            self._size,
-            batch.seating,
-            self.at_once,
-            self.is_duplicate,
-        )
+            return play_in_rows, (self.game, policies, key, batch.games, _BATCH)
+        keep = "games" if self.keeps_games else "digests" if self.counts_repeats else None
+        manner = self.at_once, self.is_duplicate, self.opening, keep
+        return play_games, (self.game, policies, key, self._size, batch.seating, *manner)
 
-    def totals(self, play: Callable[[Batch], Any]) -> np.ndarray:
-        """float64[5, ...]: the wins, losses, forfeits, returns and squared returns, for any leading axes."""
-        totals: Any = 0
-        for batch in self.batches():
-            tallies = jax.device_get(play(batch))
-            if not self._in_a_row:
-                paid, forfeited = tallies
-                tallies = _tallies(
-                    self.game, paid[..., : batch.games, batch.seat], forfeited[..., : batch.games]
-                )
-            totals += np.array([tally.sum(axis=-1, dtype=np.float64) for tally in tallies])
-        return totals
+    @property
+    def _is_paired(self) -> bool:
+        """Whether every seat gets the same deals or openings."""
+        return self.is_duplicate or self.opening > 0
 
     @property
     def _size(self) -> int:
@@ -128,7 +150,7 @@ class Schedule:
 
     @property
     def _in_a_row(self) -> bool:
-        return self.game.num_players == 1 and self.games > _BATCH and not self.is_kept
+        return self.game.num_players == 1 and self.games > _BATCH and not (self.keeps_games or self.opening)
 
 
 def seating_for(game: Game, seat: int, policies: int) -> np.ndarray:
@@ -136,92 +158,3 @@ def seating_for(game: Game, seat: int, policies: int) -> np.ndarray:
     if policies == game.num_players:
         return np.roll(np.arange(policies, dtype=np.int32), seat)
     return (np.array(game.teams) != game.teams[seat]).astype(np.int32)
-
-
-@functools.partial(jax.jit, static_argnums=(0, 3, 5, 6))
-def play_games(
-    game: Game,
-    policies: Sequence[Policy],
-    key: jax.Array,
-    games: int,
-    seating: Any = None,
-    at_once: int | None = None,
-    is_duplicate: bool = False,
-) -> tuple[jax.Array, jax.Array]:
-    """The returns, float32[games, num_players], and whether each game was forfeited."""
-
-    def play(key: jax.Array) -> tuple[jax.Array, jax.Array]:
-        init_key, play_key, deals = _keys_of_game(key, is_duplicate)
-        end, paid = play_until(game, policies, game.init(init_key), play_key, seating=seating, deals=deals)
-        return paid, jnp.asarray(end.forfeited)
-
-    return _over(play, jax.random.split(key, games), at_once)
-
-
-@functools.partial(jax.jit, static_argnums=(0, 3, 5, 6))
-def _keep_games(
-    game: Game,
-    policies: Sequence[Policy],
-    key: jax.Array,
-    games: int,
-    seating: jax.Array,
-    at_once: int | None,
-    is_duplicate: bool,
-) -> tuple[Trajectory, jax.Array]:
-    """The same games as `play_games`, step by step."""
-
-    def play(key: jax.Array) -> tuple[Trajectory, jax.Array]:
-        def step(state: Any, turn: jax.Array) -> tuple[Any, Trajectory]:
-            turn_key, which = jax.random.fold_in(play_key, turn), seating[state.current_player]
-            action, reached = take_turn(
-                game, policies, state, turn_key, which, next_deal(game, state, turn, deals)
-            )
-            return reached, Trajectory(state, action, reached.rewards, ~state.terminated)
-
-        init_key, play_key, deals = _keys_of_game(key, is_duplicate)
-        end, trajectory = lax.scan(step, game.init(init_key), jnp.arange(game.max_steps, dtype=jnp.int32))
-        return trajectory, jnp.asarray(end.forfeited)
-
-    return _over(play, jax.random.split(key, games), at_once)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _play_in_rows(game: Game, policies: Sequence[Policy], key: jax.Array, games: int) -> tuple[Any, ...]:
-    """Each place in the batch plays a fixed number of games, one after another, and adds up their tallies.
-
-    A game of one seat can be far longer than the mean, and the rest of the batch would wait for it.
-    """
-
-    def play(key: jax.Array, quota: jax.Array) -> tuple[Any, ...]:
-        def turn(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-            number, state, paid, left, totals = carry
-            turn_key, init_key = jax.random.split(jax.random.fold_in(key, number))
-            _, reached = take_turn(game, policies, state, turn_key)
-            paid, counted = paid + reached.rewards[0], reached.terminated & (left > 0)
-            totals = jax.tree.map(
-                lambda a, b: a + jnp.where(counted, b, 0), totals, _tallies(game, paid, reached.forfeited)
-            )
-            state, paid = select(reached.terminated, (game.init(init_key), nothing), (reached, paid))
-            return number + 1, state, paid, left - counted, totals
-
-        nothing = jnp.float32(0)
-        start = jnp.int32(1), game.init(jax.random.fold_in(key, 0)), nothing, quota, (nothing,) * 5
-        return lax.while_loop(lambda carry: anywhere(carry[3] > 0), turn, start)[4]
-
-    return jax.vmap(play)(jax.random.split(key, _BATCH), (games + jnp.arange(_BATCH)) // _BATCH)
-
-
-def _keys_of_game(key: jax.Array, is_duplicate: bool) -> tuple[Any, ...]:
-    """For the first deal, for the play, and for any later deals that must not depend on the play."""
-    return tuple(jax.random.split(key, 3)) if is_duplicate else (*jax.random.split(key), None)
-
-
-def _over(play: Callable[[jax.Array], Any], keys: jax.Array, at_once: int | None) -> Any:
-    if at_once is None:
-        return jax.vmap(play)(keys)
-    rows = np.resize(np.arange(len(keys)), (-(-len(keys) // at_once), at_once))
-    return jax.tree.map(lambda x: lax.collapse(x, 0, 2)[: len(keys)], lax.map(jax.vmap(play), keys[rows]))
-
-
-def _tallies(game: Game, returns: Any, forfeited: Any) -> tuple[Any, ...]:
-    return *game._wins_and_losses(returns, forfeited), forfeited, returns, returns**2

@@ -1,8 +1,8 @@
-"""Exact scores of many positions, from the host, with the costly ones kept on disk."""
+"""Bounds on the scores of many positions, from the host, with the costly ones kept on disk."""
 
 import dataclasses
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -16,40 +16,54 @@ _WORTH_KEEPING = 2000
 """A solve of fewer positions is about as quick as the cache."""
 
 
+class Bounds(NamedTuple):
+    """For each position of a batch. The two are equal unless the budget ran out."""
+
+    least: np.ndarray
+    most: np.ndarray
+
+    @property
+    def exact(self) -> np.ndarray:
+        """The score, or NaN."""
+        return np.where(self.least == self.most, self.least, np.nan)
+
+
 @dataclasses.dataclass(frozen=True)
 class Scorer:
-    """The cache changes no result: a kept score counts only if this budget would have found it."""
+    """The cache changes no result: a kept one counts only if this budget would have found just that."""
 
     game: Game
     budget: int
     book: bool = False
 
-    def solve(self, states: Any, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For a batch: each score, or NaN if it is not wanted or passes the budget; and a best action."""
-        found = np.tile([np.nan, -1, 0], (len(wanted), 1))
+    def solve(self, states: Any, wanted: np.ndarray) -> tuple[Bounds, np.ndarray]:
+        """The bounds, which are the widest where not wanted, and an action that secures the lower."""
+        highest = position_solver(self.game).max_score
+        found = np.tile([-highest, highest, -1, 0], (len(wanted), 1))
         rows = np.flatnonzero(wanted)
         names = dict(zip(rows, self._names(take(states, rows)), strict=False))
         kept = disk_cache.read(list(names.values())) if names else {}
         is_settled = ~wanted
-        for row, name in names.items():
-            if name in kept:
-                score, _, nodes = found[row] = kept[name]
-                is_settled[row] = nodes >= self.budget or not np.isnan(score)
+        for row in (row for row, name in names.items() if name in kept):
+            least, most, _, nodes = result = kept[names[row]]
+            if nodes == self.budget or (least == most and nodes < self.budget):
+                found[row], is_settled[row] = result, True
         for first in range(0, len(missing := np.flatnonzero(~is_settled)), AT_ONCE):
             rows = missing[first : first + AT_ONCE]
             found[rows] = self._search(take(states, rows))
-            if costly := {
-                names[x]: found[x].tolist() for x in rows if names and found[x, 2] >= _WORTH_KEEPING
+            costly = (x for x in rows if names and found[x, 3] >= _WORTH_KEEPING)
+            if new := {
+                names[x]: found[x].tolist() for x in costly if found[x, 3] > kept.get(names[x], [0])[-1]
             }:
-                disk_cache.write(costly)
-        return np.where(found[:, 2] <= self.budget, found[:, 0], np.nan), found[:, 1].astype(np.int32)
+                disk_cache.write(new)
+        return Bounds(found[:, 0], found[:, 1]), found[:, 2].astype(np.int32)
 
-    def after(self, states: Any, actions: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    def after(self, states: Any, actions: np.ndarray, wanted: np.ndarray) -> Bounds:
         """Each mover's score after its action. An illegal one gets the worst score that there is."""
         reached = jax.device_get(_steps(self.game, states, actions))
-        scores = self.solve(reached, wanted & ~reached.forfeited)[0]
-        scores = np.where(reached.current_player == states.current_player, scores, 0 - scores)
-        return np.where(wanted & reached.forfeited, -position_solver(self.game).max_score, scores)
+        least, most = self.solve(reached, wanted & ~reached.forfeited)[0]
+        bounds = np.where(reached.current_player == states.current_player, (least, most), (-most, -least))
+        return Bounds(*np.where(reached.forfeited, -position_solver(self.game).max_score, bounds))
 
     @property
     def cache_name(self) -> str | None:
@@ -59,18 +73,17 @@ class Scorer:
     def _names(self, states: Any) -> list[str]:
         if self.cache_name is None:
             return []
-        return [
-            f"{self.cache_name}: {row.tobytes().hex()}" for row in np.stack(jax.tree.leaves(states), axis=1)
-        ]
+        rows = np.stack(jax.tree.leaves(states), axis=1)
+        return [f"{self.cache_name}, bounds: {row.tobytes().hex()}" for row in rows]
 
     def _search(self, states: Any) -> np.ndarray:
-        """[positions, 3]: the score, the action and the nodes."""
+        """[positions, 4]: the fields of each `Solution`. One that ran out has just the budget's nodes."""
         count = len(states.terminated)
         budgets = np.int32(self.budget) * (np.arange(AT_ONCE) < count)
         found = _solve_all(
             solve_function(self.game, self.book), take(states, np.arange(AT_ONCE) % count), budgets
         )
-        return np.array(found).T[:count]
+        return np.array(found._replace(nodes=np.minimum(found.nodes, self.budget))).T[:count]
 
 
 def take(states: Any, rows: Any) -> Any:
@@ -78,9 +91,8 @@ def take(states: Any, rows: Any) -> Any:
 
 
 @jax.jit
-def _solve_all(solve: Any, states: Any, budgets: jax.Array) -> tuple[jax.Array, ...]:
-    found = jax.vmap(solve)(states, budgets)
-    return found.score, found.action, found.nodes
+def _solve_all(solve: Any, states: Any, budgets: jax.Array) -> Any:
+    return jax.vmap(solve)(states, budgets)
 
 
 @functools.partial(jax.jit, static_argnums=0)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 from jaxgames.core import Game, Integer, require_one_game
 from jaxgames.core.solvers import PositionSolver, Solution
-from jaxgames.errors import InputError, check_count
+from jaxgames.errors import InputError, MissingExtraError, check_count
 from jaxgames.registry import default_games
 
 BUDGET, MAX_BUDGET = 50_000_000, 2_000_000_000
@@ -21,6 +21,17 @@ def position_solver(game: Game) -> PositionSolver:
         )
         raise InputError(f"{game.name} has no solver of positions; valid choices: {solved}")
     return game.solver
+
+
+def uses_book(game: Game, asked: bool | None = None) -> bool:
+    """With None: whether the game has an opening book, and it is installed."""
+    if asked is not None:
+        return asked
+    with_book = position_solver(game).with_book
+    try:
+        return bool(with_book and with_book())
+    except MissingExtraError:
+        return False
 
 
 def solve_function(game: Game, book: bool) -> Any:

@@ -1,6 +1,7 @@
-"""Random moves, which keep players that use no chance from repeating one game."""
+"""Random moves, which keep players that use no chance from repeating a few games."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -9,47 +10,61 @@ import jax.numpy as jnp
 from jaxgames._internal import bits
 from jaxgames._internal.batching import select
 from jaxgames.core import Game, Policy
-from jaxgames.core.solvers import PositionSolver
-from jaxgames.errors import InputError
-from jaxgames.policies import as_pytree
+from jaxgames.errors import InputError, check_count
 
 OPENING = 4
-"""The random plies of a round robin."""
+"""The random plies of a match, unless they would be more than a quarter of the longest game."""
+
+
+def opening_for(game: Game, policies: Sequence[Policy], asked: int | None) -> int:
+    """The random plies that open each game between these policies."""
+    if asked is None:
+        usual = min(OPENING, max(game.max_steps // 4, 1), game.max_steps - 1)
+        return usual if may_repeat(game, policies) else 0
+    if asked and not game.has_perfect_information:
+        raise InputError(f"{game.name} has chance, so it takes no opening; epsilon also adds variety")
+    check_count("opening", asked, game.max_steps - 1, least=0)
+    return int(asked)
+
+
+def may_repeat(game: Game, policies: Sequence[Policy]) -> bool:
+    """Alone in a game, a player's one line of play is its true result."""
+    return (
+        game.num_players > 1
+        and game.has_perfect_information
+        and not any(_is_random(game, x) for x in policies)
+    )
+
+
+def _is_random(game: Game, policy: Policy) -> bool:
+    return getattr(policy, "func", policy) == game.random_action or getattr(policy, "is_random", False)
+
+
+def opening_action(game: Game, state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """A random action that does not end the game, and whether there is one."""
+    actions = jnp.arange(game.num_actions, dtype=jnp.int32)
+    goes_on = ~jax.vmap(game.step, (None, 0, None))(state, actions, key).terminated
+    return bits.sample_mask(goes_on, key), goes_on.any()
 
 
 @jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class EpsilonRandomPolicy:
-    """Moves at random with probability `epsilon`, and in a board game's first `opening` plies."""
+    """Moves at random with probability `epsilon`."""
 
     game: Any = dataclasses.field(metadata={"static": True})
     policy: Policy
-    epsilon: Any = 0.0
-    opening: int = dataclasses.field(default=0, metadata={"static": True})
+    epsilon: Any
 
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
         epsilon_key, move_key = jax.random.split(key)
         is_random = bits.uniform(bits.random_word(epsilon_key)) < self.epsilon
-        if self.opening:
-            depth = self.game.solver.depth
-            is_random |= depth(state) < depth(self.game.init(key)) + self.opening
         finished = self.game.step(state, jnp.int32(-1), key)  # A finished game takes no search.
         asked = select(is_random, finished, state)
         return jnp.where(is_random, self.game.random_action(state, move_key), self.policy(asked, move_key))
 
 
-def checked_opening(game: Game, opening: int | None) -> int:
-    """None is the default of a round robin."""
-    counts_plies = isinstance(game.solver, PositionSolver) and game.solver.depth is not None
-    if opening and not counts_plies:
-        reason = "does not count its plies" if game.has_perfect_information else "begins with a deal"
-        raise InputError(f"{game.name} {reason}, so it takes no --opening; --epsilon also adds variety")
-    return OPENING * counts_plies if opening is None else opening
-
-
-def varied(game: Game, policy: Policy, epsilon: float, opening: int) -> Policy:
+def with_epsilon(game: Game, policy: Policy, epsilon: float) -> Policy:
     if not 0 <= epsilon <= 1:
         raise InputError(f"epsilon must be from 0 to 1, not {epsilon!r}")
-    return (
-        EpsilonRandomPolicy(game, as_pytree(policy, game), epsilon, opening) if epsilon or opening else policy
-    )
+    return EpsilonRandomPolicy(game, policy, float(epsilon)) if epsilon else policy

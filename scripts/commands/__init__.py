@@ -11,7 +11,7 @@ COMMANDS = {
     ),
     "exploit": (
         "exploit.exploit",
-        "Train a best response to copies of a player, for a lower bound on how exploitable it is.",
+        "Find the strongest response to copies of a player, for a lower bound on how exploitable it is.",
     ),
     "compare": (
         "compare.compare",

@@ -14,6 +14,7 @@ from jaxgames._internal.folders import numbered
 from jaxgames.agents.experiments.folder import saved_grid
 from jaxgames.agents.experiments.logs import read_metrics
 from jaxgames.agents.experiments.progress import logged_history
+from jaxgames.agents.experiments.testing import as_played
 from jaxgames.agents.players.loading import load
 from jaxgames.agents.reports import figures
 from jaxgames.agents.reports.sweep_summary import METRICS, draw_curves, summarise
@@ -22,8 +23,8 @@ from jaxgames.agents.storage.config import RunConfig
 from jaxgames.errors import InputError, about_file
 from jaxgames.evaluation.matches import MAX_GAMES
 from jaxgames.evaluation.ratings import RoundRobin, pairings, play_round_robin
-from jaxgames.evaluation.variety import checked_opening, varied
 from jaxgames.scripts.commands import options
+from jaxgames.scripts.reporting.ratings import NO_BOUND, rating_text
 from jaxgames.scripts.reporting.run_results import figure_text
 from jaxgames.scripts.reporting.terminal import describe, print_table, progress_bar
 
@@ -74,13 +75,18 @@ def compare(
     if ratings is not None:
         print(f"\nThe snapshots' ratings, from their wins in {games or _GAMES:,} games between each two\n")
         rows = zip(snapshots, ratings.ratings, ratings.intervals, strict=True)
-        cells = (
-            [f"{at:,}", "{:+z.0f} [{:+z.0f}, {:+z.0f}]".format(x, *interval)] for at, x, interval in rows
-        )
+        cells = ([f"{at:,}", rating_text(rating, interval)] for at, rating, interval in rows)
         print_table(["games", "rating [95% interval]"], cells, text_columns=0)
-    if len({(x.config.make_game(), x.config.opponent, x.config.seat) for x in curves}) > 1:
-        print("note: these were not all tested on the same game, opponent and seat", file=sys.stderr)
+        if np.isinf(ratings.intervals).any():
+            print(f"\n{NO_BOUND}")
+    if len({_test_of(curve.config) for curve in curves}) > 1:
+        print("note: these were not all tested on the same game, opponent, seat and opening", file=sys.stderr)
     print(f"\nThe plot is {out}")
+
+
+def _test_of(config: RunConfig) -> tuple[object, ...]:
+    game = config.make_game()
+    return game, config.opponent, config.seat, game.has_perfect_information and config.evaluation_opening
 
 
 def _curves(folder: Path) -> list[_Curve]:
@@ -101,7 +107,7 @@ def _curves(folder: Path) -> list[_Curve]:
 
 def _tests_so_far(folder: Path, config: RunConfig) -> Mapping[str, np.ndarray]:
     if history := logged_history(folder / runs.CHECKPOINTS):
-        return history
+        return as_played(history)
     has_rows = (folder / runs.METRICS).exists() and (folder / runs.METRICS).stat().st_size
     return read_metrics(folder, config, is_finished=False) if has_rows else {}
 
@@ -116,13 +122,10 @@ def _snapshots(folder: Path, config: RunConfig) -> dict[int, Path]:
 
 
 def _rate(config: RunConfig, snapshots: Mapping[int, Path], games: int, seed: int) -> RoundRobin:
-    """Where plies cannot be counted, a few random moves keep the same game from being played each time."""
-    game, done = config.make_game(), itertools.count(1)
-    opening = checked_opening(game, None)
-    epsilon = 0.1 * (game.has_perfect_information and not opening)
-    players = [varied(game, load(path, game), epsilon, opening) for path in snapshots.values()]
+    game, key, done = config.make_game(), jax.random.key(seed), itertools.count(1)
+    players = [load(path, game) for path in snapshots.values()]
     with progress_bar("matches", len(pairings(game, len(players)))) as show:
-        return play_round_robin(game, players, jax.random.key(seed), games, lambda: show(next(done)))
+        return play_round_robin(game, players, key, games, show=lambda: show(next(done)))
 
 
 def _print_finals(curves: Sequence[_Curve]) -> None:
@@ -153,7 +156,7 @@ def _draw(path: Path, curves: Sequence[_Curve], snapshots: Sequence[int], rating
             draw_curves(axes, name, {curve.label: curve.columns for curve in curves})
         panels[0].set_title("Test matches, with 95% intervals")
         if ratings is not None:
-            low, high = ratings.intervals.T
+            low, high = ratings.intervals.T  # A band with no bound is left out.
             figures.draw_band(panels[-1], snapshots, ratings.ratings, low, high, label="")
             panels[-1].set(title="Snapshots against each other", xlabel="games trained", ylabel="Elo rating")
             figures.count_ticks(panels[-1].xaxis)

@@ -4,9 +4,8 @@ import dataclasses
 import itertools
 import json
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import jax
 import jax.numpy as jnp
@@ -16,17 +15,17 @@ import typer
 import jaxgames
 from jaxgames.agents.players.catalog import caution
 from jaxgames.agents.players.loading import load
-from jaxgames.boards.game import BoardGame
 from jaxgames.core import num_teams
 from jaxgames.errors import InputError
-from jaxgames.evaluation.intervals import Interval, score_interval
-from jaxgames.evaluation.matches import MAX_GAMES, match_games
-from jaxgames.evaluation.ratings import RoundRobin, pairings, play_round_robin
+from jaxgames.evaluation.intervals import Interval
+from jaxgames.evaluation.matches import MAX_GAMES, Seat, play_match, repeats_text
+from jaxgames.evaluation.ratings import pairings, play_round_robin
 from jaxgames.evaluation.schedule import seating_for
-from jaxgames.evaluation.variety import OPENING, checked_opening, varied
+from jaxgames.evaluation.variety import OPENING
 from jaxgames.records.files import writer_for
 from jaxgames.records.record import check_room
 from jaxgames.scripts.commands import options
+from jaxgames.scripts.reporting.ratings import NO_BOUND, cross_table
 from jaxgames.scripts.reporting.terminal import describe, print_table, progress_bar
 
 
@@ -43,7 +42,12 @@ def evaluate(
     ] = None,
     games: Annotated[int, typer.Option(min=2, max=MAX_GAMES, help="How many games to play.")] = 10_000,
     seat: Annotated[
-        int | None, typer.Option(help="The player's seat; 0 moves first.", show_default="each in turn")
+        str | None,
+        typer.Option(
+            metavar="N|all",
+            help="The player's seat; 0 moves first.",
+            show_default="all in turn, or the one that it trained in",
+        ),
     ] = None,
     seed: options.Seed = 0,
     all_pairs: Annotated[
@@ -53,9 +57,8 @@ def evaluate(
         int | None,
         typer.Option(
             min=0,
-            max=60,
-            help="Board games: this many first plies are random.",
-            show_default=f"0, or {OPENING} in a round robin",
+            help="Games without chance: this many first plies are random.",
+            show_default=f"{OPENING}, or 0 against random",
         ),
     ] = None,
     epsilon: Annotated[
@@ -74,22 +77,14 @@ def evaluate(
         bool, typer.Option("--duplicate", help="Play the same deals from every seat, for paired intervals.")
     ] = False,
 ) -> None:
-    game = options.make_game(game_name, rules, game_options, player)
-    opening = checked_opening(game, opening if all_pairs else opening or 0)
-    randomness = f", the first {opening} plies at random" * bool(opening) + f", epsilon {epsilon:g}" * bool(
-        epsilon
-    )
-
-    def seated(name: str) -> jaxgames.Policy:
-        return varied(game, load(name, game), epsilon, opening)
-
+    game = options.make_game(game_name, rules, game_options, player, *(opponents or []))
     if all_pairs:
         if seat is not None or save:
             raise InputError("a round robin is many matches in every seat, so it has no --seat or --save")
         if duplicate:
             raise InputError("the ratings of a round robin need independent games, so it has no --duplicate")
         names = [player, *(opponents or [])]
-        _show_round_robin(game, names, list(map(seated, names)), games, seed, randomness, as_json)
+        _show_round_robin(game, names, games, seed, opening, epsilon, as_json)
         return
     others = game.num_players - 1
     names = opponents or ["random"][:others]
@@ -97,23 +92,61 @@ def evaluate(
         raise InputError(
             f"{game.name} seats {others} opponent(s), not {len(names)}; for more, add --round-robin"
         )
-    policies = list(map(seated, names))
+    own, *policies = (load(name, game) for name in [player, *names])
     opponent = policies[0] if len(policies) == 1 and others else policies
-    match = game, seated(player), opponent, jax.random.key(seed), games, seat, duplicate
-    result = _saved_match(save, [player, *names], *match) if save else jaxgames.match(*match)
-    note = caution(game, names)
+    if save:
+        _prepare_file(game, save, games)
+    result, _, played, seats = play_match(
+        game, own, opponent, jax.random.key(seed), games, _seat(seat), duplicate, opening, epsilon, bool(save)
+    )
+    if save and played:
+        tags = [
+            dict(zip(game.seat_names, _seated_names(game, [player, *names], x), strict=True)) for x in seats
+        ]
+        kept = jaxgames.Games(played, played.rewards.sum(axis=1), jnp.ones(games, bool), tags)
+        jaxgames.write_games(game, kept, save)
+    notes = [
+        note
+        for note in (result.distinct_games and repeats_text(result.distinct_games), caution(game, names))
+        if note
+    ]
     if as_json:
-        if note:
+        for note in notes:
             print(f"note: {note}", file=sys.stderr)
         print(json.dumps({**dataclasses.asdict(result), "score": result.score}))
         return
-    seating = (
-        ("each deal from every seat" if duplicate else "each seat in turn")
-        if seat is None
-        else f"seat {seat}"
+    seating = _seating_text(result, is_chosen=seat is not None)
+    against = f"{_company(game, [player, *names], result.seat or 0)}, {seating}" if names else ""
+    print(f"{describe(game)}: {player}{against}, {games:,} games{_randomness(result.opening, epsilon)}\n")
+    _print_result(game, result)
+    for note in notes:
+        print(f"\nNote: {note}.")
+
+
+def _seat(text: str | None) -> Seat:
+    if text is None or text.lower() == "all":
+        return None if text is None else "all"
+    if not text.isdecimal():
+        raise InputError(f"--seat must be a number from 0, or all, not {text!r}")
+    return int(text)
+
+
+def _seating_text(result: jaxgames.MatchResult, is_chosen: bool) -> str:
+    if result.seat is not None:
+        return f"seat {result.seat}" + " as in training (--seat all plays every seat)" * (not is_chosen)
+    if result.opening:
+        return "each opening from every seat"
+    return (
+        "each deal from every seat" if isinstance(result, jaxgames.DuplicateResult) else "each seat in turn"
     )
-    against = f"{_company(game, [player, *names], seat or 0)}, {seating}" if names else ""
-    print(f"{describe(game)}: {player}{against}, {games:,} games{randomness}\n")
+
+
+def _randomness(opening: int, epsilon: float) -> str:
+    plies = "ply" if opening == 1 else f"{opening} plies"
+    return f", the first {plies} at random" * bool(opening) + f", epsilon {epsilon:g}" * bool(epsilon)
+
+
+def _print_result(game: jaxgames.Game, result: jaxgames.MatchResult) -> None:
     rows = [
         _row("wins", result.win, result.win_interval),
         _row("draws", result.draw, result.draw_interval),
@@ -121,12 +154,7 @@ def evaluate(
         _row("mean return", result.mean_return, result.return_interval, "+.4f"),
     ]
     if game.num_players == 2:
-        low, high = score_interval(result.score * games, games)
-        if isinstance(result, jaxgames.DuplicateResult):
-            low, high = result.score_interval
-        if isinstance(game, BoardGame):  # It pays only ±1, so this interval holds even after a clean sweep.
-            rows[3] = _row("mean return", result.mean_return, (2 * low - 1, 2 * high - 1), "+.4f")
-        rows.append(_row("score (a draw is half)", result.score, (low, high)))
+        rows.append(_row("score (a draw is half)", result.score, result.score_interval))
     if game.shares_wins:
         rows[:2] = [_row("wins (1/k if shared by k)", result.win, result.win_interval)]
     print_table(["", "result", "95% interval"], rows)
@@ -134,8 +162,6 @@ def evaluate(
         print(f"\nAn ordinary match needs about {result.equivalent_games:,} games for as narrow an interval.")
     if result.forfeits:
         print(f"\n{result.forfeits:,} games ended on an illegal action.")
-    if note:
-        print(f"\nNote: {note}.")
 
 
 def _seated_names(game: jaxgames.Game, names: list[str], seat: int) -> list[str]:
@@ -152,66 +178,41 @@ def _company(game: jaxgames.Game, names: list[str], seat: int) -> str:
     )
 
 
-def _saved_match(
-    path: Path,
-    names: list[str],
-    game: jaxgames.Game,
-    player: Any,
-    opponent: Any,
-    key: jax.Array,
-    games: int,
-    seat: int | None,
-    duplicate: bool,
-) -> jaxgames.MatchResult:
-    """`names` are the player's, and then those of its one opponent or of all the other seats."""
+def _prepare_file(game: jaxgames.Game, path: Path, games: int) -> None:
     writer_for(game, path)
     check_room(game, games)
     if path.exists():
         raise InputError(f"{path} exists already; remove it, or choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
-    result, played, seats = match_games(game, player, opponent, key, games, seat, duplicate)
-    tags = [dict(zip(game.seat_names, _seated_names(game, names, x), strict=True)) for x in seats]
-    kept = jaxgames.Games(played, played.rewards.sum(axis=1), jnp.ones(games, bool), tags)
-    jaxgames.write_games(game, kept, path)
-    return result
 
 
 def _show_round_robin(
     game: jaxgames.Game,
     names: list[str],
-    players: list[jaxgames.Policy],
     games: int,
     seed: int,
-    randomness: str,
+    opening: int | None,
+    epsilon: float,
     as_json: bool,
 ) -> None:
-    matches, done = len(pairings(game, len(names))), itertools.count(1)
-    with progress_bar("matches", matches) as show:
-        found = play_round_robin(game, players, jax.random.key(seed), games, lambda: show(next(done)))
+    players, key, done = [load(name, game) for name in names], jax.random.key(seed), itertools.count(1)
+    with progress_bar("matches", len(pairings(game, len(names)))) as show:
+        found = play_round_robin(game, players, key, games, opening, epsilon, lambda: show(next(done)))
     if as_json:
-        scores = np.where(np.isnan(found.scores), np.array(None), found.scores).tolist()
-        figures = {"scores": scores, "ratings": found.ratings.tolist(), "intervals": found.intervals.tolist()}
-        print(json.dumps({"games": games, "players": names, **figures}))
+        arrays = {name: getattr(found, name) for name in ("scores", "ratings", "intervals", "lead_intervals")}
+        figures = {name: np.where(np.isfinite(x), x, np.array(None)).tolist() for name, x in arrays.items()}
+        print(json.dumps({"games": games, "players": names, "opening": found.opening, **figures}))
         return
     rivals = num_teams(game) - 1
     copies = {2: "two", 3: "three", 4: "four"}.get(rivals, rivals)
     meaning = "score against the column" if rivals == 1 else f"wins against {copies} of the column"
-    print(f"{game.name}: the row's {meaning}, over {games:,} games{randomness}\n")
+    randomness = _randomness(found.opening, epsilon)
+    if found.opening and opening is None and "random" in names:
+        randomness += "; random's games have no such opening"
+    print(f"{describe(game)}: the row's {meaning}, over {games:,} games{randomness}\n")
     print_table(*cross_table(names, found))
-
-
-def cross_table(names: Sequence[str], found: RoundRobin) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows, the strongest first."""
-    order = np.argsort(-found.ratings)
-    rows = [
-        [
-            names[row],
-            *("-" if row == column else f"{found.scores[row, column]:.1%}" for column in order),
-            "{:+.0f} [{:+.0f}, {:+.0f}]".format(found.ratings[row], *found.intervals[row]),
-        ]
-        for row in order
-    ]
-    return ["", *(names[column] for column in order), "rating [95% interval]"], rows
+    if np.isinf(found.intervals).any():
+        print(f"\n{NO_BOUND}")
 
 
 def _row(label: str, value: float, interval: Interval, style: str = ".2%") -> list[str]:

@@ -7,7 +7,7 @@ import typer
 
 from jaxgames.agents.players.loading import load
 from jaxgames.errors import InputError
-from jaxgames.evaluation.grades import BUDGET, MAX_MADE, POSITIONS
+from jaxgames.evaluation.grades import BUDGET, MAX_MADE, POSITIONS, ROUNDS
 from jaxgames.scripts.commands import options
 from jaxgames.scripts.reporting.solver_report import GradeRequest
 from jaxgames.scripts.reporting.solver_reports import report_for
@@ -25,29 +25,30 @@ def grade(
         typer.Option(
             min=1,
             max=MAX_MADE,
-            help="Board games: how many to make, with no FILE.",
-            show_default=str(POSITIONS),
+            help="Board games: how many to grade, with no FILE.",
+            show_default=f"all that are shipped, or {POSITIONS:,}",
         ),
     ] = None,
     seed: options.Seed = 0,
     budget: options.Budget = BUDGET,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
-    games: options.ShoeRounds = options.SHOE_ROUNDS,
+    games: options.ShoeRounds = ROUNDS,
     as_json: options.Json = False,
     source: Annotated[
-        str,
+        str | None,
         typer.Option(
-            help="Board games: positions of random play, or of competent play where the choice matters."
+            help="Board games: positions of competent play where the choice matters, or of random play.",
+            show_default="competent",
         ),
-    ] = "random",
-    book: options.Book = False,
+    ] = None,
+    book: options.Book = None,
 ) -> None:
     game = options.make_game(game_name, rules, game_options, player)
     report = report_for(game)
     if files and positions:
         raise InputError("a FILE is graded whole, so it takes no --positions")
     request = GradeRequest(
-        player, files or [], positions or POSITIONS, seed, budget, games, as_json, source.lower(), book
+        player, files or [], positions, seed, budget, games, as_json, source and source.lower(), book
     )
     report.grade(load(player, game), request)

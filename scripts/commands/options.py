@@ -1,12 +1,11 @@
 """Arguments that several commands take."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import jaxgames
-from jaxgames.agents import available_players
+from jaxgames.agents.players.loading import variant_of
 from jaxgames.agents.storage.assignments import parse_assignments
 from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
 from jaxgames.evaluation.solving import MAX_BUDGET
@@ -29,9 +28,11 @@ Budget = Annotated[
     int, typer.Option(min=1, max=MAX_BUDGET, help="Board games: the most positions to search in one solve.")
 ]
 Book = Annotated[
-    bool,
+    bool | None,
     typer.Option(
-        "--book", help="Use the game's opening book, to reach every position. Needs the extra book."
+        "--book/--no-book",
+        help="Use the game's opening book, to reach every position. Needs the extra book.",
+        show_default="if it is installed",
     ),
 ]
 ShoeRounds = Annotated[
@@ -39,19 +40,12 @@ ShoeRounds = Annotated[
     typer.Option(min=2, max=MAX_GAMES, help="Rounds to play with a finite shoe, which has no exact figures."),
 ]
 Seed = Annotated[int, typer.Option(min=0, max=MAX_SEED, help="The same seed plays the same games.")]
-SHOE_ROUNDS = 10_000_000
 
 
-def make_game(name: str, rules: str | None, options: list[str] | None, player: str = "") -> jaxgames.Game:
-    """Unless `rules` names others, a run plays the variant that it trained on. A file keeps its board."""
-    keywords = parse_assignments(options or [])
-    if rules is not None:
-        keywords["rules"] = rules
-    path = Path(player)
-    if player and path.exists() and player not in available_players(name) and "rules" not in keywords:
-        from jaxgames.agents.storage import players  # Slow to import, and most players have no file.
-
-        trained_on = players.trained_game(path) if players.is_saved(path) else None
-        if trained_on and trained_on.name == name and (path.is_dir() or not trained_on.rule_sets):
-            keywords = options_of(trained_on) | keywords
-    return jaxgames.make(name, **keywords)
+def make_game(name: str, rules: str | None, options: list[str] | None, *players: str) -> jaxgames.Game:
+    """The variant that the first trained player learnt, with these changes, unless they name other rules."""
+    keywords = parse_assignments(options or []) | ({} if rules is None else {"rules": rules})
+    trained_on = next(filter(None, (variant_of(player, name) for player in players)), None)
+    trained = options_of(trained_on) if trained_on else {}
+    has_other_rules = keywords.get("rules", trained.get("rules")) != trained.get("rules")
+    return jaxgames.make(name, **(keywords if has_other_rules else trained | keywords))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from jaxgames.evaluation.grades import ROUNDS
 from jaxgames.evaluation.solving import BUDGET
 from jaxgames.scripts.commands import options
 from jaxgames.scripts.reporting.solver_report import SolveRequest
@@ -20,7 +21,7 @@ def solve(
     budget: options.Budget = BUDGET,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
-    games: options.ShoeRounds = options.SHOE_ROUNDS,
+    games: options.ShoeRounds = ROUNDS,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -28,7 +29,7 @@ def solve(
         ),
     ] = None,
     as_json: options.Json = False,
-    book: options.Book = False,
+    book: options.Book = None,
 ) -> None:
     game = options.make_game(game_name, rules, game_options)
     report_for(game).solve(SolveRequest(position, budget, games, out, as_json, book))

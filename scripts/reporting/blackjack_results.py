@@ -15,6 +15,7 @@ from jaxgames.agents.reports.tables import write_csv
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.core import Policy
 from jaxgames.errors import InputError
+from jaxgames.evaluation.grades import grade_strategy
 from jaxgames.scripts.reporting.output import fresh_folder
 from jaxgames.scripts.reporting.solver_report import GradeRequest, SolveRequest, SolverReport
 from jaxgames.scripts.reporting.terminal import describe, print_table
@@ -29,9 +30,10 @@ class BlackjackReport(SolverReport[Blackjack]):
         if request.position is not None:
             raise InputError("blackjack is solved as a whole, and takes no POSITION")
         policy = blackjack.solve(self.game)
-        result, chart = blackjack.grade(self.game, policy), chart_of(self.game, policy)
+        chart = chart_of(self.game, policy)
         picture = self._save_chart(chart, request.out) if request.out or not request.as_json else None
-        played = self._measure_by_play(policy, request.games)
+        result = grade_strategy(self.game, policy, jax.random.key(0), request.games)
+        played = _figures(result.played)
         if request.as_json:
             exact = {name: getattr(result, name) for name in ("win", "draw", "loss", "mean_return")}
             rest = {"exact": not played, "played": played, "up_cards": UP_CARDS, "chart": chart}
@@ -49,17 +51,21 @@ class BlackjackReport(SolverReport[Blackjack]):
         print(f"The chart is drawn in {picture}")
 
     def grade(self, policy: Policy, request: GradeRequest) -> None:
-        if request.book or request.source != "random":
-            raise InputError(f"{self.game.name} is graded as a whole, and takes no --book or --source")
+        if request.book or request.source not in (None, "random") or request.positions:
+            raise InputError(
+                f"{self.game.name} is graded as a whole, and takes no --book, --source or --positions"
+            )
         if request.files:
             raise InputError("blackjack is graded as a whole, and takes no FILE")
-        result, played = blackjack.grade(self.game, policy), self._measure_by_play(policy, request.games)
-        mistakes = result.mistakes[:_MISTAKES_SHOWN]
+        result = grade_strategy(self.game, policy, jax.random.key(request.seed), request.games)
+        played, mistakes = _figures(result.played), result.mistakes[:_MISTAKES_SHOWN]
         if request.as_json:
             listed = [mistake._asdict() for mistake in mistakes]
             print(json.dumps({**dataclasses.asdict(result), "mistakes": listed, "played": played}))
             return
-        print(f"{describe(self.game)}: {request.player}, with an infinite deck\n")
+        print(f"{describe(self.game)}: {request.player}\n")
+        if played:
+            print(f"{_played_line('The player', played)}\n\nThe rest is exact for an infinite deck.\n")
         optimal = blackjack.grade(self.game, blackjack.solve(self.game))
         rows = [
             [name, f"{grade.win:.6f}", f"{grade.draw:.6f}", f"{grade.loss:.6f}", f"{grade.mean_return:+.6f}"]
@@ -76,9 +82,6 @@ class BlackjackReport(SolverReport[Blackjack]):
                 for hand, up_card, plays, best, cost in mistakes
             ]
             print_table(["hand", "up-card", "plays", "best", "cost"], rows, text_columns=4)
-        if played:
-            print("\nFor a finite shoe those figures are approximations.")
-            print(_played_line("The player", played))
 
     def _save_chart(self, chart: Chart, out: Path | None) -> Path:
         title = textwrap.fill(describe(self.game), 45) + "\n(the infinite deck's chart)" * bool(
@@ -90,13 +93,10 @@ class BlackjackReport(SolverReport[Blackjack]):
             write_csv(folder / "chart.csv", rows)
         return folder / "chart.png"
 
-    def _measure_by_play(self, policy: Policy, games: int) -> dict[str, Any] | None:
-        """None for the infinite deck, where the exact figures hold."""
-        if self.game.solver.is_exact:
-            return None
-        result = jaxgames.match(self.game, policy, None, jax.random.key(0), games)
-        names = "games", "win", "draw", "loss", "mean_return", "return_interval"
-        return {name: getattr(result, name) for name in names}
+
+def _figures(played: jaxgames.MatchResult | None) -> dict[str, Any] | None:
+    names = "games", "win", "draw", "loss", "mean_return", "return_interval"
+    return None if played is None else {name: getattr(played, name) for name in names}
 
 
 def _played_line(who: str, played: dict[str, Any]) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from jaxgames.agents.experiments.grid import Grid
 from jaxgames.agents.experiments.logs import has_diverged
 from jaxgames.agents.reports.lone_run import metrics_of
@@ -32,7 +34,7 @@ def show_sweep(folder: Path, grid: Grid) -> None:
     finals = [final_figures(runs) for runs in by_setting]
     metrics = [name for name in METRICS if any(name in final for final in finals)]
     if len(grid.seeds) > 1:
-        print(f"The interquartile mean of {len(grid.seeds):,} seeds, with its 95% bootstrap interval\n")
+        print(f"The interquartile mean of {len(grid.seeds):,} seeds, with its 95% interval\n")
     keys = list(grid.settings[0].values)
     rows = (
         [
@@ -61,4 +63,6 @@ def figure_text(final: Mapping[str, Any], name: str) -> str:
     if name not in final:
         return "-"
     mean, low, high = (f"{final[name + end]:{METRICS[name][1]}}" for end in ("", "_low", "_high"))
-    return f"{mean} [{low}, {high}]" if final["seeds"] > 1 or low != high else mean
+    if not np.isnan(final[f"{name}_low"]):
+        return f"{mean} [{low}, {high}]"
+    return f"{mean} [no bound: the seeds agree]" if final["seeds"] > 1 else mean

@@ -18,20 +18,20 @@ class SolveRequest:
     games: int
     out: Path | None
     as_json: bool
-    book: bool
+    book: bool | None
 
 
 @dataclasses.dataclass(frozen=True)
 class GradeRequest:
     player: str
     files: Sequence[Path]
-    positions: int
+    positions: int | None
     seed: int
     budget: int
     games: int
     as_json: bool
-    source: str
-    book: bool
+    source: str | None
+    book: bool | None
 
 
 class SolverReport(abc.ABC, Generic[GameT]):

@@ -12,8 +12,7 @@ from jaxgames.agents import AlphaBetaPolicy, DealSearchPolicy
 from jaxgames.agents.models.actor_critic import NetworkPolicy
 from jaxgames.agents.players.strongest import SolvingPolicy, ZeroValue
 from jaxgames.core.solvers import PositionSolver
-from jaxgames.errors import MissingExtraError
-from jaxgames.evaluation.solving import position_solver, score_after, solve_function
+from jaxgames.evaluation.solving import position_solver, score_after, solve_function, uses_book
 
 BUDGET, _DEPTH = 1_000_000, 5
 UNKNOWN = "?"
@@ -45,7 +44,7 @@ def hint_from(game: jaxgames.Game, best: Any, state: Any) -> dict[str, Any]:
 def move_values(game: jaxgames.Game, best: Any, state: Any, budget: int = BUDGET) -> dict[int, MoveValue]:
     has_network = isinstance(best, SolvingPolicy) and not isinstance(best.search.value, ZeroValue)
     search = best.search.replace(depth=_DEPTH) if has_network else None
-    label, solve = position_solver(game).label, solve_function(game, has_book(game))
+    label, solve = position_solver(game).label, solve_function(game, uses_book(game))
     scores, estimates = jax.device_get(_values(game, solve, search, state, budget))
 
     def valued(score: float, estimate: float) -> MoveValue:
@@ -60,15 +59,6 @@ def move_values(game: jaxgames.Game, best: Any, state: Any, budget: int = BUDGET
 
     legal = np.flatnonzero(scores != -np.inf).tolist()
     return {x: valued(float(scores[x]), float(estimates[x])) for x in legal}
-
-
-def has_book(game: jaxgames.Game) -> bool:
-    """Whether the game has an opening book, and it is installed."""
-    with_book = position_solver(game).with_book
-    try:
-        return bool(with_book and with_book())
-    except MissingExtraError:
-        return False
 
 
 def counts_a_lead(game: jaxgames.Game) -> bool:

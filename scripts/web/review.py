@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import jaxgames
-from jaxgames.scripts.web.hints import BUDGET, UNKNOWN, MoveValue, counts_a_lead, has_book, legend
+from jaxgames.evaluation.solving import uses_book
+from jaxgames.scripts.web.hints import BUDGET, UNKNOWN, MoveValue, counts_a_lead, legend
 
 _RESULTS = {1: "a win", 0: "a draw", -1: "a loss"}
 _CLEAR_LEAD, _CLEAR_CHANCE, _INACCURACY = 1 / 8, 0.8, 1 / 16
@@ -30,7 +31,7 @@ class Grade(NamedTuple):
 def budget_before(game: jaxgames.Game, later: list[Grade]) -> int:
     """Before two moves that the solver could not settle, it looks only for quick wins and losses."""
     is_out_of_reach = len(later) >= 2 and not any(x.played.is_exact or x.best.is_exact for x in later[:2])
-    return _BUDGET_OUT_OF_REACH if is_out_of_reach and not has_book(game) else BUDGET
+    return _BUDGET_OUT_OF_REACH if is_out_of_reach and not uses_book(game) else BUDGET
 
 
 def grade(game: jaxgames.Game, ply: int, action: int, values: dict[int, MoveValue]) -> Grade:

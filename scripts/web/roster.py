@@ -6,6 +6,7 @@ from typing import Any
 
 import jaxgames
 from jaxgames.agents import available_players, load
+from jaxgames.agents.players.loading import load_named
 from jaxgames.agents.storage import players
 from jaxgames.errors import InputError, unknown
 from jaxgames.pictures import picture_of
@@ -60,7 +61,8 @@ class Roster:
         if name not in self._names(game):
             raise unknown("player", name, self._names(game))
         if (game, name) not in self._loaded:
-            self._loaded[game, name] = load(self.runs[game.name].get(name, name), game)
+            run = self.runs[game.name].get(name)
+            self._loaded[game, name] = load(run, game) if run else load_named(name, game)
         return self._loaded[game, name]
 
     def source_of(self, game: jaxgames.Game, name: str) -> str:

@@ -102,7 +102,7 @@ def test_run_sweeps_extends_and_returns_columns():
         "=Mean, w": [1, 2, 3, 4, 8, 12],
     }
     assert "'=Mean" in Path(metrics["folder"][0], "metrics.csv").read_text()
-    assert json.loads((folder / "run.json").read_text())["format_version"] == 3
+    assert json.loads((folder / "run.json").read_text())["format_version"] == 4
     chex.assert_trees_all_equal(agents.run(**arguments).metrics["games"], metrics["games"])
 
 

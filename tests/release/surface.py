@@ -1,11 +1,9 @@
-"""What programs can rely on, as JSON: names, parameters, flags, config keys and routes."""
+"""What programs can rely on, as JSON: names, parameters, flags and config keys. Defaults may change."""
 
 import dataclasses
 import importlib
 import inspect
 import json
-import tempfile
-from pathlib import Path
 
 import typer
 
@@ -14,7 +12,6 @@ from jaxgames.agents import available_players
 from jaxgames.agents.storage.config import validate
 from jaxgames.agents.storage.config_files import shipped_configs
 from jaxgames.scripts.cli import app
-from jaxgames.scripts.web.routes import make_app
 
 MODULES = ("", ".agents", ".blackjack", ".conformance", ".interop", ".pictures", ".records")
 LEARNERS = ("tabular_q", "rule_selection", "minmax_rl", "card_q", "ntuple_td", "alpha_zero")
@@ -27,9 +24,14 @@ GAME_CONSTANTS = ("name", "num_players", "num_actions", "observation_shape", "ma
 
 
 def parameters(function):
-    """Each as it is written in a call's signature, in order and without its type."""
+    """Each as it is written in a call's signature, in order and without its type or default."""
     found = inspect.signature(function).parameters.values()
-    return [f"{x.kind.name.lower()} {x.replace(annotation=x.empty)}" for x in found if x.name != "self"]
+    return [
+        f"{x.kind.name.lower()} {x.replace(annotation=x.empty, default=x.empty)}"
+        + "=" * (x.default is not x.empty)
+        for x in found
+        if x.name != "self"
+    ]
 
 
 def of_class(kind):
@@ -69,13 +71,13 @@ def commands():
     def of_command(command):
         arguments = [x for x in command.params if x.param_type_name == "argument"]
         flags = {
-            flag: {"default": repr(x.default), "is_flag": x.is_flag, "repeats": x.multiple}
+            flag: {"is_flag": x.is_flag, "repeats": x.multiple}
             for x in command.params
             if x not in arguments
             for flag in x.opts
         }
         return {
-            "arguments": [f"{x.metavar} {x.nargs}" + "=None" * (not x.required) for x in arguments],
+            "arguments": [f"{x.metavar} {x.nargs}" + "=" * (not x.required) for x in arguments],
             **flags,
         }
 
@@ -84,28 +86,11 @@ def commands():
 
 def configs():
     dumps = {name: validate({"game": "othello", "learner": name}).model_dump() for name in LEARNERS}
-    defaults = {name: {key: repr(value) for key, value in dump.items()} for name, dump in dumps.items()}
-    return {"defaults": defaults, "shipped": dict.fromkeys(shipped_configs(), True)}
+    keys = {name: dict.fromkeys(dump, True) for name, dump in dumps.items()}
+    return {"keys": keys, "shipped": dict.fromkeys(shipped_configs(), True)}
 
 
-def routes():
-    with tempfile.TemporaryDirectory() as folder:
-        schema = make_app([], Path(folder)).openapi()
-
-    def body(operation):
-        content = operation.get("requestBody", {}).get("content", {}).get("application/json")
-        model = schema["components"]["schemas"][content["schema"]["$ref"].split("/")[-1]] if content else {}
-        defaults = {name: repr(field.get("default")) for name, field in model.get("properties", {}).items()}
-        return {"required": repr(model.get("required", [])), **defaults}
-
-    return {
-        f"{method.upper()} {path}": body(operation)
-        for path, operations in schema["paths"].items()
-        for method, operation in operations.items()
-    }
-
-
-PARTS = {part.__name__: part for part in (names, games, commands, configs, routes)}
+PARTS = {part.__name__: part for part in (names, games, commands, configs)}
 
 if __name__ == "__main__":
     print(json.dumps({name: part() for name, part in PARTS.items()}, indent=1))

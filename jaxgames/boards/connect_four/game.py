@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from pathlib import Path
 
 import jax
 
@@ -15,6 +16,7 @@ from jaxgames.core.notation import Notation
 from jaxgames.core.picture import Picture
 from jaxgames.core.solvers import PositionSolver
 
+_GRADING_POSITIONS = Path(__file__).with_name("grading_positions.npz")
 _HOW_TO_PLAY = """\
 Red moves first. In turn, each side drops a disc into a column, where it falls to the lowest empty row. \
 Rows are counted from the bottom.
@@ -64,6 +66,7 @@ class ConnectFour(ConnectFourRules):
     def solver(self) -> PositionSolver:
         cells = self.max_steps
         middle, end = cells // 3 + 1, 2 * cells // 3 + 1  # As in Pons's sets.
+        is_usual = self._size == database.SIZE
         return PositionSolver(
             solve,
             max_score=(cells + 1) // 2,
@@ -72,8 +75,10 @@ class ConnectFour(ConnectFourRules):
             depth=count_discs,
             stages={"opening": range(middle), "middle": range(middle, end), "end": range(end, cells + 1)},
             quick_depths=range(max(cells - 32, 0), min(cells * 8 // 9, 42)),
-            competent_depths=range(max(cells - 30, 4), max(cells - 14, 10)),
-            with_book=_with_book if self._size == database.SIZE else None,
+            competent_depths=range(max(cells - 30, 4), max(cells - 8, 10)),
+            book_depths=range(4, database.DISCS),
+            grading_positions=_GRADING_POSITIONS if is_usual else None,
+            with_book=_with_book if is_usual else None,
             cache_name=f"{self.name} {self.width}x{self.height}, solver 1",
         )
 

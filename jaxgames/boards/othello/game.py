@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import zlib
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +17,7 @@ from jaxgames.boards.othello.solver import solve
 from jaxgames.core.picture import Picture
 from jaxgames.core.solvers import PositionSolver
 
+_GRADING_POSITIONS = Path(__file__).with_name("grading_positions.npz")
 _HOW_TO_PLAY = """\
 Black moves first. A move places a disc so that a straight line of the other side's discs lies between it \
 and another of your own. Every such line turns to your colour.
@@ -71,7 +73,8 @@ class Othello(OthelloRules):
                 "up to 6 empty": range(squares - 6, squares + 1),
             },
             quick_depths=range(max(squares - 14, 4), squares - 2),
-            competent_depths=range(max(squares - 20, 6), squares - min(8, self.size)),
+            competent_depths=range(max(squares - 19, 6), squares - min(9, self.size)),
+            grading_positions=_GRADING_POSITIONS if self.size == 8 else None,
             estimate=_chance_of_winning if self.size == 8 else None,
             cache_name=f"{self.name} {self.size}, solver 1, table {zlib.crc32(TABLE.read_bytes()):x}",
             final_score=lambda state, seat: final_score(state.size, *state.discs_of(seat)),

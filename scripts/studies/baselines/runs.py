@@ -13,7 +13,6 @@ from jaxgames.agents import load
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.agents.training import run_stage, updates_for
 from jaxgames.evaluation.random_positions import random_positions
-from jaxgames.evaluation.variety import EpsilonRandomPolicy
 from jaxgames.policies import as_pytree
 
 SHARES_OF_TRAINING = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
@@ -80,8 +79,8 @@ def _blunders(game: Any, policy: Any, size: int) -> float:
 
 
 def _against_swh(game: Any, policy: Any, size: int) -> float:
-    player, opponent = (EpsilonRandomPolicy(game, x, _EPSILON) for x in (policy, load("swh", game)))
-    return jaxgames.match(game, player, opponent, jax.random.key(_KEY), size).score
+    key = jax.random.key(_KEY)
+    return jaxgames.match(game, policy, load("swh", game), key, size, opening=0, epsilon=_EPSILON).score
 
 
 def _against_basic(game: Any, policy: Any, size: int) -> float:

@@ -4,8 +4,8 @@ from typing import Any
 
 from jaxgames.registry import variant_name
 from jaxgames.scripts.studies.records.card_runs import (
-    BEST_RESPONSE,
     SLOWEST,
+    TEST_GAMES,
     VARIANTS,
     exploited_in,
     opponents_of,
@@ -57,22 +57,20 @@ def exploits(results: dict[str, Any]) -> str:
 
     def row(game: Any, player: str) -> list[str]:
         found = results[f"{variant_name(game)}_exploit_{player}"]
-        wins, gain = Estimate(found["win"], *found["win_interval"]), Estimate(*found["gain"])
         return [
             _title(game),
             f"`{player}`",
-            f"{found['games']:,}",
-            f"{wins:.1%}",
-            f"{gain:+.1%}",
+            f"{found['training_games']:,}",
+            found["response"] if found["games"] else f"`{found['response']}`",
+            f"{Estimate(found['win'], *found['win_interval']):.1%}",
+            f"{Estimate(*found['gain']):+.1%}" if found["gain"] else "none found",
         ]
 
-    header = "Game", "Against", "Training games", "The best response wins", "Gain over par"
-    options = " ".join(f"--set {key}={value}" for key, value in BEST_RESPONSE.items())
+    header = "Game", "Against", "Training games", "The strongest response", "It wins", "Gain over par"
     return f"""
-Each row is from [`jaxgames exploit`](../../exploitability.md#exploit), with these options:
-`{options}`.
-Every gain is a lower bound. The best response starts as `ppo`, so a gain near 0 against `ppo` or `best` says
-only that this much further training found no weakness. `{SLOWEST}` is too slow to train against.
+Each row is from [`jaxgames exploit`](../../exploitability.md#exploit), with `--games` for three million
+steps, `--set evaluations=2` and `--set evaluation_games={TEST_GAMES}`. Every gain is a lower bound, and "none
+found" says only that these responses found no weakness. `{SLOWEST}` is too slow to train against.
 
 {table(header, [row(game, player) for game in VARIANTS for player in exploited_in(game)])}
 """

@@ -15,8 +15,10 @@ import jaxgames
 from jaxgames.agents import available_players, load
 from jaxgames.agents.storage.config_files import find_config, read_config
 from jaxgames.agents.training import train_in_stages
-from jaxgames.evaluation.grades import BUDGET, SOURCES, grade_moves, positions_to_grade
+from jaxgames.evaluation.grades import BUDGET, grade_moves, positions_to_grade
 from jaxgames.evaluation.scorer import Scorer, take
+from jaxgames.evaluation.solving import uses_book
+from jaxgames.policies import trained_seat
 from jaxgames.records.position_files import read_positions
 from jaxgames.scripts.studies.kept_runs import Run
 
@@ -44,14 +46,17 @@ def pons_folder() -> Path | None:
     )
 
 
-def planned(positions: int, pons_positions: int, training_games: int | None) -> dict[str, Run]:
+def planned(
+    positions: int, shipped: int | None, pons_positions: int, training_games: int | None
+) -> dict[str, Run]:
+    """`positions` are those of random play. With None, all of the `shipped` ones are graded."""
     runs = {}
     for name in TRAINED_HERE:
         for player in players_of(name):
             make = functools.partial(_player, name, player, training_games)
             runs[f"grades_{name}_{player.removeprefix(name + '_')}"] = Run(
-                {"positions": positions, "training_games": training_games},
-                functools.partial(_on_sources, name, make, positions),
+                {"positions": positions, "shipped": shipped or "all", "training_games": training_games},
+                functools.partial(_on_sources, name, make, {"competent": shipped, "random": positions}),
             )
             if name == PONS_GAME and (folder := pons_folder()):
                 runs[f"pons_{player.removeprefix(name + '_')}"] = Run(
@@ -71,10 +76,13 @@ def _player(game_name: str, name: str, max_games: int | None) -> Any:
     return learner.policy(collections.deque(stages, 1)[0][1])
 
 
-def _on_sources(name: str, player: Callable[[], Any], positions: int, check_stop: Check) -> dict[str, Any]:
-    scorer, key = Scorer(jaxgames.make(name), BUDGET), jax.random.split(jax.random.key(0))[0]
-    sets = {x: positions_to_grade(scorer, key, positions, x, lambda _: check_stop()) for x in SOURCES}
-    return _grades(scorer, player(), sets, check_stop)
+def _on_sources(
+    name: str, player: Callable[[], Any], counts: dict[str, Any], check_stop: Check
+) -> dict[str, Any]:
+    game, key, policy = jaxgames.make(name), jax.random.split(jax.random.key(0))[0], player()
+    scorer = Scorer(game, BUDGET, uses_book(game))
+    sets = {x: positions_to_grade(scorer, key, count, x, trained_seat(policy)) for x, count in counts.items()}
+    return _grades(scorer, policy, sets, check_stop)
 
 
 def _on_pons(folder: Path, player: Callable[[], Any], positions: int, check_stop: Check) -> dict[str, Any]:

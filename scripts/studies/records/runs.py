@@ -14,7 +14,7 @@ from jaxgames import blackjack
 from jaxgames.agents import available_players, load
 from jaxgames.boards.game import BoardGame
 from jaxgames.evaluation.ratings import play_round_robin
-from jaxgames.evaluation.variety import OPENING, EpsilonRandomPolicy
+from jaxgames.evaluation.variety import OPENING
 from jaxgames.scripts.studies.kept_runs import Run, finish_runs
 from jaxgames.scripts.studies.records import engines
 from jaxgames.scripts.studies.records.card_runs import CARD_GAMES, SLOWEST
@@ -54,7 +54,9 @@ def run_all(
 
     def finish(title: str, measures: dict[str, tuple[Any, ...]], others: Mapping[str, Run]) -> dict[str, Any]:
         runs = {
-            name: Run(size._asdict(), functools.partial(measure, *arguments, size))
+            name: Run(
+                size._asdict() | _VERSIONS.get(measure, {}), functools.partial(measure, *arguments, size)
+            )
             for name, (measure, *arguments) in measures.items()
         }
         wanted = {name: run for name, run in (runs | dict(others)).items() if only is None or name in only}
@@ -92,8 +94,10 @@ def _against_rhino(level: int, size: Size, check_stop: Check) -> list[int]:
 
 def _against_swh(size: Size, check_stop: Check) -> list[int]:
     game = jaxgames.make("othello")
-    player, opponent = (EpsilonRandomPolicy(game, load(name, game), EPSILON) for name in ("ntuple", "swh"))
-    result = jaxgames.match(game, player, opponent, jax.random.key(0), size.swh_games)
+    player, opponent = (load(name, game) for name in ("ntuple", "swh"))
+    result = jaxgames.match(
+        game, player, opponent, jax.random.key(0), size.swh_games, opening=0, epsilon=EPSILON
+    )
     return [round(share * result.games) for share in (result.win, result.draw, result.loss)]
 
 
@@ -109,10 +113,9 @@ def _ladder(name: str, size: Size, check_stop: Check) -> dict[str, Any]:
     players: list[Any] = [load(x, game) for x in names]
     if is_board:
         players[names.index("best")] = players[names.index("best")].with_effort(LADDER_EFFORT)
-        players = [EpsilonRandomPolicy(game, player, 0.0, OPENING) for player in players]
     games = size.board_ladder_games if is_board else size.card_ladder_games
-    found = play_round_robin(game, players, jax.random.key(0), games, check_stop)
-    return {"players": names, **{field: np.nan_to_num(x).tolist() for field, x in found._asdict().items()}}
+    found = play_round_robin(game, players, jax.random.key(0), games, show=check_stop)
+    return {"players": names, **{field: np.asarray(x).tolist() for field, x in found._asdict().items()}}
 
 
 def _times(size: Size, check_stop: Check) -> dict[str, dict[str, float]]:
@@ -154,3 +157,7 @@ def _batch_time(game: jaxgames.Game, player: Any, count: int) -> dict[str, float
         "each": (time.perf_counter() - start) / count,
         "bytes": choose.memory_analysis().temp_size_in_bytes,
     }
+
+
+_VERSIONS = {_ladder: {"version": 2}}
+"""A kept run of an earlier method is then refused."""

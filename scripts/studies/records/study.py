@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from jaxgames import make
-from jaxgames.evaluation.intervals import score_interval
+from jaxgames.evaluation.intervals import bounded_interval
 from jaxgames.evaluation.ratings import RoundRobin
 from jaxgames.evaluation.variety import OPENING
-from jaxgames.scripts.commands.evaluate import cross_table
+from jaxgames.scripts.reporting.ratings import NO_BOUND, cross_table
 from jaxgames.scripts.studies.records import card_report, card_runs, engines, grade_report, grade_runs
 from jaxgames.scripts.studies.records.card_runs import CARD_GAMES
 from jaxgames.scripts.studies.records.runs import (
@@ -46,7 +46,9 @@ def run(folder: Path, quick: bool) -> Report:
     size = QUICK if quick else FULL
     pons_positions = 4 if quick else PONS_POSITIONS
     others = card_runs.planned(size.card_games, size.training_games)
-    others |= grade_runs.planned(size.positions, pons_positions, size.training_games)
+    others |= grade_runs.planned(
+        size.positions, size.positions if quick else None, pons_positions, size.training_games
+    )
     results = run_all(folder, size, others, QUICK_RUNS if quick else None)
     sections = {
         "Matches": _matches(results, quick),
@@ -71,8 +73,9 @@ def _matches(results: dict[str, Any], quick: bool) -> str:
             reason = "the quick size leaves it out" if is_left_out else "the engine is not installed"
             rows.append([test, "-", f"not measured: {reason}", "", record])
             continue
-        games, points = round(sum(results[name])), results[name][0] + results[name][1] / 2
-        score = Estimate(points / games, *score_interval(points, games))
+        scores = np.repeat([1, 0.5, 0], results[name])
+        games = len(scores)
+        score = Estimate(scores.mean(), *bounded_interval(scores.mean(), scores.var(), games))
         verdict = "" if aim is None else score.against_target(aim)
         rows.append([test, f"{games:,}", f"{score:.1%}", verdict, record])
     return f"""
@@ -91,18 +94,20 @@ def _ladders(results: dict[str, Any], size: Size) -> str:
     parts = [
         "Each ladder is a round robin with Elo ratings, from `jaxgames evaluate GAME PLAYER... "
         "--round-robin`. In a board game, a cell is the row player's score in "
-        f"{size.board_ladder_games:,} games that begin with {OPENING} random plies. There "
+        f"{size.board_ladder_games:,} games that begin with {OPENING} random plies, each opening "
+        "from both seats. Games against `random` have no such opening. In a board game "
         f"`best` has {LADDER_EFFORT:.0%} of its usual budgets. In a card game, a cell is "
         f"the win rate in {size.card_ladder_games:,} games against two copies of the column player, "
-        "under the simple rules."
+        "under the simple rules. The last column is the rating less that of the next row."
     ]
     for name in BOARD_GAMES + CARD_GAMES:
         if not (ladder := results.get(f"ladder_{name}")):
             return ""
-        found = RoundRobin(*(np.array(ladder[field]) for field in RoundRobin._fields))
+        found = RoundRobin._make(np.array(ladder[field]) for field in RoundRobin._fields)
         parts += [
             f"### {make(name).title} ladder",
             table(*cross_table([f"`{x}`" for x in ladder["players"]], found)),
+            *[NO_BOUND] * bool(np.isinf(found.intervals).any()),
         ]
     return "\n\n".join(parts)
 

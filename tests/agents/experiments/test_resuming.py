@@ -207,7 +207,7 @@ def test_a_network_resumes_to_the_same_bits_and_so_does_its_optimiser_of_format_
     found, expected = (load_file(Path(run, "weights.safetensors")) for run in ("released", "alone"))
     assert found["opt_state.count"] == 4 * 2  # Both steps of all four updates, of which it had made two.
     chex.assert_trees_all_close(found, expected, atol=2e-3)  # Another processor wrote the checkpoint.
-    assert json.loads(Path("released/run.json").read_text())["format_version"] == 2
+    assert json.loads(Path("released/run.json").read_text())["format_version"] == 4
 
 
 @pytest.mark.slow

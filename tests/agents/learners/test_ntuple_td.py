@@ -8,7 +8,6 @@ from jaxgames.agents.models.ntuple import UNIT, NTupleValue, layout
 from jaxgames.agents.models.tuple_shapes import tuples_of
 from jaxgames.agents.update_rules import expected_value, lambda_return
 from jaxgames.boards.othello import estimate
-from jaxgames.evaluation.variety import EpsilonRandomPolicy
 from jaxgames.scripts.shipped.othello_estimate import condense
 from tests.helpers import live_states, over, random_games, take
 
@@ -111,5 +110,5 @@ def test_self_play_learns_connect_four_and_saves_it(cli):
 
 @pytest.mark.slow
 def test_the_shipped_othello_network_beats_the_standard_weights():
-    player, opponent = (EpsilonRandomPolicy(OTHELLO, load(name, OTHELLO), 0.1) for name in ("ntuple", "swh"))
-    assert jaxgames.match(OTHELLO, player, opponent, jax.random.key(5)).score > 0.9
+    player, opponent = (load(name, OTHELLO) for name in ("ntuple", "swh"))
+    assert jaxgames.match(OTHELLO, player, opponent, jax.random.key(5), opening=0, epsilon=0.1).score > 0.9

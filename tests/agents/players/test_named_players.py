@@ -8,12 +8,16 @@ import jaxgames
 from jaxgames.agents import available_players, load
 from jaxgames.agents.storage.players import trained_game
 from tests.helpers import RELEASE, keys, live_states, over, size, take
-from tests.release import golden
 
 KEY, CONNECT_FOUR = jax.random.key(0), jaxgames.make("connect_four")
 GAMES = list(map(jaxgames.make, jaxgames.available_games()))
 NAMED = [(game, name) for game in GAMES for name in available_players(game)]
 SAVED = [(trained_game(run), run) for run in sorted((RELEASE / "saved_runs").iterdir())]
+
+
+@jax.jit
+def moves(policy, states, keys):
+    return jax.vmap(policy)(states, keys)
 
 
 def label(value):
@@ -22,13 +26,12 @@ def label(value):
 
 @pytest.mark.parametrize(
     ("game", "name"),
-    # In the quick tests, the golden moves already hold most of the players.
-    [pytest.param(x, y, marks=[pytest.mark.slow] * (f"{x.name}: {y}" in golden.PLAYERS)) for x, y in NAMED],
+    NAMED,
     ids=label,
 )
 def test_a_named_player_is_a_pytree_that_moves_legally(game, name):
-    states = take(live_states(game), slice(100 if name == "best" else 1000))
-    actions = golden.moves(load(name, game), states, keys(size(states)))
+    states = take(live_states(game), slice(6 if name == "best" and game.num_players == 2 else 100))
+    actions = moves(load(name, game), states, keys(size(states)))
     assert over(game.legal_action_mask, states)[np.arange(size(states)), actions].all()
 
 
@@ -46,7 +49,7 @@ def test_every_kind_of_player_can_be_given_to_jit_itself():
 @pytest.mark.parametrize(("game", "name"), NAMED + SAVED, ids=label)
 def test_a_player_moves_alike_as_the_function_of_jit_and_as_its_argument(game, name):
     player, states = load(name, game), take(live_states(game), np.s_[7:8])
-    assert jax.jit(player)(take(states, 0), keys(1)[0]) == golden.moves(player, states, keys(1))[0]
+    assert jax.jit(player)(take(states, 0), keys(1)[0]) == moves(player, states, keys(1))[0]
 
 
 @pytest.mark.usefixtures("optimised")

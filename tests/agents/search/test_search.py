@@ -8,7 +8,6 @@ import pytest
 
 import jaxgames
 from jaxgames.agents import AlphaBetaPolicy, load, mctx_recurrent, mctx_root
-from jaxgames.evaluation.variety import OPENING, EpsilonRandomPolicy
 from tests.agents import plain_minmax as plain
 from tests.helpers import keys, live_states, over, random_games, size, take
 
@@ -79,9 +78,9 @@ def test_the_table_and_null_windows_change_no_value_and_a_budget_only_the_depth(
 )
 def test_a_deeper_search_plays_better(game, network, budgets, games):
     search = AlphaBetaPolicy(game, load(network, game).value, game.max_steps)
-    players = [EpsilonRandomPolicy(game, search.replace(budget=budget), 0.0, 6) for budget in budgets]
+    players = [search.replace(budget=budget) for budget in budgets]
     for shallow, deep in itertools.pairwise(players):
-        assert jaxgames.match(game, deep, shallow, jax.random.key(0), games).score > 0.55
+        assert jaxgames.match(game, deep, shallow, jax.random.key(0), games, opening=6).score > 0.55
 
 
 def test_with_a_budget_it_takes_the_quickest_win_and_the_slowest_loss():
@@ -150,5 +149,4 @@ def test_alpha_zero_learns_connect_four(cli):
     # With no search, the untrained network is `leftmost`, which wins 80%.
     assert jaxgames.match(CONNECT_FOUR, trained.replace(simulations=0), None, key).win > 0.92
     untrained = trained.replace(params=jax.tree.map(jnp.zeros_like, trained.params))
-    players = (EpsilonRandomPolicy(CONNECT_FOUR, player, 0.0, OPENING) for player in (trained, untrained))
-    assert jaxgames.match(CONNECT_FOUR, *players, key, 1000).win > 0.7
+    assert jaxgames.match(CONNECT_FOUR, trained, untrained, key, 1000).win > 0.7

@@ -24,7 +24,7 @@ def run(tmp_path):
 
 
 def test_a_run_of_format_1_still_beats_the_player_that_it_trained_against(run):
-    result = jaxgames.match(GAME, load(run, GAME), load("leftmost", GAME), jax.random.key(0), games=100)
+    result = jaxgames.match(GAME, load(run, GAME), load("leftmost", GAME), jax.random.key(0), 100, opening=0)
     assert result.win == 1
 
 

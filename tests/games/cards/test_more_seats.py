@@ -14,7 +14,7 @@ from jaxgames import InputError, conformance
 from jaxgames.agents import available_players, exploitation, load
 from jaxgames.agents.opponents import Tables
 from jaxgames.cards import BIDDING, PLAYING, Cards, PrePlay, TrickGame
-from jaxgames.evaluation.matches import match_games
+from jaxgames.evaluation.matches import play_match
 from tests.helpers import keys, live_states, over, size, take
 
 KEY, slow = jax.random.key(0), pytest.mark.slow
@@ -54,7 +54,9 @@ def test_a_player_takes_both_seats_of_a_side_unless_it_is_given_a_partner():
         return FIVE_HUNDRED.legal_action_mask(state).argmax()
 
     def bidders(*opponents):
-        _, games, seats = match_games(FIVE_HUNDRED, FIVE_HUNDRED.random_action, *opponents, KEY, 40, None)
+        _, _, games, seats = play_match(
+            FIVE_HUNDRED, FIVE_HUNDRED.random_action, *opponents, KEY, 40, keeps_games=True
+        )
         has_bid = [
             (np.isin(games.actions, range(54, 79)) & (games.states.current_player == x)).any(axis=1)
             for x in range(4)

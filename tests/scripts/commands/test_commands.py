@@ -20,7 +20,7 @@ def test_the_shipped_config_takes_95_percent_from_random(cli):
     trained = cli("train connect_four_q --out run")
     assert "100%" in trained.err
     assert "warning" not in trained.err
-    result = json.loads(cli("evaluate connect_four run random --seat 0 --json").out)
+    result = json.loads(cli("evaluate connect_four run random --json").out)
     assert result["win"] + result["draw"] / 2 > result["win_interval"][0] > 0.95
 
     assert sorted(path.name for path in Path("run").iterdir()) == [
@@ -30,7 +30,7 @@ def test_the_shipped_config_takes_95_percent_from_random(cli):
         "metrics.csv",
         "run.json",
     ]
-    assert json.loads(Path("run/run.json").read_text())["format_version"] == 1
+    assert json.loads(Path("run/run.json").read_text())["format_version"] == 4
     assert {"seed", "learning_rate", "discount", "evaluations"} <= set(
         tomllib.loads(Path("run/config.toml").read_text())
     )

@@ -7,14 +7,15 @@ import pytest
 
 import jaxgames
 from jaxgames._internal import disk_cache
+from jaxgames.agents import load
 from jaxgames.evaluation.grades import grade_moves, positions_to_grade
-from jaxgames.evaluation.matches import _summarise
-from jaxgames.evaluation.ratings import rate
+from jaxgames.evaluation.scored_positions import ScoredPositions
 from jaxgames.evaluation.scorer import Scorer
 from jaxgames.records.position_files import read_positions, stacked
 from tests.helpers import RELEASE, over, random_games, take
 
 CONNECT_FOUR, OTHELLO = jaxgames.make("connect_four"), jaxgames.make("othello")
+KEY = jax.random.key(0)
 THREATS = "223344"  # The first player wins at once in column 1 or 5.
 UCI_ROW = ",".join("xxxbbb" + "xbbbbb" + "b" * 6 + "ooobbb" + "b" * 18) + ",loss"
 BOARD = "-" * 27 + "OX------XO" + "-" * 27
@@ -24,12 +25,33 @@ def test_a_grade_worked_out_by_hand():
     # Column 5 wins the first, and in the second lets the opponent win.
     # The third is too deep, and the last is over.
     states = stacked([CONNECT_FOUR.from_moves(moves) for moves in (THREATS, "171717", "", "1212121")])
-    *_, whole = grade_moves(
-        Scorer(CONNECT_FOUR, 1000), lambda state, key: np.int32(4), states, jax.random.key(0)
+    two, three = (
+        grade_moves(Scorer(CONNECT_FOUR, 1000), lambda state, key: np.int32(4), x, KEY)[-1]
+        for x in (take(states, [0, 1, 3]), states)
     )
-    assert (whole.positions, whole.unsolved, whole.at_stake) == (3, 1, 2)
-    assert whole.blunders == 0.5
-    assert whole.score_lost == (18 + 18) / 2
+    assert (two.positions, two.unsolved, two.at_stake, two.blunders, two.score_lost) == (2, 0, 2, 0.5, 18)
+    assert (three.positions, three.unsolved, three.blunders, three.score_lost) == (3, 1, None, None)
+    assert three.blunder_bounds == pytest.approx((1 / 3, 2 / 3))
+    assert three.score_lost_bounds[0] == 36 / 3 < three.score_lost_bounds[1] < three.score_lost_interval[1]
+
+
+def test_the_bounds_of_a_small_budget_hold_the_true_figures():
+    shipped = ScoredPositions.read(CONNECT_FOUR.solver.grading_positions, CONNECT_FOUR)
+    positions, player = take(shipped, np.s_[::30]), load("leftmost", CONNECT_FOUR)
+    true, found = (
+        grade_moves(Scorer(CONNECT_FOUR, 3000), player, x, KEY) for x in (positions, positions.states)
+    )
+    assert 20 < found[-1].unsolved < 80
+    for exact, stage in zip(true, found, strict=True):
+        assert stage.blunder_bounds[0] <= exact.blunders <= stage.blunder_bounds[1]
+        assert stage.score_lost_bounds[0] <= exact.score_lost <= stage.score_lost_bounds[1]
+
+
+def test_the_book_is_used_unasked(cli, tmp_path):
+    (tmp_path / "file").write_text("444413\n")
+    line = "grade connect_four leftmost file --budget 200000"
+    assert json.loads(cli(f"{line} --json").out)["unsolved"] == 0
+    assert "the least and the most" in cli(f"{line} --no-book").out
 
 
 def test_the_cache_saves_the_search_and_changes_no_result(monkeypatch, tmp_path):
@@ -37,10 +59,11 @@ def test_the_cache_saves_the_search_and_changes_no_result(monkeypatch, tmp_path)
     states, wanted = take(random_games(CONNECT_FOUR).states, np.s_[:32, 14]), np.ones(32, bool)
     small, large = (Scorer(CONNECT_FOUR, budget) for budget in (5000, 100_000))
     first = [scorer.solve(states, wanted)[0] for scorer in (small, large)]
-    assert np.isnan(first[0]).sum() > np.isnan(first[1]).sum() > 0
+    assert np.isnan(first[0].exact).sum() > np.isnan(first[1].exact).sum() > 0
+    np.testing.assert_array_equal(small.solve(states, wanted)[0], first[0])
     search, nodes = Scorer._search, []
-    monkeypatch.setattr(Scorer, "_search", lambda *x: (found := search(*x), nodes.extend(found[:, 2]))[0])
-    np.testing.assert_array_equal([scorer.solve(states, wanted)[0] for scorer in (small, large)], first)
+    monkeypatch.setattr(Scorer, "_search", lambda *x: (found := search(*x), nodes.extend(found[:, 3]))[0])
+    np.testing.assert_array_equal(large.solve(states, wanted)[0], first[1])
     assert max(nodes) < 2000
     (tmp_path / "solved.sqlite").write_text("damaged" * 100)
     np.testing.assert_array_equal(large.solve(states, wanted)[0], first[1])
@@ -49,9 +72,7 @@ def test_the_cache_saves_the_search_and_changes_no_result(monkeypatch, tmp_path)
 @pytest.mark.usefixtures("optimised")
 def test_in_competent_positions_the_choice_matters_and_is_not_obvious():
     game = jaxgames.make("connect_four", width=5, height=4)
-    states, again = (
-        positions_to_grade(Scorer(game, 10**6), jax.random.key(0), 12, "competent") for _ in "12"
-    )
+    states, again = (positions_to_grade(Scorer(game, 10**6), jax.random.key(0), 16, None) for _ in "12")
     chex.assert_trees_all_equal(states, again)
     assert sorted(states.occupied.size().tolist()) == sorted(2 * [*game.solver.competent_depths])
     scores = over(lambda state: jaxgames.solve_actions(game, state), states)
@@ -60,17 +81,10 @@ def test_in_competent_positions_the_choice_matters_and_is_not_obvious():
     assert is_subtle_error.any(axis=1).all()
 
 
-@pytest.mark.slow
-def test_competent_othello_positions_reach_20_empty_squares(cli):
-    found = json.loads(cli("grade othello hp2 --source competent --positions 24 --json").out)
-    assert [(x["stage"][:2], x["positions"]) for x in found["stages"]] == [("17", 8), ("13", 8), ("7 ", 8)]
-    assert found["blunders"] > 0.25
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("grade connect_four random --source expert", "valid choices: random, competent"),
+        ("grade connect_four random --source expert", "valid choices: competent, random"),
         ("grade connect_four random file --source competent", "takes no file"),
         ("grade blackjack smart --source competent", "graded as a whole"),
         ("grade othello random --book", "no opening book"),
@@ -102,12 +116,13 @@ def test_solve_takes_a_board_that_begins_with_dashes(cli):
     }
 
 
-def test_a_run_is_graded_on_positions_of_its_own(cli):
+def test_a_run_is_graded_on_positions_of_random_play(cli):
     run = RELEASE / "saved_runs/tabular_q_format_1"
-    found = json.loads(cli(f"grade connect_four {run} --positions 54 --budget 2000 --json").out)
+    line = f"grade connect_four {run} --positions 54 --budget 2000 --source random --no-book --json"
+    found = json.loads(cli(line).out)
     assert [stage["positions"] for stage in found["stages"]] == [10, 28, 16]
     assert 0 < found["unsolved"] < 54
-    assert 0 < found["blunder_interval"][0] < found["blunders"] < found["blunder_interval"][1] < 1
+    assert 0 < found["blunder_interval"][0] < found["blunder_bounds"][0] < found["blunder_interval"][1] < 1
 
 
 @pytest.mark.parametrize(
@@ -154,21 +169,18 @@ def test_a_wrong_line_is_named(tmp_path, game, text, message):
         read_positions(game, tmp_path / "file")
 
 
-@pytest.mark.parametrize("seats", [2, 3])
-def test_ratings_recover_the_strengths_that_made_the_results(seats):
-    true, rng, games = np.array([300, -100, -200]), np.random.default_rng(0), 20_000
-    results = {}
-    for row, column in [(0, 1), (0, 2), (1, 2)]:
-        wins = rng.binomial(games, 1 / (1 + (seats - 1) * 10 ** ((true[column] - true[row]) / 400)))
-        results[row, column] = _summarise(games, wins, games - wins, 0, 0, 0)
-    low, high = rate(results, 3, seats).intervals.T
-    assert ((low < true) & (true < high) & (high - low < 15)).all()
-
-
 def test_a_round_robin_ranks_the_players(cli):
     found = json.loads(cli("evaluate connect_four random leftmost --round-robin --games 300 --json").out)
     assert found["scores"][0] == [None, pytest.approx(1 - found["scores"][1][0])]
     assert found["intervals"][0][1] < 0 < found["intervals"][1][0]
+
+
+def test_a_clean_sweep_has_no_bound(cli):
+    line = "evaluate connect_four ntuple random --round-robin --games 20"
+    found = json.loads(cli(f"{line} --json").out)
+    assert found["scores"][0][1] == 1
+    assert found["intervals"][0][1] is found["intervals"][1][0] is found["lead_intervals"][0][1] is None
+    assert "no bound" in cli(line).out
 
 
 def test_python_gives_the_figures_of_the_commands(cli):

@@ -1,0 +1,116 @@
+"""The compiled programs that play a batch of a match."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jaxgames._internal import bits
+from jaxgames._internal.batching import anywhere, select
+from jaxgames.core import Game, Policy
+from jaxgames.episodes import Trajectory, next_deal, play_until, take_turn
+from jaxgames.evaluation.variety import opening_action
+
+Keep = Literal["digests", "games"] | None
+
+
+class Played(NamedTuple):
+    returns: Any
+    """float32[games, num_players]"""
+    forfeited: Any
+    """bool[games]"""
+    digests: Any = None
+    """uint32[games], of each game's actions, if anything is kept."""
+    games: Any = None
+    """Each game's `Trajectory`, if games are kept."""
+
+
+@functools.partial(jax.jit, static_argnums=(0, 3, 5, 6, 7, 8))
+def play_games(
+    game: Game,
+    policies: Sequence[Policy],
+    key: jax.Array,
+    games: int,
+    seating: Any = None,
+    at_once: int | None = None,
+    is_duplicate: bool = False,
+    opening: int = 0,
+    keep: Keep = None,
+) -> Played:
+    """The games are the same whatever is kept, and however many are played `at_once`."""
+
+    def play(key: jax.Array) -> Played:
+        def step(state: Any, turn: jax.Array) -> tuple[Any, Trajectory]:
+            turn_key, which = jax.random.fold_in(play_key, turn), seating[state.current_player]
+            action, reached = take_turn(
+                game, policies, state, turn_key, which, next_deal(game, state, turn, deals)
+            )
+            return reached, Trajectory(state, action, reached.rewards, ~state.terminated)
+
+        # A duplicate match has a third key, for any later deals, which must not depend on the play.
+        init_key, play_key, *later = jax.random.split(key, 2 + is_duplicate)
+        deals = later[0] if later else None
+        start, first = _opened(game, game.init(init_key), init_key, opening)
+        if keep is None:
+            end, paid = play_until(game, policies, start, play_key, seating=seating, deals=deals)
+            return Played(paid + first.rewards.sum(axis=0) if first else paid, jnp.asarray(end.forfeited))
+        turns = jnp.arange(game.max_steps, dtype=jnp.int32)
+        end, whole = lax.scan(step, start, turns)
+        if first:
+            plies = first.live.sum(dtype=jnp.int32)
+            rows = jnp.where(turns < plies, turns, turns - plies + opening)
+            whole = jax.tree.map(lambda *parts: jnp.concatenate(parts)[rows], first, whole)
+        digest = bits.mix(bits.mix(jnp.uint32(turns)) + jnp.uint32(whole.actions)).sum(dtype=jnp.uint32)
+        paid = whole.rewards.sum(axis=0)
+        return Played(paid, jnp.asarray(end.forfeited), digest, whole if keep == "games" else None)
+
+    return _over(play, jax.random.split(key, games), at_once)
+
+
+def _opened(game: Game, state: Any, key: jax.Array, plies: int) -> tuple[Any, Trajectory | None]:
+    """The opening stops early where every action would end the game."""
+
+    def step(state: Any, key: jax.Array) -> tuple[Any, Trajectory]:
+        action, goes_on = opening_action(game, state, key)
+        reached = game.step(state, action, key)
+        row = Trajectory(state, action, jnp.where(goes_on, reached.rewards, 0), goes_on)
+        return select(goes_on, reached, state), row
+
+    return lax.scan(step, state, jax.random.split(key, plies)) if plies else (state, None)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 4))
+def play_in_rows(game: Game, policies: Sequence[Policy], key: jax.Array, games: int, places: int) -> Any:
+    """Each place plays a fixed number of games, one after another. Gives what `Tally.add_sums` takes of each.
+
+    A game of one seat can be far longer than the mean, and the rest of the batch would wait for it.
+    """
+
+    def play(key: jax.Array, quota: jax.Array) -> tuple[Any, ...]:
+        def turn(carry: tuple[Any, ...]) -> tuple[Any, ...]:
+            number, state, paid, left, sums, stake = carry
+            turn_key, init_key = jax.random.split(jax.random.fold_in(key, number))
+            _, reached = take_turn(game, policies, state, turn_key)
+            paid, counted = paid + reached.rewards[0], reached.terminated & (left > 0)
+            figures = *game._wins_and_losses(paid, reached.forfeited), reached.forfeited, paid, paid**2
+            sums = jax.tree.map(lambda a, b: a + jnp.where(counted, jnp.float32(b), 0), sums, figures)
+            stake = jnp.maximum(stake, jnp.where(counted, abs(paid), 0))
+            state, paid = select(reached.terminated, (game.init(init_key), nothing), (reached, paid))
+            return number + 1, state, paid, left - jnp.int32(counted), sums, stake
+
+        nothing = jnp.float32(0)
+        start = jnp.int32(1), game.init(jax.random.fold_in(key, 0)), nothing, quota, (nothing,) * 5, nothing
+        return lax.while_loop(lambda carry: anywhere(carry[3] > 0), turn, start)[4:]
+
+    return jax.vmap(play)(jax.random.split(key, places), (games + jnp.arange(places)) // places)
+
+
+def _over(play: Callable[[jax.Array], Any], keys: jax.Array, at_once: int | None) -> Any:
+    if at_once is None:
+        return jax.vmap(play)(keys)
+    rows = np.resize(np.arange(len(keys)), (-(-len(keys) // at_once), at_once))
+    return jax.tree.map(lambda x: lax.collapse(x, 0, 2)[: len(keys)], lax.map(jax.vmap(play), keys[rows]))

@@ -1,0 +1,79 @@
+"""The shipped positions, on which players are graded by default."""
+
+import itertools
+
+import jax
+import numpy as np
+import pytest
+
+import jaxgames
+from jaxgames.agents import load
+from jaxgames.evaluation.scored_positions import ScoredPositions
+from jaxgames.evaluation.scorer import Scorer
+from jaxgames.scripts.shipped import grading_positions
+from tests.helpers import over, size, take
+
+KEY, CONNECT_FOUR, OTHELLO = jax.random.key(0), jaxgames.make("connect_four"), jaxgames.make("othello")
+# From the weakest up. `leftmost` is left out: it beats `random`, which never blocks, with worse moves.
+ONE_PLY = {CONNECT_FOUR: ["random", "ntuple"], OTHELLO: ["random", "swh", "ntuple", "patterns"]}
+
+
+def shipped(game):
+    return ScoredPositions.read(game.solver.grading_positions, game)
+
+
+@pytest.mark.parametrize(("game", "depths"), [(CONNECT_FOUR, range(4, 34)), (OTHELLO, range(45, 55))])
+def test_the_choice_matters_in_each_and_no_two_are_mirror_images(game, depths):
+    states, scores = shipped(game)
+    assert game.solver.grading_positions.stat().st_size < 500_000
+    assert sorted(game.solver.depth(states).tolist()) == sorted([*depths] * (3000 // len(depths)))
+    np.testing.assert_array_equal(scores > -np.inf, over(game.legal_action_mask, states))
+    best, worst = scores.max(axis=1), np.where(scores > -np.inf, scores, np.inf).min(axis=1)
+    assert ((best >= 0) & (np.sign(worst) < np.sign(best))).all()
+    images = np.stack(jax.tree.leaves(over(lambda x: game.symmetries(x)[0], states)), axis=-1)
+    assert len({min(map(bytes, position)) for position in images}) == size(states)
+
+
+def test_connect_fours_scores_are_bitbullys():
+    bitbully = pytest.importorskip("bitbully")
+    engine, (states, scores) = bitbully.BitBully(), take(shipped(CONNECT_FOUR), np.s_[::29])
+    for seen, expected in zip(over(lambda x: CONNECT_FOUR.observe(x, 0), states), scores, strict=True):
+        board = bitbully.Board((seen[::-1] @ np.array([1, 2])).T.tolist())
+        found = engine.score_all_moves(board)
+        assert found == {column: score for column, score in enumerate(expected.tolist()) if score > -np.inf}
+
+
+def test_othellos_scores_are_the_solvers():
+    states, scores = take(
+        positions := shipped(OTHELLO), np.flatnonzero(OTHELLO.solver.depth(positions.states) > 52)[::40]
+    )
+    np.testing.assert_array_equal(ScoredPositions.of(Scorer(OTHELLO, 10**7), states).scores, scores)
+
+
+def test_the_command_makes_such_a_set(tmp_path, monkeypatch):
+    game = jaxgames.make("connect_four", width=5, height=4)
+    monkeypatch.setattr(jaxgames, "make", lambda name: game)
+    grading_positions.main("connect_four", tmp_path / "set.npz", positions=8)
+    states, scores = ScoredPositions.read(tmp_path / "set.npz", game)
+    np.testing.assert_array_equal(scores, over(lambda x: jaxgames.solve_actions(game, x), states))
+    assert size(states) == 8
+
+
+@pytest.mark.parametrize(
+    ("game", "names"),
+    [*ONE_PLY.items(), pytest.param(OTHELLO, ["swh", "hp2", "ngnet", "ntuple"], marks=pytest.mark.slow)],
+)
+def test_grades_need_no_solver_and_order_the_players_as_their_matches_do(game, names, monkeypatch):
+    monkeypatch.delattr(Scorer, "_search")
+    for weaker, stronger in itertools.pairwise(load(name, game) for name in names):
+        worse, better = (jaxgames.grade(game, x, KEY)[-1] for x in (weaker, stronger))
+        assert (better.positions, better.unsolved) == (3000, 0)
+        assert 0.15 < better.blunders < worse.blunders
+        assert better.score_lost < worse.score_lost
+        assert jaxgames.match(game, stronger, weaker, KEY, 100).score_interval[0] > 0.5
+
+
+def test_an_illegal_move_gets_the_worst_score():
+    *_, whole = jaxgames.grade(CONNECT_FOUR, lambda state, key: -1, KEY)
+    assert whole.blunders == 1
+    assert whole.score_lost == pytest.approx(shipped(CONNECT_FOUR).scores.max(axis=1).mean() + 21)
