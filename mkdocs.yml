@@ -61,7 +61,7 @@ nav:
       - own_game.md
       - own_card_game.md
   - Other libraries and files: [interop.md, records.md, pictures.md]
-  - Agents: [agents.md, self_play.md, own_learner.md, minmax.md, cards.md, search.md, solvers.md, exploitability.md]
+  - Agents: [agents.md, self_play.md, own_learner.md, minmax.md, cards.md, search.md, solvers.md, exploitability.md, intervals.md]
   - Experiments: [training.md, sweeps.md, resuming.md]
   - Reproduced studies:
       - studies/connect_four/report.md
@@ -84,3 +84,4 @@ nav:
           - jaxgames.conformance: reference/jaxgames.conformance.md
       - architecture.md
       - development.md
+      - changelog.md

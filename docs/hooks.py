@@ -17,17 +17,19 @@ ROOT = Path(__file__).parents[1]
 LINK = re.compile(r"(?<=\]\()(?!https?:)[^)#\s]+")
 MODULE_ROW = re.compile(r"^\| `(jaxgames[\w.]*)`", re.MULTILINE)
 TYPES = "reference/types.md"
+PAGES_AT_THE_ROOT = {"README.md": "index.md", "CHANGELOG.md": "changelog.md"}
 log = logging.getLogger("mkdocs.hooks")
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
-    """Adds the home page, the API reference, and a page for each source file or folder that is linked."""
+    """Adds the pages at the root, the API reference, and a page for each linked source file or folder."""
 
     def add(uri: str, markdown: str) -> None:
         if uri not in files.src_uris:
             files.append(File.generated(config, uri, content=markdown))
 
-    add("index.md", _read(ROOT / "README.md"))
+    for name, uri in PAGES_AT_THE_ROOT.items():
+        add(uri, _read(ROOT / name))
     for module in MODULE_ROW.findall(_read(ROOT / "docs" / "reference.md")):
         add(f"reference/{module}.md", f"::: {module}")
     add(TYPES, _types_page())
@@ -73,19 +75,19 @@ def _types_page() -> str:
 
 def _target(page_uri: str, link: str) -> str:
     """The path that a link names, from the root of the repository."""
-    folder = "" if page_uri == "index.md" else posixpath.dirname(f"docs/{page_uri}")
+    folder = "" if page_uri in PAGES_AT_THE_ROOT.values() else posixpath.dirname(f"docs/{page_uri}")
     return posixpath.normpath(posixpath.join(folder, link))
 
 
 def _is_source(target: str) -> bool:
-    is_in_site = target == "README.md" or target.startswith("docs/")
+    is_in_site = target in PAGES_AT_THE_ROOT or target.startswith("docs/")
     return not is_in_site or target.endswith(".py") or (ROOT / target).is_dir()
 
 
 def _site_uri(target: str) -> str:
     if _is_source(target):
         return f"source/{target}.md"
-    return "index.md" if target == "README.md" else target.removeprefix("docs/")
+    return PAGES_AT_THE_ROOT.get(target, target.removeprefix("docs/"))
 
 
 def _source_page(target: str) -> str:

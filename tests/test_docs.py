@@ -12,7 +12,8 @@ from jaxgames.scripts.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    str(page.relative_to(ROOT)): page
+    for page in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 }
 # The last value of an option counts, so these shrink a command. Matches of one size share their compilation.
 SMALL = {

@@ -106,19 +106,21 @@ def play_round_robin(
     (scores, returns), tallies, longest = np.full((2, len(players), len(players)), np.nan), {}, 0
     if any(trained_seat(player) is not None for player in players):
         _log.warning("a player that trained in one seat plays every seat in a round robin")
-    for number, (row, column) in enumerate(pairings(game, len(players))):
+    for number, (row, column) in enumerate(waiting := pairings(game, len(players))):
         pair, match_key = (players[row], players[column]), jax.random.fold_in(key, number)
         result, tally, *_ = play_match(game, *pair, match_key, games, "all", False, opening, epsilon)
         warn_of_repeats(result)
         tallies[row, column], longest = tally.score, max(longest, result.opening)
         scores[row, column], returns[row, column] = result.score, result.mean_return
-        if num_teams(game) == 2:
+        if num_teams(game) == 2 and row < column:
             scores[column, row], returns[column, row] = 1 - result.score, -result.mean_return
+            if not tally.is_zero_sum:  # Then one side's results do not give the other's.
+                waiting.append((column, row))
         show()
     elo, own = Elo(tallies, len(players), num_teams(game)), np.eye(len(players))
     leads = -np.diff(own[np.argsort(-elo.ratings)], axis=0)
-    intervals = (np.array([*map(elo.interval, x)]) for x in (own - 1 / len(players), leads))
-    return RoundRobin(scores, returns, elo.ratings, next(intervals), next(intervals), longest)
+    intervals, lead_intervals = (np.array([*map(elo.interval, x)]) for x in (own - 1 / len(players), leads))
+    return RoundRobin(scores, returns, elo.ratings, intervals, lead_intervals, longest)
 
 
 def pairings(game: Game, players: int) -> list[tuple[int, int]]:

@@ -98,6 +98,7 @@ class Schedule:
                 played.returns[..., : batch.games, batch.seat],
                 played.forfeited[..., : batch.games],
             )
+            tally.is_zero_sum &= bool(abs(played.returns.sum(axis=-1)).max() < 1e-4)
             if self.counts_repeats and not batch.first:
                 tally.add_digests(played.digests[..., : batch.games])
             return *self.game._wins_and_losses(paid, forfeited), paid, forfeited

@@ -69,6 +69,7 @@ class Tally:
     def __init__(self) -> None:
         self.win, self.draw, self.loss, self.score, self.paid = (Mean() for _ in range(5))
         self.forfeits: Any = 0
+        self.is_zero_sum = True
         self._stake: Any = 0.0
         self._distinct = self._digests = 0
 

@@ -100,3 +100,14 @@ def test_a_run_of_one_seat_is_tested_from_openings_and_measured_in_that_seat(cli
 )
 def test_only_a_learner_that_never_took_the_other_seat_keeps_its_own(learner, seat):
     assert jax.eval_shape(lambda: learner.policy(learner.init(KEY))).trained_seat == seat
+
+
+def test_a_game_that_is_not_zero_sum_gives_each_side_its_own_return():
+    class Generous(Takeaway):
+        def step(self, state, action, key=None):
+            reached = super().step(state, action, key)
+            return reached._replace(rewards=reached.rewards + 3 * abs(reached.rewards))
+
+    game = Generous()
+    first, second = jaxgames.round_robin(game, [game.random_action] * 2, KEY, 100)
+    assert min(first.mean_returns["1"], second.mean_returns["0"]) > 2

@@ -42,8 +42,8 @@ _METHOD = """
   The published figures are from one core of the [reference machine](../../speed.md#hardware).
 - A band spans the seeds, and a table's interval is Student's, over the seeds.
 - Blackjack is graded exactly.
-- Connect-4 is graded on positions of random play in which some move throws a win or a draw away. So these
-  rates are higher than those of `jaxgames grade`, which also counts positions where no move does. The
+- Connect-4 is graded on positions of random play in which some move throws a win or a draw away. These
+  are easier than the positions of `jaxgames grade`, so the rates here are lower than a grade's. The
   table of `connect_four_q` has seen almost none of them, and plays those at random.
 - In Othello both players make 10% of their moves at random. `othello_ngnet` searches two plies, and PPO and
   KLENT do not search.

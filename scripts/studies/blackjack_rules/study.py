@@ -35,7 +35,7 @@ more than {ceiling:.2%} of rounds, so a run at 50% is due to luck, and such luck
 
 LUCK = """
 The table gives the share of runs in which at least half of the games are won. The learner's figures are
-from {runs:,} runs, with Wilson intervals. The others are exact binomial probabilities.
+from {runs:,} runs, with Clopper–Pearson intervals. The others are exact binomial probabilities.
 
 {table}
 

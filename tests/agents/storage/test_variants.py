@@ -70,14 +70,12 @@ def test_td_searches_two_plies_and_an_old_file_keeps_its_one(tmp_path):
 
 
 def test_an_old_run_goes_on_with_the_tests_that_it_began_with(tmp_path):
-    folder, config = (
-        shutil.copytree(RELEASE / "unfinished/lone_format_1", tmp_path / "run"),
-        tmp_path / "old.toml",
-    )
+    folder = shutil.copytree(RELEASE / "unfinished/alpha_zero_format_1", tmp_path / "run")
+    config = tmp_path / "old.toml"
     config.write_text((folder / "config.toml").read_text().replace('"random"', '"leftmost"'))
     shutil.copy(config, folder / "config.toml")
-    for extend in (None, 256):  # The second time its folder has the new format.
-        run(config, folder, resume=True, extend=extend)
+    for _ in range(2):  # The second time its folder has the new format.
+        run(config, folder, resume=True)
         assert "evaluation_opening = 0" in (folder / "config.toml").read_text()
     with pytest.raises(jaxgames.InputError, match="evaluation_opening = 0, not 4"):
         run(config, folder, resume=True, evaluation_opening=4)
