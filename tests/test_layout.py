@@ -130,7 +130,7 @@ def test_the_commands_run_in_a_clone_without_symbolic_links(tmp_path):
         ("--help", {"jax", "numpy"}),
         ("--version", {"jax", "numpy"}),
         ("trian", {"jax", "numpy"}),
-        ("evaluate connect_four leftmost --games 100", {"orbax", "matplotlib", "scipy", "optax"}),
+        ("evaluate connect_four leftmost --games 100", {"orbax", "matplotlib", "scipy.stats", "optax"}),
     ],
 )
 def test_a_command_imports_only_what_it_uses(line, unwanted):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 Interval = tuple[float, float]
+_ENOUGH_MIDDLE_RUNS = 10
 
 
 def bounded_interval(mean: Any, variance: Any, samples: Any, least: Any = 0, most: Any = 1) -> Any:
@@ -50,7 +51,7 @@ def interquartile_mean(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     """Over the first axis: the mean of the middle half (Agarwal and others, 2021), and its interval's ends.
 
     The interval is Student's, with the winsorised standard error of Tukey and McLaughlin. A few middle runs
-    often agree by chance, so it is never less than normal runs of the same spread would have. One run, or
+    often agree by chance, so it is then no less than normal runs of the same spread would have. One run, or
     runs that all agree, give no bound, and the ends are then NaN.
     """
     from scipy import special
@@ -62,5 +63,9 @@ def interquartile_mean(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     winsorised = np.clip(ranked, ranked[cut], ranked[-cut - 1]).var(axis=0) * count / (kept * (kept - 1))
     if_normal = ranked.var(axis=0) / (count - 1) * (1.1 if cut else 1)
     margin = special.stdtrit(count - 1, 0.975) * np.sqrt(np.maximum(winsorised, if_normal))
+    if kept >= _ENOUGH_MIDDLE_RUNS:
+        margin = np.where(
+            ranked[cut] < ranked[-cut - 1], special.stdtrit(kept - 1, 0.975) * np.sqrt(winsorised), margin
+        )
     margin = np.where(ranked[0] < ranked[-1], margin, np.nan)
     return mean, mean - margin, mean + margin

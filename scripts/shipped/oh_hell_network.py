@@ -11,6 +11,7 @@ import typer
 from jaxgames._internal.bits import u32
 from jaxgames.agents.registry import POLICY
 from jaxgames.agents.storage import reopening, weights
+from jaxgames.agents.storage.config import RunConfig
 from jaxgames.agents.storage.config_files import config_with, find_config, read_settings
 from jaxgames.agents.training import run_stage
 from jaxgames.cards import dealing
@@ -19,6 +20,7 @@ from jaxgames.cards.oh_hell import ExactBids, OhHell
 from jaxgames.cards.state import FEWEST_SEATS, MOST_SEATS, CardState
 from jaxgames.scripts.reporting.terminal import progress_bar
 
+_GAMES = 2_400_000
 _SETTINGS = {"network": "oh_hell", "minibatch_size": 1024, "rollout_steps": 32, "learning_rate": 0.0015}
 
 
@@ -47,11 +49,13 @@ class AnyTricks(OhHell):
         return state
 
 
-def main(out: Path, games: int = 2_400_000, seed: int = 0) -> None:
+def settings(games: int = _GAMES, seed: int = 0) -> RunConfig:
+    return config_with(read_settings(find_config("oh_hell_ppo")), _SETTINGS | {"games": games, "seed": seed})
+
+
+def main(out: Path, games: int = _GAMES, seed: int = 0) -> None:
     """Write the network to OUT, a file that ends with .safetensors."""
-    config = config_with(
-        read_settings(find_config("oh_hell_ppo")), _SETTINGS | {"games": games, "seed": seed}
-    )
+    config = settings(games, seed)
     tables = [AnyTricks(players, (CARDS - 1) // players) for players in range(FEWEST_SEATS, MOST_SEATS + 1)]
     learners = [reopening.bare_learner(config).replace(game=game) for game in tables]
     key, *init_keys = jax.random.split(jax.random.key(seed), 1 + len(tables))

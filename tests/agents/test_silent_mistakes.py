@@ -30,7 +30,7 @@ def test_a_match_sees_new_weights_that_a_value_function_closes_over():
         return weight * GAME.observe(state, seat)[:, 0, 0].sum()
 
     def win(policy):
-        return jaxgames.match(GAME, policy, lambda state, key: 1, KEY, games=2, seat=0).win
+        return jaxgames.match(GAME, policy, lambda state, key: 1, KEY, games=2, seat=0, opening=0).win
 
     weight = 0.1  # It fills the first column, and is one move ahead.
     assert win(first := MinMaxPolicy(GAME, value, plies=1)) == 1
@@ -127,8 +127,8 @@ def test_a_player_that_never_bids_takes_95_percent_from_random():
 
 
 def test_evaluate_says_so_beside_a_result_against_random_in_full_euchre(cli, monkeypatch):
-    result = jaxgames.MatchResult(2, 1, 0, 0, 1, 0, *[(0, 1)] * 4)
-    monkeypatch.setattr(jaxgames, "match", lambda *_: result)
+    result = jaxgames.MatchResult(2, 1, 0, 0, 1, 0, *[(0, 1)] * 5, 0, None, None)
+    monkeypatch.setattr("jaxgames.scripts.commands.evaluate.play_match", lambda *_: (result, None, None, []))
     assert "make basic the opponent" in cli("evaluate euchre basic --rules full").out
     assert "make basic the opponent" in cli("evaluate euchre basic --rules full --json").err
     assert (

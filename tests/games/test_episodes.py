@@ -6,7 +6,7 @@ import pytest
 
 import jaxgames
 from jaxgames.agents import load
-from jaxgames.evaluation import matches, schedule
+from jaxgames.evaluation import schedule
 from tests.helpers import keys, over, random_games, take
 
 GAME = jaxgames.make("connect_four")
@@ -63,7 +63,7 @@ def test_rollout_needs_a_policy_for_each_seat():
 
 @pytest.mark.parametrize(("seat", "wins"), [(0, 11), (1, 0), (None, 6)])
 def test_match_rotates_seats_unless_given_one(seat, wins):
-    result = jaxgames.match(GAME, column(0), column(1), KEY, games=11, seat=seat)
+    result = jaxgames.match(GAME, column(0), column(1), KEY, games=11, seat=seat, opening=0)
     assert (result.games, result.win, result.draw, result.loss) == (11, wins / 11, 0, (11 - wins) / 11)
     assert result.mean_return == (2 * wins - 11) / 11
 
@@ -73,9 +73,9 @@ def test_match_sees_a_change_in_what_a_function_closes_over():
         return chosen
 
     chosen = 0
-    assert jaxgames.match(GAME, player, column(1), KEY, games=2, seat=0).win == 1
+    assert jaxgames.match(GAME, player, column(1), KEY, games=2, seat=0, opening=0).win == 1
     chosen = 9
-    assert jaxgames.match(GAME, player, column(1), KEY, games=2, seat=0).win == 0
+    assert jaxgames.match(GAME, player, column(1), KEY, games=2, seat=0, opening=0).win == 0
 
 
 def test_match_refuses_a_name_and_a_player_of_another_game():
@@ -101,10 +101,10 @@ def test_match_over_several_batches():
 
 
 def test_intervals_equal_worked_examples():
-    result = matches._summarise(10, wins=8, losses=2, forfeits=0, total=6, squares=10)
-    assert result.win_interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
-    margin = 2.2622 * np.std([1] * 8 + [-1] * 2, ddof=1) / 10**0.5
-    assert result.return_interval == pytest.approx((0.6 - margin, 0.6 + margin), abs=1e-4)
+    result = jaxgames.match(GAME, column(0), column(1), KEY, games=10, opening=0)
+    assert result.win_interval == result.score_interval == pytest.approx((0.1871, 0.8129), abs=1e-4)
+    assert result.return_interval == pytest.approx((-0.6258, 0.6258), abs=1e-4)
+    assert result.draw_interval == pytest.approx((0, 0.3085), abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_the_score_lost_by_rare_large_errors(errs):
     assert coverage(bounded_interval(lost.mean(axis=1), lost.var(axis=1), 500, 0, 21), 10 * errs) >= 0.93
 
 
-@pytest.mark.parametrize("seeds", [2, 3, 4, 5, 8, 10, 30])
+@pytest.mark.parametrize("seeds", [2, 3, 4, 5, 8, 10, 20, 30])
 @pytest.mark.parametrize(
     "spread", [stats.norm(), stats.lognorm(0.5), stats.t(3)], ids=["normal", "skewed", "tailed"]
 )

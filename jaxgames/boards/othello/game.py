@@ -73,7 +73,7 @@ class Othello(OthelloRules):
                 "up to 6 empty": range(squares - 6, squares + 1),
             },
             quick_depths=range(max(squares - 14, 4), squares - 2),
-            competent_depths=range(max(squares - 19, 6), squares - min(9, self.size)),
+            competent_depths=range(max(squares - 19, 6), squares - min(8, self.size)),
             grading_positions=_GRADING_POSITIONS if self.size == 8 else None,
             estimate=_chance_of_winning if self.size == 8 else None,
             cache_name=f"{self.name} {self.size}, solver 1, table {zlib.crc32(TABLE.read_bytes()):x}",

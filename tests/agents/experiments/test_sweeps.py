@@ -58,13 +58,13 @@ def test_the_summary_is_the_interquartile_mean_of_the_members(cli):
         own = [row for row in rows("sweep/members.csv") if row["learning_rate"] == summary["learning_rate"]]
         gaps = sorted(float(row["gap"]) for row in own)
         assert float(summary["gap"]) == pytest.approx((gaps[1] + gaps[2]) / 2, rel=1e-5)
-        assert gaps[0] <= float(summary["gap_low"]) < float(summary["gap_high"]) <= gaps[3]
+        assert 0 <= float(summary["gap_low"]) < gaps[1] < gaps[2] < float(summary["gap_high"])
         assert f"{float(summary['gap']):.6f} [" in done.out
     assert [row["games"] for row in rows("sweep/curves.csv")] == ["2048", "4096", "6144", "8192"] * 2
     assert Path("sweep/curves.png").stat().st_size > 10_000
 
 
-def test_the_bootstrap_interval_covers_the_truth_and_ignores_an_outlier():
+def test_the_interval_covers_the_truth_and_ignores_an_outlier():
     runs = np.random.default_rng(0).normal(size=(32, 200))
     runs[0] += 1e6 * (-1) ** np.arange(200)
     mean, low, high = interquartile_mean(runs)

@@ -54,6 +54,7 @@ def test_a_batch_of_one_game_is_the_procedure_of_the_slides(scheme, rule):
     learner = MinMaxRL(
         OTHELLO, NGNet(12, WIDTH), scheme, first_square, 1, rule, RATE, CENTRE_RATE, noise=0.0, batch_size=1
     )
+    learner = learner.replace(search_plies=1) if rule == "td" else learner
     state = learner.init(KEY)
     state.params["weights"] = 0.4 * jax.random.normal(jax.random.key(1), state.params["weights"].shape)
     own = jax.tree.map(np.float64, [take(state.params, 0), take(state.params, -1)])

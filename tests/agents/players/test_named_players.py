@@ -24,11 +24,7 @@ def label(value):
     return getattr(value, "name", value)
 
 
-@pytest.mark.parametrize(
-    ("game", "name"),
-    NAMED,
-    ids=label,
-)
+@pytest.mark.parametrize(("game", "name"), NAMED, ids=label)
 def test_a_named_player_is_a_pytree_that_moves_legally(game, name):
     states = take(live_states(game), slice(6 if name == "best" and game.num_players == 2 else 100))
     actions = moves(load(name, game), states, keys(size(states)))

@@ -13,6 +13,7 @@ from jaxgames.agents import load
 from jaxgames.agents.storage import weights
 from jaxgames.agents.storage.config_files import find_config, read_config
 from jaxgames.scripts.cli import main
+from jaxgames.scripts.shipped import oh_hell_network
 from tests.agents.storage.test_runs import SAVED_RUNS
 from tests.helpers import ROOT
 
@@ -32,6 +33,9 @@ def test_a_run_and_its_weights_of_format_1_hold_a_network_for_each_seat():
 def test_a_shipped_player_carries_the_config_of_its_documented_command(path):
     with weights.safetensors.safe_open(path, "numpy") as file:
         carried = json.loads(file.metadata()["config"])
+    if path.stem == "oh_hell_any":  # A script of its own trains it.
+        assert carried == oh_hell_network.settings().model_dump(exclude_none=True)
+        return
     name = "othello_ngnet" if path == SHIPPED else path.stem
     pages = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("cards.md", "search.md"))
     changes = re.findall(rf"jaxgames train {name}((?: --set [\w=.]+)+)", pages) or [""]

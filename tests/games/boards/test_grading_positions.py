@@ -22,11 +22,11 @@ def shipped(game):
     return ScoredPositions.read(game.solver.grading_positions, game)
 
 
-@pytest.mark.parametrize(("game", "depths"), [(CONNECT_FOUR, range(4, 34)), (OTHELLO, range(45, 55))])
+@pytest.mark.parametrize(("game", "depths"), [(CONNECT_FOUR, range(4, 34)), (OTHELLO, range(45, 56))])
 def test_the_choice_matters_in_each_and_no_two_are_mirror_images(game, depths):
     states, scores = shipped(game)
     assert game.solver.grading_positions.stat().st_size < 500_000
-    assert sorted(game.solver.depth(states).tolist()) == sorted([*depths] * (3000 // len(depths)))
+    assert sorted(game.solver.depth(states).tolist()) == sorted(np.resize(depths, 3000))
     np.testing.assert_array_equal(scores > -np.inf, over(game.legal_action_mask, states))
     best, worst = scores.max(axis=1), np.where(scores > -np.inf, scores, np.inf).min(axis=1)
     assert ((best >= 0) & (np.sign(worst) < np.sign(best))).all()
