@@ -52,7 +52,8 @@ def optimizer_setting(meaning: str, default: Any = None, in_config: str = "") ->
                 raise unknown(f"option of {name}", option, known)
             if not isinstance(value, int | float):
                 raise InputError(f"optimizer_options.{option} must be a number, true or false, not {value!r}")
-        return _Optimizer(name, tuple(options.items()))
+        seed = {"key": 0} if "key" in known else {}  # For its noise.
+        return _Optimizer(name, tuple((seed | options).items()))
 
     def saved(optimizer: Any) -> dict[str, Any]:
         """One with no name is left out, since a player needs none."""

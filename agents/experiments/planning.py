@@ -15,9 +15,11 @@ from jaxgames.agents.experiments.program import Program, is_rate, tree_bytes
 from jaxgames.agents.learner import Learner
 from jaxgames.agents.players.catalog import caution
 from jaxgames.agents.players.loading import load, refuse_if_also_a_run
+from jaxgames.agents.registry import idle_settings
 from jaxgames.agents.storage import players, reopening, weights
 from jaxgames.agents.storage.adapters import WarmStart
 from jaxgames.agents.storage.config import RunConfig
+from jaxgames.core.picture import counted
 from jaxgames.errors import InputError
 from jaxgames.evaluation.variety import opening_for
 from jaxgames.registry import variant_name
@@ -58,7 +60,23 @@ class Planner:
         notes += filter(
             None, (caution(learner.game, [setting.config.opponent]) for setting, learner in pairs)
         )
+        for setting, learner in pairs:
+            config, learns_from_it = setting.config, "opponent" not in idle_settings(learner)
+            if (
+                learns_from_it
+                and config.evaluation_opening is None
+                and (plies := self._opening(config, learner))
+            ):
+                notes.append(
+                    f"each test game opens with {counted(plies, 'random move')}, which training against "
+                    f"{config.opponent} may never show it; evaluation_opening = 0 tests from the start"
+                )
         return list(dict.fromkeys(notes))
+
+    def _opening(self, config: RunConfig, learner: Learner) -> int:
+        return opening_for(
+            learner.game, [self._load(config.opponent, learner.game)], config.evaluation_opening
+        )
 
     def plan(self, limit: float | None) -> list[Part]:
         """As few parts as fit in `limit` bytes on each device."""
@@ -123,13 +141,10 @@ class Planner:
         """Equal for settings that differ only in rates, which `vmap` can sweep."""
         learner: Learner = self._learners[setting]
         config = self._grid.settings[setting].config
-        opening = opening_for(
-            learner.game, [self._load(config.opponent, learner.game)], config.evaluation_opening
-        )
         leaves, structure = jax.tree.flatten(learner)
         arrays = tuple(type(leaf) if is_rate(leaf) else id(leaf) for leaf in leaves)
         schedule = config.games, config.evaluations, config.evaluation_games, config.opponent, config.seat
-        return structure, arrays, schedule, opening
+        return structure, arrays, schedule, self._opening(config, learner)
 
 
 def warm_started(

@@ -21,8 +21,10 @@ from jaxgames.records.position_files import stacked
 _GAMES, _PLAYOUTS, _NOISE, _OPENING_SHARE = 128, 24, 0.05, 8
 _CLOSE = (-0.5, 0.7)
 """A position is worth a solve if the mover's estimate, from −1 to 1, is within these."""
+_SHARE_OF_FORCED = 0.12
+"""Of the positions with a win in one or just one safe move. They are easy, but a network may miss them."""
 _MOST_GAMES_IN_VAIN = 3000
-_SOURCE = "competent 2"
+_SOURCE = "competent 3"
 """Names the sets in the cache. Any change to how they are made needs a new name."""
 
 
@@ -56,7 +58,7 @@ def competent_positions(scorer: Scorer, key: jax.Array, count: int, show: Callab
 
 
 def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None]) -> Any:
-    """A position is kept if one plausible move, drawn at random, throws away its win or its draw."""
+    """A position is kept if one other move, drawn at random, throws away its win or its draw."""
     solver = position_solver(scorer.game)
     depths = [*(solver.book_depths if scorer.book else ()), *solver.competent_depths] or [0]
     wanted = Counter(itertools.islice(itertools.cycle(depths), count))
@@ -114,7 +116,7 @@ def _games(game: Game, key: jax.Array) -> Iterator[_Game]:
 
 @functools.partial(jax.jit, static_argnums=0)
 def _play(game: Game, keys: jax.Array) -> tuple[Any, jax.Array, jax.Array]:
-    """[games, plies]: each position, a random plausible move there, and whether the position is close."""
+    """[games, plies]: each position, a random other move there, and whether it is worth a solve."""
 
     def play(key: jax.Array) -> Any:
         def ply(state: Any, number: jax.Array) -> tuple[Any, Any]:
@@ -131,7 +133,7 @@ def _play(game: Game, keys: jax.Array) -> tuple[Any, jax.Array, jax.Array]:
 
 
 def _judge(game: Game, state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """The move to play, a random one that does not lose at once, and whether the position is close."""
+    """The move to play, a random one that may be an error, and whether the position is worth a solve."""
     seat, (values_key, noise_key, other_key) = state.current_player, jax.random.split(key, 3)
     actions, children, is_move = _children(game, state)
 
@@ -148,7 +150,10 @@ def _judge(game: Game, state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array
     preferences = values + _NOISE * jax.random.normal(noise_key, values.shape) + 4 * is_plausible + 4 * wins
     place = jnp.where(is_move, preferences, -jnp.inf).argmax()
     is_close = (_CLOSE[0] < values[place]) & (values[place] < _CLOSE[1]) & (is_plausible.sum() > 1)
-    return actions[place], actions[bits.sample_mask(is_plausible, other_key)], is_close
+    is_miss = is_move & jnp.where(wins.any(), ~wins, ~is_plausible & (is_plausible.sum() == 1))
+    is_forced = is_miss.any() & (jax.random.uniform(jax.random.fold_in(other_key, 1)) < _SHARE_OF_FORCED)
+    other = bits.sample_mask(jnp.where(is_forced, is_miss, is_plausible), other_key)
+    return actions[place], actions[other], is_close | is_forced
 
 
 def _children(game: Game, state: Any) -> tuple[jax.Array, Any, jax.Array]:

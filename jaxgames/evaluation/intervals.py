@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 Interval = tuple[float, float]
-_ENOUGH_MIDDLE_RUNS = 10
+_MANY_RUNS = 20
 
 
 def bounded_interval(mean: Any, variance: Any, samples: Any, least: Any = 0, most: Any = 1) -> Any:
@@ -50,22 +50,28 @@ def mean_interval(mean: float, variance: float, samples: int) -> Interval:
 def interquartile_mean(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Over the first axis: the mean of the middle half (Agarwal and others, 2021), and its interval's ends.
 
-    The interval is Student's, with the winsorised standard error of Tukey and McLaughlin. A few middle runs
-    often agree by chance, so it is then no less than normal runs of the same spread would have. One run, or
-    runs that all agree, give no bound, and the ends are then NaN.
+    The interval is Student's, with the winsorised standard error of Tukey and McLaughlin. That fails if the
+    middle runs agree by chance. So with few runs it is no less than normal runs of the same spread would
+    have, and with many it allows for the true middle lying at other ranks. One run, or runs that all agree,
+    give no bound, and the ends are then NaN.
     """
     from scipy import special
 
     count, cut, ranked = len(runs), len(runs) // 4, np.sort(runs, axis=0)
-    kept, mean = count - 2 * cut, ranked[cut : count - cut].mean(axis=0)
+
+    def middle(shift: float) -> np.ndarray:
+        weights = np.diff(np.clip(np.arange(count + 1), cut + shift, count - cut + shift))
+        return np.average(ranked, axis=0, weights=weights)
+
+    kept, mean = count - 2 * cut, middle(0)
     if count < 2:
         return mean, mean * np.nan, mean * np.nan
-    winsorised = np.clip(ranked, ranked[cut], ranked[-cut - 1]).var(axis=0) * count / (kept * (kept - 1))
+    variance = np.clip(ranked, ranked[cut], ranked[-cut - 1]).var(axis=0) * count / (kept * (kept - 1))
+    is_few, shift = count < _MANY_RUNS, 0.8 * math.sqrt(count)
     if_normal = ranked.var(axis=0) / (count - 1) * (1.1 if cut else 1)
-    margin = special.stdtrit(count - 1, 0.975) * np.sqrt(np.maximum(winsorised, if_normal))
-    if kept >= _ENOUGH_MIDDLE_RUNS:
-        margin = np.where(
-            ranked[cut] < ranked[-cut - 1], special.stdtrit(kept - 1, 0.975) * np.sqrt(winsorised), margin
-        )
-    margin = np.where(ranked[0] < ranked[-1], margin, np.nan)
-    return mean, mean - margin, mean + margin
+    needs_floor = is_few | (ranked[cut] == ranked[-cut - 1])
+    variance = np.where(needs_floor, np.maximum(variance, if_normal), variance)
+    margin = special.stdtrit(count - 1, 0.975) * np.sqrt(np.where(ranked[0] < ranked[-1], variance, np.nan))
+    if is_few:
+        return mean, mean - margin, mean + margin
+    return mean, np.minimum(mean - margin, middle(-shift)), np.maximum(mean + margin, middle(shift))

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxgames.core import Game, Policy, check_seat
+from jaxgames.core.picture import counted
 from jaxgames.episodes import Trajectory
 from jaxgames.errors import InputError, check_count
 from jaxgames.evaluation.intervals import Interval
@@ -120,7 +121,7 @@ def match(
             more memory than is free. A duplicate match needs several seats, no `seat`, and two deals.
     """
     played = play_match(game, player, opponent, key, games, seat, duplicate, opening, epsilon)
-    warn_of_repeats(played.result)
+    warn_of_repeats(played.result.distinct_games)
     return played.result
 
 
@@ -170,14 +171,14 @@ def play_match(
 
 def repeats_text(distinct_games: int) -> str:
     return (
-        f"with no random opening the games repeat: only {distinct_games:,} of them differ, so the result "
-        "is of those few, and not of the players' strength"
+        "with no random opening the games repeat: a match had only "
+        f"{counted(distinct_games, 'different game')}, so its figures hold for the first position alone"
     )
 
 
-def warn_of_repeats(result: MatchResult) -> None:
-    if result.distinct_games:
-        _log.warning("%s", repeats_text(result.distinct_games))
+def warn_of_repeats(distinct_games: int | None) -> None:
+    if distinct_games:
+        _log.warning("%s", repeats_text(distinct_games))
 
 
 def _seat_for(game: Game, policies: Sequence[Policy], asked: Seat, duplicate: bool) -> int | None:
@@ -189,7 +190,7 @@ def _seat_for(game: Game, policies: Sequence[Policy], asked: Seat, duplicate: bo
     wanted = {own, *(1 - seat for seat in others if seat is not None and game.num_players == 2)} - {None}
     if len(wanted) == 1 and not duplicate:
         return wanted.pop()
-    if wanted:
+    if any(seat is not None for seat in (own, *others)) and game.num_players > 1:
         _log.warning("a player that trained in one seat plays every seat in this match")
     return None
 

@@ -31,6 +31,8 @@ class RoundRobin(NamedTuple):
     """float[players − 1, 2]: likewise for each rating less the next, from the highest down."""
     opening: int
     """The most random plies that any match had."""
+    distinct_games: int | None = None
+    """The fewest of any match whose games repeat."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,6 +84,7 @@ def round_robin(
     named = dict(players) if isinstance(players, Mapping) else {str(n): x for n, x in enumerate(players)}
     game = game_for(game, *named.values())
     found, names = play_round_robin(game, [*named.values()], key, games, opening, epsilon), list(named)
+    warn_of_repeats(found.distinct_games)
     scores, returns, ratings, intervals = (x.tolist() for x in found[:4])
 
     def rating(row: int) -> Rating:
@@ -103,14 +106,14 @@ def play_round_robin(
     show: Callable[[], None] = lambda: None,
 ) -> RoundRobin:
     """A match for each of `pairings`, in each seat in turn. `show` is called after each."""
-    (scores, returns), tallies, longest = np.full((2, len(players), len(players)), np.nan), {}, 0
+    (scores, returns), tallies, results = np.full((2, len(players), len(players)), np.nan), {}, []
     if any(trained_seat(player) is not None for player in players):
         _log.warning("a player that trained in one seat plays every seat in a round robin")
     for number, (row, column) in enumerate(waiting := pairings(game, len(players))):
         pair, match_key = (players[row], players[column]), jax.random.fold_in(key, number)
         result, tally, *_ = play_match(game, *pair, match_key, games, "all", False, opening, epsilon)
-        warn_of_repeats(result)
-        tallies[row, column], longest = tally.score, max(longest, result.opening)
+        tallies[row, column] = tally.score
+        results.append(result)
         scores[row, column], returns[row, column] = result.score, result.mean_return
         if num_teams(game) == 2 and row < column:
             scores[column, row], returns[column, row] = 1 - result.score, -result.mean_return
@@ -120,7 +123,9 @@ def play_round_robin(
     elo, own = Elo(tallies, len(players), num_teams(game)), np.eye(len(players))
     leads = -np.diff(own[np.argsort(-elo.ratings)], axis=0)
     intervals, lead_intervals = (np.array([*map(elo.interval, x)]) for x in (own - 1 / len(players), leads))
-    return RoundRobin(scores, returns, elo.ratings, intervals, lead_intervals, longest)
+    longest = max(x.opening for x in results)
+    distinct = min((x.distinct_games for x in results if x.distinct_games), default=None)
+    return RoundRobin(scores, returns, elo.ratings, intervals, lead_intervals, longest, distinct)
 
 
 def pairings(game: Game, players: int) -> list[tuple[int, int]]:

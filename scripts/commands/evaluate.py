@@ -18,10 +18,10 @@ from jaxgames.agents.players.loading import load
 from jaxgames.core import num_teams
 from jaxgames.errors import InputError
 from jaxgames.evaluation.intervals import Interval
-from jaxgames.evaluation.matches import MAX_GAMES, Seat, play_match, repeats_text
+from jaxgames.evaluation.matches import MAX_GAMES, Seat, play_match, repeats_text, warn_of_repeats
 from jaxgames.evaluation.ratings import pairings, play_round_robin
 from jaxgames.evaluation.schedule import seating_for
-from jaxgames.evaluation.variety import OPENING
+from jaxgames.policies import trained_seat
 from jaxgames.records.files import writer_for
 from jaxgames.records.record import check_room
 from jaxgames.scripts.commands import options
@@ -53,14 +53,7 @@ def evaluate(
     all_pairs: Annotated[
         bool, typer.Option("--round-robin", help="Every player meets every other, for ratings.")
     ] = False,
-    opening: Annotated[
-        int | None,
-        typer.Option(
-            min=0,
-            help="Games without chance: this many first plies are random.",
-            show_default=f"{OPENING}, or 0 against random",
-        ),
-    ] = None,
+    opening: options.Opening = None,
     epsilon: Annotated[
         float,
         typer.Option(
@@ -115,7 +108,7 @@ def evaluate(
             print(f"note: {note}", file=sys.stderr)
         print(json.dumps({**dataclasses.asdict(result), "score": result.score}))
         return
-    seating = _seating_text(result, is_chosen=seat is not None)
+    seating = _seating_text(result, is_chosen=seat is not None, is_own=trained_seat(own) is not None)
     against = f"{_company(game, [player, *names], result.seat or 0)}, {seating}" if names else ""
     print(f"{describe(game)}: {player}{against}, {games:,} games{_randomness(result.opening, epsilon)}\n")
     _print_result(game, result)
@@ -131,9 +124,10 @@ def _seat(text: str | None) -> Seat:
     return int(text)
 
 
-def _seating_text(result: jaxgames.MatchResult, is_chosen: bool) -> str:
+def _seating_text(result: jaxgames.MatchResult, is_chosen: bool, is_own: bool) -> str:
     if result.seat is not None:
-        return f"seat {result.seat}" + " as in training (--seat all plays every seat)" * (not is_chosen)
+        reason = " as in training" if is_own else ", since the opponent trained in the other"
+        return f"seat {result.seat}" + f"{reason} (--seat all plays every seat)" * (not is_chosen)
     if result.opening:
         return "each opening from every seat"
     return (
@@ -201,7 +195,9 @@ def _show_round_robin(
     if as_json:
         arrays = {name: getattr(found, name) for name in ("scores", "ratings", "intervals", "lead_intervals")}
         figures = {name: np.where(np.isfinite(x), x, np.array(None)).tolist() for name, x in arrays.items()}
-        print(json.dumps({"games": games, "players": names, "opening": found.opening, **figures}))
+        variety = {"opening": found.opening, "distinct_games": found.distinct_games}
+        print(json.dumps({"games": games, "players": names, **variety, **figures}))
+        warn_of_repeats(found.distinct_games)
         return
     rivals = num_teams(game) - 1
     copies = {2: "two", 3: "three", 4: "four"}.get(rivals, rivals)
@@ -213,6 +209,8 @@ def _show_round_robin(
     print_table(*cross_table(names, found))
     if np.isinf(found.intervals).any():
         print(f"\n{NO_BOUND}")
+    if found.distinct_games:
+        print(f"\nNote: {repeats_text(found.distinct_games)}.")
 
 
 def _row(label: str, value: float, interval: Interval, style: str = ".2%") -> list[str]:

@@ -9,6 +9,7 @@ from jaxgames.agents.players.loading import variant_of
 from jaxgames.agents.storage.assignments import parse_assignments
 from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
 from jaxgames.evaluation.solving import MAX_BUDGET
+from jaxgames.evaluation.variety import OPENING
 from jaxgames.registry import default_games, options_of, solved_games
 
 GameName = Annotated[
@@ -33,6 +34,14 @@ Book = Annotated[
         "--book/--no-book",
         help="Use the game's opening book, to reach every position. Needs the extra book.",
         show_default="if it is installed",
+    ),
+]
+Opening = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        help="Games without chance: this many first plies are random.",
+        show_default=f"{OPENING}, or 0 against random",
     ),
 ]
 ShoeRounds = Annotated[

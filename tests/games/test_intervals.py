@@ -108,7 +108,14 @@ def test_the_seeds_of_a_sweep(seeds, spread):
     assert coverage(interval, truth) >= 0.93
 
 
-@pytest.mark.parametrize("seeds", [10, 30])
+@pytest.mark.parametrize("seeds", [10, 20, 30])
+def test_seeds_of_which_three_in_ten_fail(seeds):
+    rng = np.random.default_rng(0)
+    runs = (rng.random((seeds, TRIALS)) > 0.3) + rng.normal(0, 0.02, (seeds, TRIALS))
+    assert coverage(interquartile_mean(runs)[1:], stats.trim_mean(runs.ravel(), 0.25)) >= 0.93
+
+
+@pytest.mark.parametrize("seeds", [10, 20, 30])
 def test_many_seeds_have_nearly_the_width_of_a_bootstrap(seeds):
     rng = np.random.default_rng(0)
     runs = rng.normal(size=(seeds, 300))

@@ -48,11 +48,11 @@ def test_there_is_no_opening_against_random(random):
 
 def test_games_that_repeat_are_named(cli, caplog):
     line = "evaluate connect_four leftmost leftmost --games 200"
-    assert "only 2 of them differ" in cli(f"{line} --opening 0").out
+    assert "only 2 different games" in cli(f"{line} --opening 0").out
     assert "repeat" not in cli(line).out + cli(f"{line} --opening 0 --epsilon 0.5").out
-    cli(f"{line} --opening 0 --round-robin")
-    assert "only 2 of them differ" in caplog.text
+    assert "only 2 different games" in cli(f"{line} --opening 0 --round-robin").out
     assert jaxgames.match(GAME, LEFTMOST, LEFTMOST, KEY, 200, opening=0).distinct_games == 2
+    assert "only 2 different games" in caplog.text
 
 
 @pytest.mark.parametrize(

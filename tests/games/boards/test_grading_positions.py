@@ -34,6 +34,14 @@ def test_the_choice_matters_in_each_and_no_two_are_mirror_images(game, depths):
     assert len({min(map(bytes, position)) for position in images}) == size(states)
 
 
+def test_some_of_connect_fours_have_a_win_in_one_or_one_safe_move():
+    states, scores = shipped(CONNECT_FOUR)
+    discs = states.occupied.size()[:, None]
+    wins, is_safe = scores == (43 - discs) // 2, scores > -((42 - discs) // 2)
+    assert 0.03 < wins.any(axis=1).mean() < 0.1
+    assert 0.03 < ((is_safe.sum(axis=1) == 1) & ~wins.any(axis=1)).mean() < 0.1
+
+
 def test_connect_fours_scores_are_bitbullys():
     bitbully = pytest.importorskip("bitbully")
     engine, (states, scores) = bitbully.BitBully(), take(shipped(CONNECT_FOUR), np.s_[::29])
