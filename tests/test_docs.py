@@ -93,6 +93,7 @@ SPEED, GPU, STRENGTH = "docs/speed.md", "docs/speed.md#On a GPU", "docs/studies/
 CARDS = f"{STRENGTH}#Card players"
 # Text of the README, the page that it repeats, and the text there. Each {} is a figure that both must share.
 FIGURES = [
+    ("throws away {}% of the positions", "docs/tutorial.md", "agent has about {}%"),
     ("two CPU cores, at batch {},", SPEED, "that command at batch {},"),
     ("| Connect-4 | {}M: **{}× Pgx**", SPEED, "| Connect-4 | step | {}M, **{}×**"),
     ("| Connect-4 | ... or {}× with", SPEED, "| Connect-4 | flattened | ...M, **{}×**"),
