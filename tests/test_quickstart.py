@@ -45,7 +45,7 @@ def test_train_then_plays_a_match_grades_and_says_how_to_play(quickstart):
 
 @pytest.mark.slow
 def test_another_config_is_matched_in_its_own_seat_and_graded_only_by_a_solver(quickstart):
-    assert quickstart("train", "connect_four_q", *TINY)[0][1].endswith("--seat 0")
+    assert "seat 0 as in training" in quickstart("train", "connect_four_q", *TINY)[1]
     assert "Gap" in quickstart("train", "blackjack_q", *TINY)[1].title()
     commands, output = quickstart("train", str(ROOT / "configs" / "euchre_thesis.toml"), *TINY)
     assert commands[1:] == ["evaluate euchre runs/euchre_thesis-1"]

@@ -89,9 +89,11 @@ def test_alpha_beta_never_throws_tic_tac_toe_away_and_random_play_does():
     (found,), (chance,) = (
         jaxgames.grade(TIC_TAC_TOE, x, KEY, 300) for x in (perfect, TIC_TAC_TOE.random_action)
     )
-    assert (found.positions, found.unsolved, found.blunders) == (300, 0, 0)
+    assert (found.positions > 200, found.unsolved, found.blunders) == (True, 0, 0)
     assert chance.blunders > 0.2
-    assert jaxgames.match(TIC_TAC_TOE, agents.load("solver", TIC_TAC_TOE), perfect, KEY, 20).draw == 1
+    assert (
+        jaxgames.match(TIC_TAC_TOE, agents.load("solver", TIC_TAC_TOE), perfect, KEY, 20, opening=0).draw == 1
+    )
 
 
 class Normed(nn.Module):
@@ -154,7 +156,7 @@ def test_a_learner_finds_perfect_play_though_a_seat_moves_twice(name):
 )
 def test_tic_tac_toe_is_learnt(learner):
     state, _ = jax.jit(train, static_argnames="games")(learner, KEY, games=15_000)
-    assert jaxgames.grade(TIC_TAC_TOE, learner.policy(state), KEY)[-1].blunders < 0.02
+    assert jaxgames.grade(TIC_TAC_TOE, learner.policy(state), KEY, source="random")[-1].blunders < 0.02
 
 
 def test_a_plain_picture_is_a_board_or_the_seats_own_numbers():

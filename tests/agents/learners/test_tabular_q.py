@@ -130,7 +130,7 @@ def test_it_learns_both_seats_of_connect_four():
     opponent = load("leftmost", CONNECT_FOUR)
     learner = TabularQ(CONNECT_FOUR, opponent, batch_size=64, capacity=20_000)
     policy = learner.policy(jitted_train(learner, KEY, 4000)[0])
-    assert jaxgames.match(CONNECT_FOUR, policy, opponent, KEY, games=200).win == 1
+    assert jaxgames.match(CONNECT_FOUR, policy, opponent, KEY, games=200, opening=0).win == 1
     ends = final_states(CONNECT_FOUR)
     assert np.isin(over(policy, ends, keys(size(ends))), range(7)).all()
 

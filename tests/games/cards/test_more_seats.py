@@ -11,7 +11,8 @@ import pytest
 
 import jaxgames
 from jaxgames import InputError, conformance
-from jaxgames.agents import available_players, exploitation, load
+from jaxgames.agents import available_players, load
+from jaxgames.agents.exploitation.choosing import Exploiter
 from jaxgames.agents.opponents import Tables
 from jaxgames.cards import BIDDING, PLAYING, Cards, PrePlay, TrickGame
 from jaxgames.evaluation.matches import play_match
@@ -108,7 +109,7 @@ def test_a_learner_takes_its_whole_team_against_a_fixed_player():
 @pytest.mark.parametrize(("game", "par"), [(OH_HELL, 0.25), (FIVE_HUNDRED, 0.5)], ids=repr)
 def test_a_best_response_is_measured_against_its_teams_share(game, par):
     changes = {"games": 512, "evaluations": 1, "evaluation_games": 40}
-    assert exploitation.exploit(exploitation.best_response_config(game, "basic", changes)).par == par
+    assert Exploiter(game, "basic", changes).exploit().par == par
 
 
 @dataclasses.dataclass(frozen=True)

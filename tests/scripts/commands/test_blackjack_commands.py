@@ -50,7 +50,7 @@ def test_a_finite_shoe_is_measured_by_play(cli):
     assert (result["exact"], result["played"]["games"]) == (False, 20_000)
     for command in ("solve blackjack", "grade blackjack optimal"):
         text = cli(f"{command} {shoe}").out
-        assert "approximation" in text
+        assert "infinite deck" in text
         assert f"{result['played']['mean_return']:+.4f}" in text
 
 

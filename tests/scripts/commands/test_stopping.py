@@ -50,8 +50,8 @@ def test_sigterm_does_not_wait_for_a_test_match_and_the_run_is_saved():
 @pytest.mark.parametrize(
     "line",
     [
-        "solve connect_four 4 --budget 2000000000",
-        "grade connect_four random opening.txt --budget 2000000000",
+        "solve connect_four 4 --budget 2000000000 --no-book",
+        "grade connect_four random opening.txt --budget 2000000000 --no-book",
         "evaluate connect_four best --games 100000 --save games.txt",
         "reproduce connect_four --out report",
     ],
