@@ -22,8 +22,8 @@ from `--source random --positions {positions}`, where most moves are easy.
 
 A config's name means the agent that it trains. `connect_four_q` is the Q-table of Jakobsson and Persson
 (2011), which knows only positions that it has visited, and is graded as the first player.
-`connect_four_quick` is `ntuple` with 3% of its
-training. `ngnet` is the network of Yoshioka, Ishii and Ito (1999). The agents of KLENT play with no search.
+`connect_four_quick` is `ntuple` with 3% of its training. `ngnet` is the network of Yoshioka, Ishii and Ito
+(1999). The agents of KLENT play with no search.
 """
 _PONS = """
 The table gives the wins and draws that each player throws away, in {positions:,} positions of each of Pascal

@@ -95,7 +95,7 @@ def _ladders(results: dict[str, Any], size: Size) -> str:
         "Each ladder is a round robin with Elo ratings, from `jaxgames evaluate GAME PLAYER... "
         "--round-robin`. In a board game, a cell is the row player's score in "
         f"{size.board_ladder_games:,} games that begin with {OPENING} random plies, each opening "
-        "from both seats. Games against `random` have no such opening. In a board game "
+        "from both seats. Games against `random` have no such opening. On these boards "
         f"`best` has {LADDER_EFFORT:.0%} of its usual budgets. In a card game, a cell is "
         f"the win rate in {size.card_ladder_games:,} games against two copies of the column player, "
         "under the simple rules. The last column is the rating less that of the next row."
