@@ -63,7 +63,7 @@ def compare(
     curves = [curve for folder in dict.fromkeys(folders) for curve in _curves(folder)]
     if len(curves) > _MOST_CURVES:
         raise InputError(f"one plot holds at most {_MOST_CURVES} curves, and these have {len(curves):,}")
-    snapshots = _snapshots(folders[0], curves[0].config) if len(curves) == 1 else {}
+    snapshots = _snapshots(folders[0], curves[0]) if len(curves) == 1 else {}
     if not snapshots and (games or seed):
         raise InputError("--games and --seed are for the snapshots of one run, and there are none to rate")
     ratings = _rate(curves[0].config, snapshots, games or _GAMES, seed) if snapshots else None
@@ -112,10 +112,14 @@ def _tests_so_far(folder: Path, config: RunConfig) -> Mapping[str, np.ndarray]:
     return read_metrics(folder, config, is_finished=False) if has_rows else {}
 
 
-def _snapshots(folder: Path, config: RunConfig) -> dict[int, Path]:
+def _snapshots(folder: Path, curve: _Curve) -> dict[int, Path]:
     """By their games: all of them, or the most that are rated, evenly spread."""
     paths = (folder / runs.SNAPSHOTS).glob(f"*{weights.SUFFIX}")
-    found = sorted((int(path.stem), path) for path in paths if path.stem.isdecimal())
+    config, played = curve.config, [int(games) for games in curve.columns["games"]]
+    # Before format 4, a snapshot's name was its updates times `batch_size`.
+    names = dict(zip((x.stop * config.batch_size for x in config.update_ranges), played, strict=False))
+    names |= {games: games for games in played}
+    found = sorted((names.get(int(x.stem), int(x.stem)), x) for x in paths if x.stem.isdecimal())
     if len(found) < 2 or config.make_game().num_players < 2:
         return {}
     return dict(found[round(x)] for x in np.linspace(0, len(found) - 1, min(len(found), _MOST_SNAPSHOTS)))
