@@ -89,9 +89,8 @@ def read_metrics(folder: Path, config: RunConfig, is_finished: bool = True) -> d
         for name in sorted(_ALWAYS_LOGGED - set(columns)):
             raise InputError(f"its column {name} is missing, or has a cell that is not a number")
         games, expected = columns["games"].tolist(), expected if is_finished else expected[: len(rows)]
-        if FINISHED in columns and len(games) == len(expected):
-            games = games if games != sorted(columns[FINISHED].tolist()) else expected
-        if games != expected:
+        played = sorted(columns[FINISHED].tolist()) if FINISHED in columns else expected
+        if len(games) != len(expected) or games not in (played, expected):  # The latter before format 4.
             raise InputError(f"its column games should list the run's {len(expected):,} tests, in order")
     return as_played(columns)
 

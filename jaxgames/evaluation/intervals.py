@@ -60,7 +60,7 @@ def interquartile_mean(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     count, cut, ranked = len(runs), len(runs) // 4, np.sort(runs, axis=0)
 
     def middle(shift: float) -> np.ndarray:
-        weights = np.diff(np.clip(np.arange(count + 1), cut + shift, count - cut + shift))
+        weights: Any = np.diff(np.clip(np.arange(count + 1), cut + shift, count - cut + shift))
         return np.average(ranked, axis=0, weights=weights)
 
     kept, mean = count - 2 * cut, middle(0)

@@ -103,7 +103,8 @@ def _ladders(results: dict[str, Any], size: Size) -> str:
     for name in BOARD_GAMES + CARD_GAMES:
         if not (ladder := results.get(f"ladder_{name}")):
             return ""
-        found = RoundRobin(**{x: np.array(ladder[x]) for x in RoundRobin._fields if x in ladder})
+        fields: Any = {x: np.array(ladder[x]) for x in RoundRobin._fields if x in ladder}
+        found = RoundRobin(**fields)
         parts += [
             f"### {make(name).title} ladder",
             table(*cross_table([f"`{x}`" for x in ladder["players"]], found)),
