@@ -14,7 +14,6 @@ from jaxgames.agents.storage.runs import SUMMARY
 from jaxgames.evaluation.intervals import interquartile_mean
 
 METRICS = {"mean_return": ("mean return", "+.4f"), "win": ("wins", ".2%"), "gap": ("exact gap", ".6f")}
-_LIMITS = {"mean_return": (-np.inf, np.inf), "win": (0, 1), "gap": (0, np.inf)}
 _MOST_CURVES = 12
 
 Run = Mapping[str, np.ndarray]
@@ -58,8 +57,10 @@ def read_runs(folder: Path, grid: Grid) -> list[list[Run]]:
 def summarise(runs: Sequence[Run], stages: slice = np.s_[:]) -> Run:
     """A diverged member counts with the results that it got: leaving it out would flatter its setting."""
     columns = {"games": np.mean([run["games"][stages] for run in runs], axis=0).round()}
+    pays_one = all(np.allclose(run["mean_return"], run["win"] - run["loss"], atol=1e-5) for run in runs)
+    limits = {"mean_return": (-1, 1) if pays_one else (-np.inf, np.inf), "win": (0, 1), "gap": (0, np.inf)}
     for name in (name for name in METRICS if all(name in run for run in runs)):
-        estimates = np.clip(interquartile_mean(np.array([run[name][stages] for run in runs])), *_LIMITS[name])
+        estimates = np.clip(interquartile_mean(np.array([run[name][stages] for run in runs])), *limits[name])
         columns |= dict(zip((name, f"{name}_low", f"{name}_high"), estimates, strict=True))
     return columns
 

@@ -86,7 +86,7 @@ def notes(config, *settings):
         ),
         ("connect_four_quick", "opponent=leftmost", ["opponent serves only the test"]),
         ("connect_four_alpha_zero", "seat=1", ["seat serves only the test"]),
-        ("connect_four_ngnet", "opponent=leftmost scheme=rl2", ["opens with 4 random moves"]),
+        ("connect_four_ngnet", "opponent=leftmost scheme=rl2", ["each test game opens with 4"]),
         ("connect_four_ngnet", "network=mlp width=3", ["width has no effect"]),
         ("connect_four_q", "opponent=leftmost evaluation_opening=0", []),
         ("blackjack_lin", "exploration=0.3 opponent=smart", ["exploration has no", "opponent has no effect"]),

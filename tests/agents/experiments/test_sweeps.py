@@ -9,6 +9,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from jaxgames.agents import load, train
+from jaxgames.agents.reports.sweep_summary import final_figures
 from jaxgames.agents.storage.config_files import read_config
 from jaxgames.evaluation.intervals import interquartile_mean
 from tests.agents.experiments.tools import GRID, SMALL, assert_same, members, player, rows
@@ -62,6 +63,14 @@ def test_the_summary_is_the_interquartile_mean_of_the_members(cli):
         assert f"{float(summary['gap']):.6f} [" in done.out
     assert [row["games"] for row in rows("sweep/curves.csv")] == ["2048", "4096", "6144", "8192"] * 2
     assert Path("sweep/curves.png").stat().st_size > 10_000
+
+
+def test_an_interval_stays_within_what_the_game_can_pay():
+    def final(stake):
+        runs = [{"games": 1, "win": x, "loss": 1 - x, "mean_return": stake * (2 * x - 1)} for x in (0.9, 1)]
+        return final_figures([{name: np.array([x]) for name, x in run.items()} for run in runs])
+
+    assert final(1)["win_high"] == final(1)["mean_return_high"] == 1 < final(2)["mean_return_high"]
 
 
 def test_the_interval_covers_the_truth_and_ignores_an_outlier():
