@@ -68,7 +68,7 @@ class Program:
         compile_ = functools.partial(self._compile, hyperparameters)
         self._start = compile_(_start, None, ())
         self._advance = compile_(_advance, self.one_carry, (0, 0, 0), donate=True)
-        self._play = compile_(self._play_batch, self.one_carry, (0, next(self._schedule.batches())))
+        self._play = compile_(self._play_batch, self.one_carry, (0, self._schedule.first_batch()))
         self._solver = exact_solver(self.game)
         self._probabilities = compile_(_probabilities, self.one_carry, ()) if self._solver else None
         self._has_nans = compile_(_has_nans, self.one_carry, ()) if config.spec.is_plain else None

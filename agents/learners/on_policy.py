@@ -227,9 +227,8 @@ class OnPolicyLearner(struct.PyTreeNode):
         mixes = self.game.num_players > 1 and not self.game.has_perfect_information
         kind = QNetworkPolicy if self._values_actions else NetworkPolicy
         temperature = float(mixes) if self.temperature is None else self.temperature
-        seat = (
-            self.seat if self.opponent_share + self.pool_share >= 1 else None
-        )  # Self-play takes every seat.
+        # Any share of self-play takes every seat.
+        seat = self.seat if self.opponent_share + self.pool_share >= 1 else None
         weights = state.params, getattr(state, "variables", None)
         return kind(self.game, self._actor, weights, temperature, seat)
 

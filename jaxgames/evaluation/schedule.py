@@ -65,7 +65,7 @@ class Schedule:
         """The schedule that plays the same games within the free memory, as XLA plans it."""
         schedule = self
         while not self._in_a_row:
-            function, arguments = schedule._call(policies, key, next(self.batches()))
+            function, arguments = schedule._call(policies, key, self.first_batch())
             sizes = function.lower(*arguments).compile().memory_analysis()
             needed, at_once = (
                 sizes.temp_size_in_bytes + sizes.output_size_in_bytes,
@@ -81,8 +81,9 @@ class Schedule:
             schedule = dataclasses.replace(self, at_once=max(int(0.9 * at_once * allowed / needed), 1))
         return schedule
 
-    def batches(self) -> Iterator[Batch]:
-        return (batch for batches in self._rounds() for batch in batches)
+    def first_batch(self) -> Batch:
+        """Every batch has its shapes, so it serves to compile them all."""
+        return next(self._rounds())[0]
 
     def play(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> Any:
         function, arguments = self._call(policies, key, batch)
