@@ -1,11 +1,13 @@
 """Makes any policy fit to be an argument of a jitted function."""
 
+import dataclasses
 import weakref
 from collections.abc import Callable, MutableMapping
 from typing import Any, ClassVar
 
 import jax
 
+from jaxgames._internal.structs import classes_in
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
 from jaxgames.registry import as_game
@@ -38,6 +40,21 @@ class _TracedAfresh:
         return getattr(self.function, name)
 
 
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class _WithClasses:
+    """A user's policy, whose classes `jit` could not otherwise tell from others with equal fields."""
+
+    policy: Any
+    classes: tuple[type, ...] = dataclasses.field(metadata={"static": True})
+
+    def __call__(self, state: Any, key: jax.Array) -> jax.Array:
+        return self.policy(state, key)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "policy"), name)
+
+
 def check_policies(*optional: Policy | None) -> None:
     for policy in optional:
         if policy is not None and not callable(policy):
@@ -50,6 +67,13 @@ def _not_a_policy(given: object) -> InputError:
 
 def as_pytree(policy: Policy, game: Game) -> Policy:
     """A pytree keeps its arrays as data, and so compiles once. A plain function compiles on each call."""
+    policy = checked(policy, game)
+    classes = tuple(x for x in classes_in(policy) if not x.__module__.startswith("jaxgames."))
+    return _WithClasses(policy, classes) if classes else policy
+
+
+def checked(policy: Policy, game: Game) -> Policy:
+    """A policy for this game, as a pytree of its own class."""
     if not callable(policy):
         raise _not_a_policy(policy)
     made_for = getattr(policy, "game", game)

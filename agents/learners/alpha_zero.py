@@ -13,6 +13,7 @@ from flax import struct
 from jax import lax
 
 from jaxgames._internal import control_flow
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, OptimizerState
@@ -84,7 +85,7 @@ class _Examples(NamedTuple):
     renamed_fields={"moments": "opt_state"},
     shards=True,
 )
-class AlphaZero(struct.PyTreeNode):
+class AlphaZero(PyTreeNode):
     """Gumbel AlphaZero: self-play with tree search, and a network fitted to its policy and the results.
 
     Attributes:

@@ -13,6 +13,7 @@ from flax import struct
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, ask_one
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
 from jaxgames.agents.game_checks import require_game
 from jaxgames.agents.learner import Metrics, NetworkState
@@ -112,7 +113,7 @@ def _state_of_each_part(state: NetworkState) -> dict[str, NetworkState]:
     transfers_to=lambda game: isinstance(game, TrickGame),
     shards=True,
 )
-class CardQ(struct.PyTreeNode):
+class CardQ(PyTreeNode):
     """Q-learning of a card game by self-play. One MLP plays all the seats, and learns after every trick.
 
     Attributes:

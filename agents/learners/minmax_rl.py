@@ -14,6 +14,7 @@ from jax import lax
 
 from jaxgames._internal import plugins
 from jaxgames._internal.batching import ask_one, select
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, NetworkState, OptimizerState
 from jaxgames.agents.models.applying import apply_in_training, init_network
@@ -109,7 +110,7 @@ def _idle(learner: Any) -> dict[str, str]:
     old_defaults=lambda config: {"search_plies": 1} if config.update_rule == "td" else {},
     shards=True,
 )
-class MinMaxRL(struct.PyTreeNode):
+class MinMaxRL(PyTreeNode):
     """MinMax reinforcement learning, or TD(0), of a value network.
 
     Attributes:

@@ -11,6 +11,7 @@ from flax import struct
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, computed_once, select
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import replicated
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.learner import Metrics, NetworkState
@@ -61,7 +62,7 @@ class _Move(NamedTuple):
     idle=lambda learner: SELF_PLAY,
     shards=True,
 )
-class NTupleTD(struct.PyTreeNode):
+class NTupleTD(PyTreeNode):
     """TD(λ) with an n-tuple network, which plays both sides.
 
     Attributes:

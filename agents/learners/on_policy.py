@@ -14,6 +14,7 @@ from jax import lax
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import computed_once
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
 from jaxgames.agents.collector import MAX_STEPS, collect, lambda_returns
 from jaxgames.agents.game_checks import require_game
@@ -42,7 +43,7 @@ from jaxgames.agents.settings import (
 )
 from jaxgames.core import Game, Policy, check_seat
 from jaxgames.errors import InputError
-from jaxgames.policies import as_pytree, hold_as_pytree
+from jaxgames.policies import checked, hold_as_pytree
 
 _BILLION, _MOST_SAMPLES = 10**9, 2**28
 
@@ -108,7 +109,7 @@ REGISTRATION: dict[str, Any] = {
 }
 
 
-class OnPolicyLearner(struct.PyTreeNode):
+class OnPolicyLearner(PyTreeNode):
     """A subclass gives the policy that acts, and the loss."""
 
     _values_actions: ClassVar[bool]
@@ -355,7 +356,7 @@ class OnPolicyLearner(struct.PyTreeNode):
         check_settings(self)
         check_seat(self.game, self.seat)
         if self.opponent is not None:
-            as_pytree(self.opponent, self.game)
+            checked(self.opponent, self.game)
         if self.opponent_share + self.pool_share > 1:
             raise InputError("opponent_share and pool_share must not add up to more than 1")
         if self._steps * self.batch_size > _MOST_SAMPLES:

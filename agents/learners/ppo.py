@@ -17,7 +17,7 @@ from jaxgames.agents.settings import FRACTION, PLAYER, number, optional, setting
 from jaxgames.agents.update_rules import clipped_surrogate_loss, entropy, kl_divergence, value_loss
 from jaxgames.core import Policy
 from jaxgames.errors import InputError
-from jaxgames.policies import as_pytree, hold_as_pytree
+from jaxgames.policies import checked, hold_as_pytree
 
 _LEAST_PROBABILITY = 1e-4
 
@@ -97,7 +97,7 @@ class PPO(OnPolicyLearner):
 
     def _first_reference(self, weights: Any) -> Any:
         if self.reference is not None and not hasattr(
-            as_pytree(self.reference, self.game), "action_probabilities"
+            checked(self.reference, self.game), "action_probabilities"
         ):
             raise InputError(
                 "reference must be a player with action_probabilities, such as one that PPO trained"

@@ -9,6 +9,7 @@ import numpy as np
 import pydantic
 from flax import struct
 
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.game_checks import require_game
 from jaxgames.agents.learner import Metrics
 from jaxgames.agents.players.blackjack import DEALERS_LIMIT, ThresholdPolicy
@@ -77,7 +78,7 @@ def _idle(learner: Any) -> dict[str, str]:
 
 
 @register_learner("rule_selection", idle=_idle, weights_file=False)
-class RuleSelection(struct.PyTreeNode):
+class RuleSelection(PyTreeNode):
     """A Blackjack learner that always hits below 17, and follows each further rule unless it has been losing.
 
     A rule is *used* in a game in which it calls for a hit at 17 or more. Its *loss rate* is the share of

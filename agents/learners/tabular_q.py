@@ -13,6 +13,7 @@ from flax import struct
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.learner import Metrics
 from jaxgames.agents.masking import epsilon_greedy
 from jaxgames.agents.models.q_table import QTable
@@ -116,7 +117,7 @@ def _idle(learner: Any) -> dict[str, str]:
     warning=_full_table_warning,
     weights_file=False,
 )
-class TabularQ(struct.PyTreeNode):
+class TabularQ(PyTreeNode):
     """Tabular Q-learning or SARSA with ε-greedy play, against a fixed opponent.
 
     Attributes:

@@ -11,6 +11,7 @@ from flax import struct
 
 from jaxgames._internal import bits
 from jaxgames._internal.batching import computed_once, merging_vmaps
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.masking import best_actions, masked_log_softmax, sample_action, uniform_probabilities
 from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network, reads_observations
 from jaxgames.core import Game
@@ -95,7 +96,7 @@ class ActorCritic:
         return [x.shape[1:] for x in jax.tree.leaves(jax.eval_shape(outputs, jax.random.key(0)))]
 
 
-class NetworkPolicy(struct.PyTreeNode, eq=False):
+class NetworkPolicy(PyTreeNode, eq=False):
     """Plays by a network's policy, with no search.
 
     Attributes:

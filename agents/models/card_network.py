@@ -9,6 +9,7 @@ from flax import linen as nn
 from flax import struct
 
 from jaxgames._internal.batching import computed_once
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.masking import epsilon_greedy
 from jaxgames.agents.models.card_encodings import ENCODINGS, Encoded, Encoding, Inputs, OneHot
 from jaxgames.agents.players.cards import or_basic_pre_play
@@ -102,7 +103,7 @@ class Choice(struct.PyTreeNode):
         return jnp.minimum(epsilon_greedy(self.values, self.is_playable, epsilon, key), len(self.cards) - 1)
 
 
-class CardPolicy(struct.PyTreeNode, eq=False):
+class CardPolicy(PyTreeNode, eq=False):
     """Plays the card of the highest value. `basic` makes any other choice, such as a bid."""
 
     game: TrickGame = struct.field(pytree_node=False)

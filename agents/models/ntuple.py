@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax import struct
 
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.models.grid_ntuple import grid_entries, grid_layout
 from jaxgames.agents.models.tuple_shapes import tuples_of
 from jaxgames.boards.bitboard import Bitboard
@@ -32,7 +33,7 @@ class Layout(NamedTuple):
     size: int
 
 
-class NTupleValue(struct.PyTreeNode, eq=False):  # Hashed by identity, so that `jax.jit(player)` works.
+class NTupleValue(PyTreeNode, eq=False):  # Hashed by identity, so that `jax.jit(player)` works.
     """`value(state, seat)`: the probability of a win less that of a loss or, if linear, the final value.
 
     `weights` is int32[stages, seats, size]. With two seats each has its own, since who moves last often

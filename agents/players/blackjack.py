@@ -4,13 +4,14 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.blackjack.state import HIT
 from jaxgames.core import Game, State
 
 DEALERS_LIMIT = 17
 
 
-class ThresholdPolicy(struct.PyTreeNode, eq=False):
+class ThresholdPolicy(PyTreeNode, eq=False):
     """Treats soft and hard totals alike, and never doubles or splits."""
 
     game: Game = struct.field(pytree_node=False)

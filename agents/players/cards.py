@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.players import bidding
 from jaxgames.cards import oh_hell
 from jaxgames.cards.card_set import SUITS, Cards
@@ -22,7 +23,7 @@ from jaxgames.errors import InputError
 _ABOVE_ALL = 2 * LOWEST_TRUMP
 
 
-class BasicPolicy(struct.PyTreeNode):
+class BasicPolicy(PyTreeNode):
     """Leads its highest card, and follows with the lowest that takes the lead, or else with its lowest.
 
     It plays low under a partner's winning card. Where a trick would cost it points, it leads its lowest card,

@@ -14,7 +14,7 @@ from jaxgames.agents.search.minmax import MinMaxPolicy
 from jaxgames.blackjack.solver import OptimalPolicy
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError, unknown
-from jaxgames.policies import as_pytree
+from jaxgames.policies import checked
 from jaxgames.registry import as_game
 
 
@@ -102,7 +102,7 @@ def load(player: str | os.PathLike[str], game: Game | str) -> Player | OptimalPo
 
 def load_named(name: str, game: Game) -> Policy:
     """One of `available_players(game)`, whatever folders there are."""
-    return as_pytree(makers_for(game)[name](game), game)
+    return checked(makers_for(game)[name](game), game)
 
 
 def variant_of(player: str | os.PathLike[str], game_name: str) -> Game | None:

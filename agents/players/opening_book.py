@@ -8,10 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from flax import struct
 
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.core import Game
 
 
-class OpeningBook(struct.PyTreeNode, eq=False):  # Hashed by identity, so that `jax.jit(player)` works.
+class OpeningBook(PyTreeNode, eq=False):  # Hashed by identity, so that `jax.jit(player)` works.
     """A book of one game.
 
     Attributes:

@@ -8,6 +8,7 @@ from flax import struct
 
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, select
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.masking import best_actions
 from jaxgames.agents.search.lockstep import either_form, endgame_values
 from jaxgames.agents.search.minmax import MinMaxPolicy, board_vector
@@ -28,7 +29,7 @@ SQUARE_WEIGHTS = np.pad(np.array(_QUARTER, np.float32), (0, 4), mode="symmetric"
 _IS_CORNER = np.isin(np.arange(PASS + 1), (0, 7, 56, 63))
 
 
-class DiscRatioPolicy(struct.PyTreeNode):
+class DiscRatioPolicy(PyTreeNode):
     """`hp1`: the best disc ratio, plus 1 for a corner, plus noise. From ten empty squares on, exact play.
 
     `lockstep` is as for `AlphaBetaPolicy`.
@@ -60,7 +61,7 @@ class DiscRatioPolicy(struct.PyTreeNode):
         return either_form(self.lockstep, lambda: first_best_move(state), together)
 
 
-class SquareWeights(struct.PyTreeNode):
+class SquareWeights(PyTreeNode):
     """The value function of `hp2`."""
 
     game: Othello = struct.field(pytree_node=False)

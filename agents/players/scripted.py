@@ -6,11 +6,12 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.masking import uniform_probabilities
 from jaxgames.core import Game
 
 
-class RandomPolicy(struct.PyTreeNode):
+class RandomPolicy(PyTreeNode):
     """Plays any legal action, each as likely as the next."""
 
     is_random = True
@@ -24,7 +25,7 @@ class RandomPolicy(struct.PyTreeNode):
         return uniform_probabilities(self.game.legal_action_mask(state))
 
 
-class LeftmostPolicy(struct.PyTreeNode):
+class LeftmostPolicy(PyTreeNode):
     """Plays the leftmost open column: the "simplistic" player of Jakobsson and Persson (2011)."""
 
     game: Game = struct.field(pytree_node=False)

@@ -8,20 +8,21 @@ import jax.numpy as jnp
 from flax import struct
 
 from jaxgames._internal.batching import select
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.players.opening_book import OpeningBook
 from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
 from jaxgames.core import Game
 from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve
 
 
-class ZeroValue(struct.PyTreeNode):
+class ZeroValue(PyTreeNode):
     """With this value function, a search sees only the ends of games."""
 
     def __call__(self, state: Any, seat: jax.Array) -> jax.Array:
         return jnp.float32(0)
 
 
-class SolvingPolicy(struct.PyTreeNode):
+class SolvingPolicy(PyTreeNode):
     """Plays the solver's move where it has proved a win or the exact score, and otherwise the search's.
 
     Attributes:

@@ -8,6 +8,7 @@ import numpy as np
 from flax import struct
 
 from jaxgames._internal import bits
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.masking import best_actions, uniform_probabilities
 from jaxgames.agents.models.q_table import QTable
 from jaxgames.core import Game
@@ -22,7 +23,7 @@ def table_key(game: Game, features: Features, state: Any) -> jax.Array:
     return game.observe(state).ravel()[np.array(features)].astype(jnp.int32).astype(jnp.uint32)
 
 
-class TablePolicy(struct.PyTreeNode, eq=False):
+class TablePolicy(PyTreeNode, eq=False):
     """Plays a best action of a Q table, breaking ties at random."""
 
     game: Game = struct.field(pytree_node=False)

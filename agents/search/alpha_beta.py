@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from flax import struct
 
 from jaxgames._internal import bits
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.masking import best_actions
 from jaxgames.agents.search.lockstep import by_action, either_form, minmax_values
@@ -21,7 +22,7 @@ from jaxgames.evaluation.solving import MAX_BUDGET
 from jaxgames.policies import hold_as_pytree
 
 
-class AlphaBetaPolicy(struct.PyTreeNode):
+class AlphaBetaPolicy(PyTreeNode):
     """Alpha-beta search over a value function, with iterative deepening and a transposition table.
 
     Attributes:

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import mctx
 from flax import struct
 
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.core import Game
 
@@ -72,7 +73,7 @@ def mctx_recurrent(game: Game, evaluate: Evaluate) -> mctx.RecurrentFn:
     return recurrent
 
 
-class MctsPolicy(struct.PyTreeNode, eq=False):
+class MctsPolicy(PyTreeNode, eq=False):
     """Gumbel AlphaZero's search (Danihelka and others, 2022). With no simulations it follows the logits."""
 
     game: Game = struct.field(pytree_node=False)

@@ -11,6 +11,7 @@ from flax import struct
 
 from jaxgames._internal import bits
 from jaxgames._internal.batching import ask_one
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.game_checks import require_searchable
 from jaxgames.agents.masking import best_actions
 from jaxgames.agents.models.applying import apply_network, has_training_mode, reads_observations
@@ -50,7 +51,7 @@ def values_in(outputs: Any) -> jax.Array:
     return (outputs[-1] if isinstance(outputs, tuple) else outputs).ravel()
 
 
-class NetworkValue(struct.PyTreeNode, eq=False):  # Hashed by identity, so that `jax.jit(player)` works.
+class NetworkValue(PyTreeNode, eq=False):  # Hashed by identity, so that `jax.jit(player)` works.
     """A flax network as a value function. Its output is a share of the largest result that the game has."""
 
     game: Game = struct.field(pytree_node=False)
@@ -72,7 +73,7 @@ class NetworkValue(struct.PyTreeNode, eq=False):  # Hashed by identity, so that 
         return share.reshape(()) * self.game.max_final_value
 
 
-class MinMaxPolicy(struct.PyTreeNode):
+class MinMaxPolicy(PyTreeNode):
     """Min-max search of one or two plies over a value function. It is fast on large batches of games.
 
     Attributes:
@@ -136,7 +137,7 @@ class MinMaxPolicy(struct.PyTreeNode):
         return look_ahead(self.game, self.plies, self.value, state, self.noise, key, every_action)
 
 
-class PolicyPerSeat(struct.PyTreeNode):
+class PolicyPerSeat(PyTreeNode):
     """One player made of a policy for each seat."""
 
     game: Game = struct.field(pytree_node=False)

@@ -10,6 +10,7 @@ from jax import lax
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, select
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.game_checks import require_game
 from jaxgames.agents.models.actor_critic import NetworkPolicy
 from jaxgames.agents.players.cards import or_basic_pre_play
@@ -21,7 +22,7 @@ from jaxgames.errors import InputError, check_count
 from jaxgames.policies import hold_as_pytree
 
 
-class DealSearchPolicy(struct.PyTreeNode):
+class DealSearchPolicy(PyTreeNode):
     """Perfect-information Monte Carlo (PIMC) search: rollouts of a few cards on sampled determinizations.
 
     Each determinization comes from `game.resample_hidden`, and every candidate is rolled out on it to the end

@@ -6,8 +6,8 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from flax import struct
 
+from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.structs import with_keys_like, without_keys
 from jaxgames.agents.learner import Metrics
 from jaxgames.agents.storage.checkpoints import by_name
@@ -32,7 +32,7 @@ FINISHED = "finished_games"
 _log = logging.getLogger(__name__)
 
 
-class _Wrapper(struct.PyTreeNode):
+class _Wrapper(PyTreeNode):
     learner: Any
 
     @property
@@ -63,7 +63,7 @@ class FlatLearner(_Wrapper):
         return with_keys_like([arrays[name] for name in by_name(new)], new)
 
 
-class _FlatPolicy(struct.PyTreeNode, eq=False):
+class _FlatPolicy(PyTreeNode, eq=False):
     """A pytree, even if the learner's own policy is a plain function."""
 
     flat: FlatLearner

@@ -1,4 +1,4 @@
-"""The class of a game's state."""
+"""Dataclasses as pytrees."""
 
 import dataclasses
 import functools
@@ -15,19 +15,17 @@ def struct(cls: Class) -> Class:
 
     `flax.struct.dataclass` would load flax with `import jaxgames`. This waits for the first instance.
     """
-    setattr(cls, "__post_init__", lambda self: _register_with_flax(cls))  # noqa: B010
+    setattr(cls, "__post_init__", lambda self: register_with_flax(cls))  # noqa: B010
     jax.tree_util.register_dataclass(dataclasses.dataclass(frozen=True)(cls))  # In place.
     return cls
 
 
 @functools.cache
-def _register_with_flax(cls: Any) -> None:
+def register_with_flax(cls: Any) -> None:
     from flax import serialization
 
     def fields(instance: Any) -> dict[str, Any]:
-        return {
-            x.name: getattr(instance, x.name) for x in dataclasses.fields(cls) if not x.metadata.get("static")
-        }
+        return {x.name: getattr(instance, x.name) for x in dataclasses.fields(cls) if not is_static(x)}
 
     serialization.register_serialization_state(
         cls,
@@ -37,6 +35,21 @@ def _register_with_flax(cls: Any) -> None:
         ),
         override=True,
     )
+
+
+def is_static(field: dataclasses.Field[Any]) -> bool:
+    """As JAX or flax marks it."""
+    return field.metadata.get("static", not field.metadata.get("pytree_node", True))
+
+
+def classes_in(tree: Any) -> tuple[type, ...]:
+    """Those of its dataclasses.
+
+    JAX takes two with equal fields for one structure, so `jit` now and then runs the other's program.
+    """
+    nodes: list[Any] = []
+    jax.tree.flatten(tree, is_leaf=nodes.append)  # type: ignore[arg-type]
+    return tuple(type(node) for node in nodes if dataclasses.is_dataclass(node))
 
 
 def without_keys(tree: Any) -> Any:

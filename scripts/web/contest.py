@@ -15,6 +15,7 @@ from jaxgames.core.solvers import PositionSolver
 from jaxgames.episodes import jitted_action, next_deal
 from jaxgames.errors import InputError
 from jaxgames.pictures import picture_of
+from jaxgames.policies import as_pytree
 from jaxgames.records.files import games_as_text
 from jaxgames.registry import saved_options
 from jaxgames.scripts.web.hints import hint_from, move_values
@@ -57,7 +58,7 @@ class Contest(OpenGame):
         super().__init__()
         check_seat(game, seat)
         self.roster, self.game, self.opponent, self.seat = roster, game, opponent, seat
-        self.policy, self.picture = roster.player(game, opponent), picture_of(game)
+        self.policy, self.picture = as_pytree(roster.player(game, opponent), game), picture_of(game)
         self.variant_label = roster.label_of_variant(game)
         self.seed = secret_seed() if seed is None else seed
         self.keys = _Keys(*jax.random.split(key_of(self.seed), 3))

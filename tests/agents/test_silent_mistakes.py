@@ -8,11 +8,12 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from flax import linen as nn
+from flax import struct
 from safetensors import numpy as tensors
 from safetensors import safe_open
 
 import jaxgames
-from jaxgames.agents import AlphaBetaPolicy, DealSearchPolicy, MinMaxPolicy, MinMaxRL, load, train
+from jaxgames.agents import PPO, AlphaBetaPolicy, DealSearchPolicy, MinMaxPolicy, MinMaxRL, load, train
 from jaxgames.agents.experiments.grid import read_grid
 from jaxgames.agents.experiments.planning import Planner
 from jaxgames.agents.learner import NetworkState
@@ -70,6 +71,21 @@ def test_jit_cannot_mistake_a_search_over_a_function_for_an_earlier_one(build):
 def test_a_search_over_a_pytree_still_compiles_once():
     first, second = (as_pytree(load("best", game), game) for game in (GAME, GAME))
     assert jax.tree.structure(first) == jax.tree.structure(second)
+
+
+def test_jit_cannot_mistake_a_player_or_a_learner_for_one_of_another_class_with_equal_fields():
+    def own(action):
+        class Own(struct.PyTreeNode):
+            def __call__(self, state, key):
+                return action
+
+        return as_pytree(Own(), GAME)
+
+    class OwnPPO(PPO):
+        pass
+
+    for pair in [load(x, GAME) for x in ("random", "leftmost")], [own(0), own(1)], [PPO(GAME), OwnPPO(GAME)]:
+        assert jax.tree.structure(pair[0]) != jax.tree.structure(pair[1])
 
 
 def notes(config, *settings):
