@@ -1,7 +1,8 @@
-from .collector import Rollout, collect, lambda_returns
-from .conformance import check_learner
+from .core.conformance import check_learner
+from .core.learner import Learner
+from .core.registry import register_learner
+from .core.training import train
 from .experiments.running import RunResult, run
-from .learner import Learner
 from .learners.alpha_zero import AlphaZero
 from .learners.card_q import CardQ
 from .learners.klent import KLENT
@@ -10,22 +11,21 @@ from .learners.ntuple_td import NTupleTD
 from .learners.ppo import PPO
 from .learners.rule_selection import RuleSelection
 from .learners.tabular_q import TabularQ
-from .masking import epsilon_greedy, masked_max
 from .models.modules import register_network
 from .models.networks import MLP, NGNet
 from .models.resnet import ResNet
 from .models.suit_network import SuitNetwork
 from .players.loading import available_players, load
 from .players.registry import register_player
-from .registry import register_learner
+from .rollouts.collector import Rollout, collect, lambda_returns
+from .rollouts.masking import epsilon_greedy, masked_max
 from .search.alpha_beta import AlphaBetaPolicy
 from .search.mcts import mctx_recurrent, mctx_root
 from .search.minmax import MinMaxPolicy
 from .search.pimc import DealSearchPolicy
 from .storage.rules_file import write_rules
 from .storage.saving import save
-from .training import train
-from .update_rules import q_learning_target, sarsa_target
+from .updates.rules import q_learning_target, sarsa_target
 
 __all__ = [
     "KLENT",

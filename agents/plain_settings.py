@@ -12,8 +12,8 @@ from pydantic import BeforeValidator
 
 from jaxgames.agents import settings
 from jaxgames.agents.models.modules import network_setting
-from jaxgames.agents.optimizers import optimizer_setting
 from jaxgames.agents.settings import Values
+from jaxgames.agents.updates.optimizers import optimizer_setting
 
 RUN_KEYS = ("games", "seed", "evaluations", "evaluation_games")
 _RESERVED = ("learner", "game_options", "snapshots", "extensions", "start_from")

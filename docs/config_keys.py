@@ -9,7 +9,7 @@ from typing import Any
 import pydantic
 
 from jaxgames._internal import plugins
-from jaxgames.agents.registry import LEARNERS, LearnerSpec
+from jaxgames.agents.core.registry import LEARNERS, LearnerSpec
 from jaxgames.agents.storage.config import RunConfig
 
 PAGE = Path(__file__).with_name("training.md")

@@ -7,7 +7,7 @@ from jaxgames.boards.connect_four.game import ConnectFour
 from jaxgames.boards.othello.game import Othello
 from jaxgames.cards.euchre.game import Euchre
 from jaxgames.cards.five_hundred.game import FiveHundred
-from jaxgames.cards.oh_hell import OhHell
+from jaxgames.cards.oh_hell.game import OhHell
 from jaxgames.cards.sergeant_major.game import SergeantMajor
 from jaxgames.core import Game
 from jaxgames.registry import build, register_game

@@ -60,9 +60,9 @@ def registries():
     """Whatever the test registers or imports is forgotten after it."""
     from jaxgames import registry
     from jaxgames._internal import plugins
+    from jaxgames.agents.core.registry import LEARNERS
     from jaxgames.agents.models.modules import NETWORKS
     from jaxgames.agents.players.registry import PLAYERS
-    from jaxgames.agents.registry import LEARNERS
 
     for kind in plugins.CATALOGS:
         plugins.load_shipped(kind)

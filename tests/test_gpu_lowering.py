@@ -9,7 +9,7 @@ import pytest
 import jaxgames
 from jaxgames._internal import plugins
 from jaxgames.agents import AlphaBetaPolicy, available_players, load
-from jaxgames.agents.registry import LEARNERS
+from jaxgames.agents.core.registry import LEARNERS
 from jaxgames.agents.storage.config_files import read_config, shipped_configs
 from jaxgames.registry import every_rule_set, variant_name
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import jax
 
 from jaxgames._internal.memory import free_on_device, make_room_for_programs, size_text
+from jaxgames.agents.core.learner import Learner
+from jaxgames.agents.core.registry import idle_settings
 from jaxgames.agents.experiments import hosts
 from jaxgames.agents.experiments.grid import Grid
 from jaxgames.agents.experiments.program import Program, is_rate, tree_bytes
-from jaxgames.agents.learner import Learner
 from jaxgames.agents.players.catalog import caution
 from jaxgames.agents.players.loading import load, refuse_if_also_a_run
-from jaxgames.agents.registry import idle_settings
 from jaxgames.agents.storage import players, reopening, weights
 from jaxgames.agents.storage.adapters import WarmStart
 from jaxgames.agents.storage.config import RunConfig

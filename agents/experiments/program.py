@@ -11,11 +11,11 @@ import numpy as np
 
 from jaxgames._internal.batching import select
 from jaxgames._internal.memory import planned_bytes
-from jaxgames.agents import training
+from jaxgames.agents.core import training
+from jaxgames.agents.core.learner import Learner, Metrics
 from jaxgames.agents.experiments.grid import Member
 from jaxgames.agents.experiments.placement import Placement, fetch
 from jaxgames.agents.experiments.testing import Columns, exact_columns, exact_solver, match_columns
-from jaxgames.agents.learner import Learner, Metrics
 from jaxgames.agents.storage.adapters import DIVERGED, FORFEITS, RUN_COLUMNS
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.core import Policy

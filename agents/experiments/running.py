@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from jaxgames.agents.core.registry import LEARNERS
 from jaxgames.agents.experiments import hosts
 from jaxgames.agents.experiments.folder import RunFolder
 from jaxgames.agents.experiments.grid import Grid, grid_of
 from jaxgames.agents.experiments.loop import Controls
 from jaxgames.agents.experiments.parts import finish_lone_run, finish_part
 from jaxgames.agents.experiments.planning import Part, Planner
-from jaxgames.agents.registry import LEARNERS
 from jaxgames.agents.reports import lone_run, sweep_summary
 from jaxgames.agents.storage.config_files import find_config, read_settings
 from jaxgames.core import Game

@@ -15,16 +15,16 @@ from jax import lax
 from jaxgames._internal import control_flow
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
-from jaxgames.agents.game_checks import require_searchable
-from jaxgames.agents.learner import Metrics, OptimizerState
+from jaxgames.agents.core.game_checks import require_searchable
+from jaxgames.agents.core.learner import Metrics, OptimizerState
+from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network
 from jaxgames.agents.models.modules import network_setting
-from jaxgames.agents.optimizers import idle_rates, optimizer_setting, scheduled
-from jaxgames.agents.registry import register_learner
-from jaxgames.agents.schedules import linear_decay
+from jaxgames.agents.rollouts.self_play import random_opening, self_play
 from jaxgames.agents.search.mcts import MctsPolicy
-from jaxgames.agents.self_play import random_opening, self_play
 from jaxgames.agents.settings import SELF_PLAY, check_settings, count, schedule_length, setting, step_size
+from jaxgames.agents.updates.optimizers import idle_rates, optimizer_setting, scheduled
+from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game
 from jaxgames.errors import InputError
 

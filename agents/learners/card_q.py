@@ -15,13 +15,12 @@ from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, ask_one
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
-from jaxgames.agents.game_checks import require_game
-from jaxgames.agents.learner import Metrics, NetworkState
+from jaxgames.agents.core.game_checks import require_game
+from jaxgames.agents.core.learner import Metrics, NetworkState
+from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.card_encodings import ENCODINGS, Encoded, Encoding, Inputs
 from jaxgames.agents.models.card_network import CardNetwork, CardPolicy
 from jaxgames.agents.players.cards import BasicPolicy
-from jaxgames.agents.registry import register_learner
-from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.settings import (
     FLAG,
     FRACTION,
@@ -37,9 +36,10 @@ from jaxgames.agents.settings import (
     setting,
     step_size,
 )
-from jaxgames.agents.update_rules import prediction_error, q_learning_target
+from jaxgames.agents.updates.rules import prediction_error, q_learning_target
+from jaxgames.agents.updates.schedules import linear_decay
+from jaxgames.cards.core.state import PLAYING, CardState
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.state import PLAYING, CardState
 from jaxgames.catalog import make
 from jaxgames.core import num_teams
 from jaxgames.episodes import play_until

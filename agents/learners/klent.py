@@ -4,13 +4,13 @@ import chex
 import jax
 import jax.numpy as jnp
 
-from jaxgames.agents.learner import Metrics
+from jaxgames.agents.core.learner import Metrics
+from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, OnPolicyState, Samples
-from jaxgames.agents.masking import taken
 from jaxgames.agents.models.actor_critic import Outputs
-from jaxgames.agents.registry import register_learner
+from jaxgames.agents.rollouts.masking import taken
 from jaxgames.agents.settings import number, setting
-from jaxgames.agents.update_rules import entropy, kl_divergence, regularised_policy, value_loss
+from jaxgames.agents.updates.rules import entropy, kl_divergence, regularised_policy, value_loss
 
 
 @register_learner("klent", **REGISTRATION)

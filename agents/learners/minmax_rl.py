@@ -15,14 +15,13 @@ from jax import lax
 from jaxgames._internal import plugins
 from jaxgames._internal.batching import ask_one, select
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.game_checks import require_searchable
-from jaxgames.agents.learner import Metrics, NetworkState, OptimizerState
+from jaxgames.agents.core.game_checks import require_searchable
+from jaxgames.agents.core.learner import Metrics, NetworkState, OptimizerState
+from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.applying import apply_in_training, init_network
 from jaxgames.agents.models.modules import NETWORK_OPTIONS, NETWORKS, make_network, network_keys
 from jaxgames.agents.models.networks import MLP, NGNet
-from jaxgames.agents.optimizers import idle_rates, optimizer_setting, scheduled
-from jaxgames.agents.registry import register_learner
-from jaxgames.agents.schedules import linear_decay
+from jaxgames.agents.rollouts.self_play import Episodes, self_play
 from jaxgames.agents.search.lookahead import leaf_value
 from jaxgames.agents.search.minmax import (
     MinMaxPolicy,
@@ -32,7 +31,6 @@ from jaxgames.agents.search.minmax import (
     takes_batches,
     values_in,
 )
-from jaxgames.agents.self_play import Episodes, self_play
 from jaxgames.agents.settings import (
     NAME,
     SELF_PLAY,
@@ -50,7 +48,9 @@ from jaxgames.agents.settings import (
     setting,
     step_size,
 )
-from jaxgames.agents.update_rules import prediction_error
+from jaxgames.agents.updates.optimizers import idle_rates, optimizer_setting, scheduled
+from jaxgames.agents.updates.rules import prediction_error
+from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game, Policy, action_code
 from jaxgames.evaluation.matches import check_seat
 

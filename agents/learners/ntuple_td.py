@@ -13,17 +13,16 @@ from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, computed_once, select
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import replicated
-from jaxgames.agents.game_checks import require_searchable
-from jaxgames.agents.learner import Metrics, NetworkState
-from jaxgames.agents.masking import epsilon_greedy
+from jaxgames.agents.core.game_checks import require_searchable
+from jaxgames.agents.core.learner import Metrics, NetworkState
+from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.ntuple import IN_BOUNDS, UNIT, NTupleValue, table_size
 from jaxgames.agents.models.tuple_shapes import MAX_CELLS, MAX_TUPLES
-from jaxgames.agents.registry import register_learner
-from jaxgames.agents.schedules import linear_decay
+from jaxgames.agents.rollouts.masking import epsilon_greedy
+from jaxgames.agents.rollouts.self_play import Episodes, random_opening, self_play
 from jaxgames.agents.search import lockstep
 from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
 from jaxgames.agents.search.minmax import MinMaxPolicy
-from jaxgames.agents.self_play import Episodes, random_opening, self_play
 from jaxgames.agents.settings import (
     FLAG,
     FRACTION,
@@ -36,7 +35,8 @@ from jaxgames.agents.settings import (
     setting,
     step_size,
 )
-from jaxgames.agents.update_rules import expected_value, lambda_return
+from jaxgames.agents.updates.rules import expected_value, lambda_return
+from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game
 from jaxgames.errors import InputError
 from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve

@@ -16,17 +16,16 @@ from jaxgames._internal import control_flow
 from jaxgames._internal.batching import computed_once
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
-from jaxgames.agents.collector import MAX_STEPS, collect, lambda_returns
-from jaxgames.agents.game_checks import require_game
-from jaxgames.agents.learner import Metrics, NetworkState, OptimizerState
-from jaxgames.agents.masking import sample_actions, taken
+from jaxgames.agents.core.game_checks import require_game
+from jaxgames.agents.core.learner import Metrics, NetworkState, OptimizerState
+from jaxgames.agents.core.registry import POLICY
 from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy, Outputs, QNetworkPolicy, Weights
 from jaxgames.agents.models.dense import Dense
 from jaxgames.agents.models.modules import network_setting
-from jaxgames.agents.opponents import Tables, refreshed
-from jaxgames.agents.optimizers import idle_rates, optimizer_setting, scheduled
-from jaxgames.agents.registry import POLICY
-from jaxgames.agents.self_play import random_opening
+from jaxgames.agents.rollouts.collector import MAX_STEPS, collect, lambda_returns
+from jaxgames.agents.rollouts.masking import sample_actions, taken
+from jaxgames.agents.rollouts.opponents import Tables, refreshed
+from jaxgames.agents.rollouts.self_play import random_opening
 from jaxgames.agents.settings import (
     FLAG,
     FRACTION,
@@ -41,6 +40,7 @@ from jaxgames.agents.settings import (
     setting,
     step_size,
 )
+from jaxgames.agents.updates.optimizers import idle_rates, optimizer_setting, scheduled
 from jaxgames.core import Game, Policy, check_seat
 from jaxgames.errors import InputError
 from jaxgames.policies import checked, hold_as_pytree

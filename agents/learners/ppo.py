@@ -8,13 +8,13 @@ import jax.numpy as jnp
 import optax
 
 from jaxgames._internal.batching import select
-from jaxgames.agents.learner import Metrics
+from jaxgames.agents.core.learner import Metrics
+from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, OnPolicyState, Samples
-from jaxgames.agents.masking import taken
 from jaxgames.agents.models.actor_critic import Outputs
-from jaxgames.agents.registry import register_learner
+from jaxgames.agents.rollouts.masking import taken
 from jaxgames.agents.settings import FRACTION, PLAYER, number, optional, setting
-from jaxgames.agents.update_rules import clipped_surrogate_loss, entropy, kl_divergence, value_loss
+from jaxgames.agents.updates.rules import clipped_surrogate_loss, entropy, kl_divergence, value_loss
 from jaxgames.core import Policy
 from jaxgames.errors import InputError
 from jaxgames.policies import checked, hold_as_pytree

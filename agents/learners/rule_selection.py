@@ -10,10 +10,10 @@ import pydantic
 from flax import struct
 
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.game_checks import require_game
-from jaxgames.agents.learner import Metrics
+from jaxgames.agents.core.game_checks import require_game
+from jaxgames.agents.core.learner import Metrics
+from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.players.blackjack import DEALERS_LIMIT, ThresholdPolicy
-from jaxgames.agents.registry import register_learner
 from jaxgames.agents.settings import FRACTION, STRICT, Values, check_settings, config_only, count, setting
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.state import HIT

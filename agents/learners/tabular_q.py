@@ -14,12 +14,11 @@ from flax import struct
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.learner import Metrics
-from jaxgames.agents.masking import epsilon_greedy
+from jaxgames.agents.core.learner import Metrics
+from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.q_table import QTable
 from jaxgames.agents.players.table_policy import Features, TablePolicy, table_key
-from jaxgames.agents.registry import register_learner
-from jaxgames.agents.schedules import linear_change
+from jaxgames.agents.rollouts.masking import epsilon_greedy
 from jaxgames.agents.settings import (
     FRACTION,
     PLAYER,
@@ -35,7 +34,8 @@ from jaxgames.agents.settings import (
     setting,
     step_size,
 )
-from jaxgames.agents.update_rules import q_learning_target, sarsa_target, traced_error
+from jaxgames.agents.updates.rules import q_learning_target, sarsa_target, traced_error
+from jaxgames.agents.updates.schedules import linear_change
 from jaxgames.core import Game, Policy, action_code
 from jaxgames.episodes import play_until
 from jaxgames.errors import InputError, check_count

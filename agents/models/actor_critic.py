@@ -12,8 +12,13 @@ from flax import struct
 from jaxgames._internal import bits
 from jaxgames._internal.batching import computed_once, merging_vmaps
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.masking import best_actions, masked_log_softmax, sample_action, uniform_probabilities
 from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network, reads_observations
+from jaxgames.agents.rollouts.masking import (
+    best_actions,
+    masked_log_softmax,
+    sample_action,
+    uniform_probabilities,
+)
 from jaxgames.core import Game
 from jaxgames.errors import InputError
 

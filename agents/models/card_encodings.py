@@ -11,11 +11,11 @@ from jax import lax
 
 from jaxgames._internal.batching import computed_once
 from jaxgames._internal.bits import u32
-from jaxgames.cards.card_set import CARDS, NINE, RANKS, SUITS, Cards, rank_of, suit_of
+from jaxgames.cards.core.card_set import CARDS, NINE, RANKS, SUITS, Cards, rank_of, suit_of
+from jaxgames.cards.core.state import CardState, one_if
+from jaxgames.cards.core.tricks import LOWEST_TRUMP
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.knowledge import COMMON_FEATURES
-from jaxgames.cards.state import CardState, one_if
-from jaxgames.cards.tricks import LOWEST_TRUMP
+from jaxgames.cards.hidden.knowledge import COMMON_FEATURES
 from jaxgames.core import num_teams
 
 Encoding = Literal["thesis", "relative", "goals"]

@@ -10,12 +10,12 @@ from flax import struct
 
 from jaxgames._internal.batching import computed_once
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.masking import epsilon_greedy
 from jaxgames.agents.models.card_encodings import ENCODINGS, Encoded, Encoding, Inputs, OneHot
 from jaxgames.agents.players.cards import or_basic_pre_play
-from jaxgames.cards.card_set import Cards
+from jaxgames.agents.rollouts.masking import epsilon_greedy
+from jaxgames.cards.core.card_set import Cards
+from jaxgames.cards.core.state import PLAYING, CardState
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.state import PLAYING, CardState
 from jaxgames.errors import InputError
 
 COMMON = "common"

@@ -7,14 +7,14 @@ import jax.numpy as jnp
 import numpy as np
 from flax import linen as nn
 
-from jaxgames.agents.game_checks import require_game
+from jaxgames.agents.core.game_checks import require_game
 from jaxgames.agents.models.modules import register_network
 from jaxgames.agents.models.suit_features import SuitInputs, joined, suit_inputs
 from jaxgames.agents.models.suit_network import SuitNetwork
-from jaxgames.cards.card_set import CARDS
-from jaxgames.cards.oh_hell import OhHell
-from jaxgames.cards.state import BIDDING, FEWEST_SEATS, MOST_SEATS, CardState
-from jaxgames.cards.tricks import LOWEST_TRUMP
+from jaxgames.cards.core.card_set import CARDS
+from jaxgames.cards.core.state import BIDDING, FEWEST_SEATS, MOST_SEATS, CardState
+from jaxgames.cards.core.tricks import LOWEST_TRUMP
+from jaxgames.cards.oh_hell.game import OhHell
 
 _MOST_BIDS = (CARDS - 1) // FEWEST_SEATS + 1
 

@@ -10,7 +10,7 @@ from jax import lax
 
 from jaxgames._internal.batching import computed_once
 from jaxgames.agents.models.hash_table import HashTable
-from jaxgames.agents.update_rules import move_towards
+from jaxgames.agents.updates.rules import move_towards
 
 # Up to this many cells for each game of the batch, a sum for every cell is quicker than sorting the batch.
 _SORT_THRESHOLD = 256

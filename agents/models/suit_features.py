@@ -11,12 +11,12 @@ from jax import lax
 
 from jaxgames._internal.batching import computed_once
 from jaxgames._internal.bits import u32
-from jaxgames.cards.card_set import NO_SUIT, RANKS, SUITS, Cards
+from jaxgames.cards.core.card_set import NO_SUIT, RANKS, SUITS, Cards
+from jaxgames.cards.core.state import BIDDING, CALLING, CardState
+from jaxgames.cards.core.tricks import JOKER_HEIGHT, LOWEST_TRUMP, THE_JOKER
+from jaxgames.cards.display.names import TRUMP_NAMES
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.names import TRUMP_NAMES
-from jaxgames.cards.state import BIDDING, CALLING, CardState
 from jaxgames.cards.thesis_game import ThesisGame
-from jaxgames.cards.tricks import JOKER_HEIGHT, LOWEST_TRUMP, THE_JOKER
 
 _PRE_PLAY_FEATURES, _PHASES, _TOP_CARDS = 10, 4, 8
 _SUITS = np.arange(SUITS, dtype=np.int32)

@@ -8,12 +8,12 @@ import numpy as np
 from flax import linen as nn
 
 from jaxgames._internal.batching import computed_once
-from jaxgames.agents.game_checks import require_game
+from jaxgames.agents.core.game_checks import require_game
 from jaxgames.agents.models.modules import register_network
 from jaxgames.agents.models.suit_features import SuitInputs, card_features, suit_features, suit_inputs
-from jaxgames.cards.card_set import CARDS, JACK, RANKS
+from jaxgames.cards.core.card_set import CARDS, JACK, RANKS
+from jaxgames.cards.core.state import CardState
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.state import CardState
 from jaxgames.errors import InputError
 
 _FEWEST_CALLS = 11

@@ -6,11 +6,11 @@ import numpy as np
 from jax import lax
 
 from jaxgames._internal.bits import u32
-from jaxgames.cards import oh_hell
-from jaxgames.cards.card_set import ACE, CARDS, RANKS, SUITS, Cards
+from jaxgames.cards.core.card_set import ACE, CARDS, RANKS, SUITS, Cards
+from jaxgames.cards.core.state import CardState
 from jaxgames.cards.five_hundred import auction
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.state import CardState
+from jaxgames.cards.oh_hell import game as oh_hell
 
 ACES, _KINGS = (Cards.of(range(rank, CARDS, RANKS)) for rank in (ACE, ACE - 1))
 _PLAIN_DECAY, _TRUMP_DECAY = 0.4, 0.88

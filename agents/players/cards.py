@@ -9,14 +9,14 @@ from flax import struct
 
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.players import bidding
-from jaxgames.cards import oh_hell
-from jaxgames.cards.card_set import SUITS, Cards
+from jaxgames.cards.core.card_set import SUITS, Cards
+from jaxgames.cards.core.state import CALLING, DISCARDING, PLAYING, CardState, one_if
+from jaxgames.cards.core.tricks import LOWEST_TRUMP
 from jaxgames.cards.euchre import auction
 from jaxgames.cards.five_hundred import auction as five_hundred
 from jaxgames.cards.game import TrickGame
+from jaxgames.cards.oh_hell import game as oh_hell
 from jaxgames.cards.sergeant_major import exchange
-from jaxgames.cards.state import CALLING, DISCARDING, PLAYING, CardState, one_if
-from jaxgames.cards.tricks import LOWEST_TRUMP
 from jaxgames.core import num_teams
 from jaxgames.errors import InputError
 

@@ -9,7 +9,7 @@ from flax import struct
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, select
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.masking import best_actions
+from jaxgames.agents.rollouts.masking import best_actions
 from jaxgames.agents.search.lockstep import either_form, endgame_values
 from jaxgames.agents.search.minmax import MinMaxPolicy, board_vector
 from jaxgames.boards.othello.game import Othello

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from flax import struct
 
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.masking import uniform_probabilities
+from jaxgames.agents.rollouts.masking import uniform_probabilities
 from jaxgames.core import Game
 
 

@@ -9,8 +9,8 @@ from flax import struct
 
 from jaxgames._internal import bits
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.masking import best_actions, uniform_probabilities
 from jaxgames.agents.models.q_table import QTable
+from jaxgames.agents.rollouts.masking import best_actions, uniform_probabilities
 from jaxgames.core import Game
 
 Features = tuple[int, ...] | None

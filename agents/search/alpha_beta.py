@@ -11,8 +11,8 @@ from flax import struct
 
 from jaxgames._internal import bits
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.game_checks import require_searchable
-from jaxgames.agents.masking import best_actions
+from jaxgames.agents.core.game_checks import require_searchable
+from jaxgames.agents.rollouts.masking import best_actions
 from jaxgames.agents.search.lockstep import by_action, either_form, minmax_values
 from jaxgames.agents.search.lookahead import Value, leaf_value
 from jaxgames.agents.search.principal_variation import Found, Task, searcher

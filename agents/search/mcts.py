@@ -9,7 +9,7 @@ import mctx
 from flax import struct
 
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.game_checks import require_searchable
+from jaxgames.agents.core.game_checks import require_searchable
 from jaxgames.core import Game
 
 Evaluate: TypeAlias = Callable[[Any, Any], tuple[jax.Array, jax.Array]]

@@ -12,9 +12,9 @@ from flax import struct
 from jaxgames._internal import bits
 from jaxgames._internal.batching import ask_one
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.game_checks import require_searchable
-from jaxgames.agents.masking import best_actions
+from jaxgames.agents.core.game_checks import require_searchable
 from jaxgames.agents.models.applying import apply_network, has_training_mode, reads_observations
+from jaxgames.agents.rollouts.masking import best_actions
 from jaxgames.agents.search.lookahead import ActionValues, Value, look_ahead
 from jaxgames.core import Game
 from jaxgames.errors import unknown

@@ -11,11 +11,11 @@ from jax import lax
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, select
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.game_checks import require_game
+from jaxgames.agents.core.game_checks import require_game
 from jaxgames.agents.models.actor_critic import NetworkPolicy
 from jaxgames.agents.players.cards import or_basic_pre_play
+from jaxgames.cards.core.state import PLAYING, CardState
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.state import PLAYING, CardState
 from jaxgames.cards.thesis_game import ThesisGame
 from jaxgames.core import Policy
 from jaxgames.errors import InputError, check_count

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.structs import with_keys_like, without_keys
-from jaxgames.agents.learner import Metrics
+from jaxgames.agents.core.learner import Metrics
 from jaxgames.agents.storage.checkpoints import by_name
 from jaxgames.core import Game
 from jaxgames.errors import InputError

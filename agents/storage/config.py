@@ -8,10 +8,10 @@ import pydantic
 from pydantic import Field
 
 from jaxgames._internal import plugins
-from jaxgames.agents.learner import Learner
-from jaxgames.agents.registry import LEARNERS, LearnerSpec, idle_settings
+from jaxgames.agents.core.learner import Learner
+from jaxgames.agents.core.registry import LEARNERS, LearnerSpec, idle_settings
+from jaxgames.agents.core.training import split_updates
 from jaxgames.agents.settings import STRICT, AnyCase, Count, Run, settings_of
-from jaxgames.agents.training import split_updates
 from jaxgames.catalog import make
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError, unknown

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxgames.agents.registry import POLICY
+from jaxgames.agents.core.registry import POLICY
 from jaxgames.agents.storage import checkpoints, reopening, runs, weights
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.core import Game, Policy

@@ -9,8 +9,8 @@ import jax
 import numpy as np
 
 from jaxgames._internal.plugins import UnregisteredError
-from jaxgames.agents.learner import Learner
-from jaxgames.agents.registry import spec_of
+from jaxgames.agents.core.learner import Learner
+from jaxgames.agents.core.registry import spec_of
 from jaxgames.agents.settings import settings_of
 from jaxgames.agents.storage import reopening, weights
 from jaxgames.agents.storage.adapters import flattened

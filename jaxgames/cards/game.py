@@ -11,12 +11,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxgames.cards.card_set import Cards
-from jaxgames.cards.deals import CardDeals
-from jaxgames.cards.knowledge import TrickKnowledge
-from jaxgames.cards.names import CARD_CODES, CARD_NAMES, SUIT_LETTERS, SUIT_SIGNS, TRUMP_NAMES
-from jaxgames.cards.picture import CardPicture
-from jaxgames.cards.state import (
+from jaxgames.cards.core.card_set import Cards
+from jaxgames.cards.core.state import (
     FEWEST_SEATS,
     MOST_HANDS,
     MOST_POINTS,
@@ -24,6 +20,10 @@ from jaxgames.cards.state import (
     MOST_TRICKS,
     CardState,
 )
+from jaxgames.cards.display.deals import CardDeals
+from jaxgames.cards.display.names import CARD_CODES, CARD_NAMES, SUIT_LETTERS, SUIT_SIGNS, TRUMP_NAMES
+from jaxgames.cards.display.picture import CardPicture
+from jaxgames.cards.hidden.knowledge import TrickKnowledge
 from jaxgames.core import check_seat
 from jaxgames.core.picture import Picture
 from jaxgames.errors import InputError, unknown

@@ -7,9 +7,9 @@ from typing import ClassVar
 import jax
 import jax.numpy as jnp
 
+from jaxgames.cards.core.pre_play import PrePlay
+from jaxgames.cards.core.state import CardState
 from jaxgames.cards.game import TrickGame
-from jaxgames.cards.pre_play import PrePlay
-from jaxgames.cards.state import CardState
 from jaxgames.errors import unknown
 
 FULL_MAX_HANDS = 20

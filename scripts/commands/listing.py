@@ -9,9 +9,9 @@ import typer
 
 from jaxgames._internal import plugins
 from jaxgames.agents import available_players
+from jaxgames.agents.core.registry import LEARNERS
 from jaxgames.agents.models.applying import fields_of
 from jaxgames.agents.models.modules import NETWORKS
-from jaxgames.agents.registry import LEARNERS
 from jaxgames.agents.storage.config_files import read_settings, shipped_configs
 from jaxgames.errors import unknown
 from jaxgames.registry import default_games, options_of

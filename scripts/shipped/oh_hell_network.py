@@ -9,15 +9,15 @@ import jax
 import typer
 
 from jaxgames._internal.bits import u32
-from jaxgames.agents.registry import POLICY
+from jaxgames.agents.core.registry import POLICY
+from jaxgames.agents.core.training import run_stage
 from jaxgames.agents.storage import reopening, weights
 from jaxgames.agents.storage.config import RunConfig
 from jaxgames.agents.storage.config_files import config_with, find_config, read_settings
-from jaxgames.agents.training import run_stage
-from jaxgames.cards import dealing
-from jaxgames.cards.card_set import CARDS, Cards
-from jaxgames.cards.oh_hell import ExactBids, OhHell
-from jaxgames.cards.state import FEWEST_SEATS, MOST_SEATS, CardState
+from jaxgames.cards.core.card_set import CARDS, Cards
+from jaxgames.cards.core.state import FEWEST_SEATS, MOST_SEATS, CardState
+from jaxgames.cards.hidden import dealing
+from jaxgames.cards.oh_hell.game import ExactBids, OhHell
 from jaxgames.scripts.reporting.terminal import progress_bar
 
 _GAMES = 2_400_000

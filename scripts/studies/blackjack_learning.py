@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from jaxgames.agents.core.training import run_stage
 from jaxgames.agents.reports import figures
-from jaxgames.agents.training import run_stage
 from jaxgames.blackjack.evaluation import evaluate
 from jaxgames.blackjack.model import model_of
 from jaxgames.blackjack.situations import batch_probabilities, states_of

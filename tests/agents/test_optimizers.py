@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 import jaxgames
 from jaxgames.agents import PPO, run, train
-from jaxgames.agents.optimizers import optimizer_names, scheduled
+from jaxgames.agents.updates.optimizers import optimizer_names, scheduled
 
 START = {"kernel": jnp.linspace(0.5, 1.5, 6).reshape(2, 3), "bias": jnp.zeros(3)}
 OPTIMIZERS = {name: getattr(optax, name) for name in optimizer_names()}

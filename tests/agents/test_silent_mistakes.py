@@ -14,9 +14,9 @@ from safetensors import safe_open
 
 import jaxgames
 from jaxgames.agents import PPO, AlphaBetaPolicy, DealSearchPolicy, MinMaxPolicy, MinMaxRL, load, train
+from jaxgames.agents.core.learner import NetworkState
 from jaxgames.agents.experiments.grid import read_grid
 from jaxgames.agents.experiments.planning import Planner
-from jaxgames.agents.learner import NetworkState
 from jaxgames.agents.storage import weights
 from jaxgames.agents.storage.config_files import find_config, read_config
 from jaxgames.policies import as_pytree

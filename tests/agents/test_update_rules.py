@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from jaxgames.agents import epsilon_greedy, masked_max, q_learning_target, sarsa_target, update_rules
-from jaxgames.agents.masking import masked_log_softmax, sample_actions
-from jaxgames.agents.update_rules import move_towards
+from jaxgames.agents import epsilon_greedy, masked_max, q_learning_target, sarsa_target
+from jaxgames.agents.rollouts.masking import masked_log_softmax, sample_actions
+from jaxgames.agents.updates import rules as update_rules
+from jaxgames.agents.updates.rules import move_towards
 from tests.helpers import keys, over
 
 VALUES, MASK = jnp.array([-2.0, 5.0, -1.0, -1.0]), jnp.array([True, False, True, True])

@@ -10,11 +10,11 @@ import numpy as np
 from jaxgames._internal.batching import select
 from jaxgames._internal.bits import u32
 from jaxgames._internal.structs import struct
-from jaxgames.cards.card_set import CARDS, NO_CARDS, SUITS, Cards
-from jaxgames.cards.fields import Field, FieldRow, HasFields
-from jaxgames.cards.names import TRUMP_NAMES
-from jaxgames.cards.pre_play import PrePlay
-from jaxgames.cards.state import BIDDING, CALLING, PLAYING, CardState, one_if
+from jaxgames.cards.core.card_set import CARDS, NO_CARDS, SUITS, Cards
+from jaxgames.cards.core.fields import Field, FieldRow, HasFields
+from jaxgames.cards.core.pre_play import PrePlay
+from jaxgames.cards.core.state import BIDDING, CALLING, PLAYING, CardState, one_if
+from jaxgames.cards.display.names import TRUMP_NAMES
 
 SEATS, MAX_BID = range(3), 5
 PASS = CARDS

@@ -12,11 +12,11 @@ from jax import lax
 from jaxgames._internal.batching import select
 from jaxgames._internal.bits import u32
 from jaxgames._internal.structs import struct
-from jaxgames.cards.card_set import CARDS, JOKER, NO_SUIT, RANKS, SUITS, Cards
-from jaxgames.cards.fields import Field, FieldRow, HasFields
-from jaxgames.cards.names import TRUMP_NAMES
-from jaxgames.cards.pre_play import PrePlay
-from jaxgames.cards.state import BIDDING, CALLING, DISCARDING, PLAYING, CardState, one_if
+from jaxgames.cards.core.card_set import CARDS, JOKER, NO_SUIT, RANKS, SUITS, Cards
+from jaxgames.cards.core.fields import Field, FieldRow, HasFields
+from jaxgames.cards.core.pre_play import PrePlay
+from jaxgames.cards.core.state import BIDDING, CALLING, DISCARDING, PLAYING, CardState, one_if
+from jaxgames.cards.display.names import TRUMP_NAMES
 
 SEATS, TRICKS, FEWEST_BID = 4, 10, 6
 DECK = Cards.of([*(x for x in range(CARDS) if x % RANKS >= (2 if x // RANKS in (1, 2) else 3)), JOKER])

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.batching import select
-from jaxgames.cards.card_set import JOKER, NO_SUIT
+from jaxgames.cards.core.card_set import JOKER, NO_SUIT
+from jaxgames.cards.core.state import CALLING, PLAYING, CardState, one_if
 from jaxgames.cards.five_hundred.auction import DECK, SEATS, TRICKS, Auction, tricks_of
 from jaxgames.cards.game import TRICK_RULES, TrickGame
-from jaxgames.cards.state import CALLING, PLAYING, CardState, one_if
 
 GAME, SLAM, DEFENDERS_TRICK = 500, 250, 10
 _HOW_TO_PLAY = f"""\

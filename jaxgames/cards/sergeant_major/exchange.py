@@ -9,12 +9,12 @@ import numpy as np
 
 from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.bits import u32
-from jaxgames.cards.card_set import CARDS, SUITS, WHOLE_DECK, Cards
-from jaxgames.cards.names import TRUMP_NAMES
-from jaxgames.cards.pre_play import PrePlay
+from jaxgames.cards.core.card_set import CARDS, SUITS, WHOLE_DECK, Cards
+from jaxgames.cards.core.pre_play import PrePlay
+from jaxgames.cards.core.state import CALLING, DISCARDING, GIVING, PLAYING, CardState, one_if
+from jaxgames.cards.display.names import TRUMP_NAMES
 from jaxgames.cards.sergeant_major import resampling
 from jaxgames.cards.sergeant_major.trades import MOST_GIVEN, Trade, Trades, highest_in_return, seat_after
-from jaxgames.cards.state import CALLING, DISCARDING, GIVING, PLAYING, CardState, one_if
 
 KITTY = 4
 FIRST_CALL = CARDS

@@ -7,10 +7,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from jaxgames.cards.card_set import WHOLE_DECK
+from jaxgames.cards.core.card_set import WHOLE_DECK
+from jaxgames.cards.core.state import CardState
 from jaxgames.cards.game import TRICK_RULES
 from jaxgames.cards.sergeant_major.exchange import Exchange
-from jaxgames.cards.state import CardState
 from jaxgames.cards.thesis_game import ThesisGame
 
 WINNING_TRICKS = 12

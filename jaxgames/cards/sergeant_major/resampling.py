@@ -5,10 +5,10 @@ import jax.numpy as jnp
 
 from jaxgames._internal.batching import select
 from jaxgames._internal.bits import u32
-from jaxgames.cards.card_set import RANKS, SUITS, WHOLE_DECK, Cards, union
-from jaxgames.cards.dealing import RandomStream, Whereabouts, draw
+from jaxgames.cards.core.card_set import RANKS, SUITS, WHOLE_DECK, Cards, union
+from jaxgames.cards.core.state import DISCARDING, PLAYING, CardState
+from jaxgames.cards.hidden.dealing import RandomStream, Whereabouts, draw
 from jaxgames.cards.sergeant_major.trades import MOST_GIVEN, Trade, seat_after, third_seat
-from jaxgames.cards.state import DISCARDING, PLAYING, CardState
 
 
 def gather(state: CardState, seat: jax.Array) -> CardState:

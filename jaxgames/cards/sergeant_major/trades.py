@@ -11,9 +11,9 @@ from jax import lax
 from jaxgames._internal import bits
 from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.structs import struct
-from jaxgames.cards.card_set import NO_CARDS, SUITS, Cards, union
-from jaxgames.cards.fields import Field, FieldRow, HasFields
-from jaxgames.cards.state import one_if, seat_round
+from jaxgames.cards.core.card_set import NO_CARDS, SUITS, Cards, union
+from jaxgames.cards.core.fields import Field, FieldRow, HasFields
+from jaxgames.cards.core.state import one_if, seat_round
 
 MOST_GIVEN = 8
 """In one hand. Twelve tricks would have won the game, and eleven are eight over the lowest target."""

@@ -12,8 +12,8 @@ from jax import lax
 
 from jaxgames._internal.batching import anywhere
 from jaxgames.agents import MLP, MinMaxRL, NGNet, load
+from jaxgames.agents.core.training import train_in_stages
 from jaxgames.agents.search.minmax import MinMaxPolicy, PolicyPerSeat
-from jaxgames.agents.training import train_in_stages
 from jaxgames.boards.othello.game import Othello
 from jaxgames.core import Policy
 

@@ -10,8 +10,8 @@ import numpy as np
 
 import jaxgames
 from jaxgames.agents import CardQ, load
+from jaxgames.agents.core.training import train_in_stages
 from jaxgames.agents.models.card_network import COMMON
-from jaxgames.agents.training import train_in_stages
 from jaxgames.scripts.studies.kept_runs import Run, finish_runs
 
 EUCHRE, SERGEANT = GAMES = ("euchre", "sergeant_major")

@@ -11,7 +11,7 @@ import numpy as np
 
 import jaxgames
 from jaxgames.agents import CardQ, load
-from jaxgames.agents.training import run_stage
+from jaxgames.agents.core.training import run_stage
 from jaxgames.scripts.studies.kept_runs import Run, fingerprint, finish_runs
 
 GAMES: dict[str, Any] = {x: jaxgames.make(x) for x in ("euchre", "sergeant_major", "oh_hell", "five_hundred")}

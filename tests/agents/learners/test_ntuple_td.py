@@ -6,7 +6,7 @@ import jaxgames
 from jaxgames.agents import NTupleTD, load, train
 from jaxgames.agents.models.ntuple import UNIT, NTupleValue, layout
 from jaxgames.agents.models.tuple_shapes import tuples_of
-from jaxgames.agents.update_rules import expected_value, lambda_return
+from jaxgames.agents.updates.rules import expected_value, lambda_return
 from jaxgames.boards.othello import estimate
 from jaxgames.scripts.shipped.othello_estimate import condense
 from tests.helpers import live_states, over, random_games, take

@@ -14,7 +14,7 @@ from flax import struct
 import jaxgames
 from jaxgames import agents
 from jaxgames.agents import KLENT, PPO
-from jaxgames.agents.opponents import Tables, refreshed
+from jaxgames.agents.rollouts.opponents import Tables, refreshed
 from tests.agents.experiments.tools import rows
 from tests.helpers import keys, live_states, over, take
 from tests.own import games

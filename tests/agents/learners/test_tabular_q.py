@@ -9,7 +9,7 @@ import pytest
 
 import jaxgames
 from jaxgames.agents import TabularQ, load, train
-from jaxgames.agents.training import train_in_stages
+from jaxgames.agents.core.training import train_in_stages
 from tests.agents import probes
 from tests.helpers import final_states, keys, over, size, take
 

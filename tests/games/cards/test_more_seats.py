@@ -13,7 +13,7 @@ import jaxgames
 from jaxgames import InputError, conformance
 from jaxgames.agents import available_players, load
 from jaxgames.agents.exploitation.choosing import Exploiter
-from jaxgames.agents.opponents import Tables
+from jaxgames.agents.rollouts.opponents import Tables
 from jaxgames.cards import BIDDING, PLAYING, Cards, PrePlay, TrickGame
 from jaxgames.evaluation.matches import play_match
 from tests.helpers import keys, live_states, over, size, take

@@ -11,7 +11,7 @@ import pytest
 
 import jaxgames
 from jaxgames._internal import plugins
-from jaxgames.agents.registry import LEARNERS
+from jaxgames.agents.core.registry import LEARNERS
 from jaxgames.agents.storage.config_files import find_config, read_config
 from jaxgames.scripts.benchmarks import (
     blackjack,

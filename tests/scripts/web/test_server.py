@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 
 import jaxgames
 from jaxgames.boards.connect_four import database
-from jaxgames.cards.names import CARD_NAMES
+from jaxgames.cards.display.names import CARD_NAMES
 from jaxgames.errors import require_extra
 from jaxgames.scripts.web import open_games
 from jaxgames.scripts.web.blackjack.learner import GAME, StoredLearner

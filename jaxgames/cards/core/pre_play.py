@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import jax
 import jax.numpy as jnp
 
-from jaxgames.cards.card_set import NO_CARDS, Cards
-from jaxgames.cards.dealing import RandomStream, Whereabouts
-from jaxgames.cards.state import BIDDING, CALLING, DISCARDING, CardState
+from jaxgames.cards.core.card_set import NO_CARDS, Cards
+from jaxgames.cards.core.state import BIDDING, CALLING, DISCARDING, CardState
+from jaxgames.cards.hidden.dealing import RandomStream, Whereabouts
 
 
 class PrePlay(abc.ABC):

@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxgames.cards.names import CARD_NAMES
-from jaxgames.cards.rules import TrickRules
-from jaxgames.cards.state import CardState
+from jaxgames.cards.core.rules import TrickRules
+from jaxgames.cards.core.state import CardState
+from jaxgames.cards.display.names import CARD_NAMES
 from jaxgames.core.picture import Plays
 
 Facts = dict[str, Any]

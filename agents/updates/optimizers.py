@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import optax
 
 from jaxgames._internal.structs import with_keys_like, without_keys
-from jaxgames.agents.schedules import linear_decay
 from jaxgames.agents.settings import NAME, TABLE, ConfigKey, Run, built_setting, optional
+from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.errors import InputError, unknown
 
 

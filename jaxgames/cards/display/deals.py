@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.batching import select
-from jaxgames.cards.card_set import NO_SUIT, Cards, suit_of
-from jaxgames.cards.dealing import RandomStream
-from jaxgames.cards.names import CARD_CODES, SUIT_LETTERS, SUIT_SIGNS
-from jaxgames.cards.state import CardState, seat_round
+from jaxgames.cards.core.card_set import NO_SUIT, Cards, suit_of
+from jaxgames.cards.core.state import CardState, seat_round
+from jaxgames.cards.display.names import CARD_CODES, SUIT_LETTERS, SUIT_SIGNS
+from jaxgames.cards.hidden.dealing import RandomStream
 from jaxgames.core.deals import Deals
 from jaxgames.errors import InputError
 

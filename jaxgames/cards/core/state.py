@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.structs import struct
-from jaxgames.cards.card_set import NO_CARDS, Cards, union
-from jaxgames.cards.fields import Field, FieldRow, HasFields, SeatField
+from jaxgames.cards.core.card_set import NO_CARDS, Cards, union
+from jaxgames.cards.core.fields import Field, FieldRow, HasFields, SeatField
 from jaxgames.core import num_teams
 from jaxgames.status import HasStatus
 

@@ -16,8 +16,8 @@ from jax import lax
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import computed_once
-from jaxgames.cards.card_set import CARDS, Cards, union
-from jaxgames.cards.dealing import RandomStream, weighted_choice
+from jaxgames.cards.core.card_set import CARDS, Cards, union
+from jaxgames.cards.hidden.dealing import RandomStream, weighted_choice
 
 _PAST_A_DECK = CARDS + 2
 _INVERSE_FACTORIALS = np.array([8**n / math.factorial(n) for n in range(_PAST_A_DECK)], np.float32)

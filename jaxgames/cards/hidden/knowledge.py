@@ -10,13 +10,13 @@ import numpy as np
 from jaxgames._internal import bits
 from jaxgames._internal.batching import computed_once
 from jaxgames._internal.bits import u32
-from jaxgames.cards import dealing
-from jaxgames.cards.card_set import SUITS, Cards, union
-from jaxgames.cards.dealing import RandomStream, Whereabouts
-from jaxgames.cards.history import History
-from jaxgames.cards.rules import TrickRules, jitted
-from jaxgames.cards.state import CardState
-from jaxgames.cards.suit_dealing import redeal_by_suit
+from jaxgames.cards.core.card_set import SUITS, Cards, union
+from jaxgames.cards.core.history import History
+from jaxgames.cards.core.rules import TrickRules, jitted
+from jaxgames.cards.core.state import CardState
+from jaxgames.cards.hidden import dealing
+from jaxgames.cards.hidden.dealing import RandomStream, Whereabouts
+from jaxgames.cards.hidden.suit_dealing import redeal_by_suit
 from jaxgames.core import Integer, action_code, check_seat
 
 COMMON_FEATURES = 161

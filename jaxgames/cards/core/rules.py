@@ -14,13 +14,13 @@ from jax import lax
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, computed_once, select
 from jaxgames._internal.bits import u32
-from jaxgames.cards import dealing
-from jaxgames.cards.card_set import NO_CARDS, NO_SUIT, SUITS, Cards, suit_of, union
-from jaxgames.cards.dealing import RandomStream
-from jaxgames.cards.history import History
-from jaxgames.cards.pre_play import PrePlay
-from jaxgames.cards.state import PLAYING, CardState
-from jaxgames.cards.tricks import Tricks
+from jaxgames.cards.core.card_set import NO_CARDS, NO_SUIT, SUITS, Cards, suit_of, union
+from jaxgames.cards.core.history import History
+from jaxgames.cards.core.pre_play import PrePlay
+from jaxgames.cards.core.state import PLAYING, CardState
+from jaxgames.cards.core.tricks import Tricks
+from jaxgames.cards.hidden import dealing
+from jaxgames.cards.hidden.dealing import RandomStream
 from jaxgames.core import Game, Integer, action_code, num_teams
 from jaxgames.status import FORFEITED, TERMINATED
 

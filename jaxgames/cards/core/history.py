@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.batching import select
-from jaxgames.cards.state import PLAYING, CardState
+from jaxgames.cards.core.state import PLAYING, CardState
 
 
 class History(NamedTuple):

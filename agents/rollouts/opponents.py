@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxgames.agents.masking import sample_actions
 from jaxgames.agents.models.actor_critic import ActorCritic, Weights
+from jaxgames.agents.rollouts.masking import sample_actions
 from jaxgames.core import Policy
 
 

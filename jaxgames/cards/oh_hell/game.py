@@ -10,10 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.bits import u32
-from jaxgames.cards.card_set import CARDS, NO_CARDS, WHOLE_DECK, Cards
+from jaxgames.cards.core.card_set import CARDS, NO_CARDS, WHOLE_DECK, Cards
+from jaxgames.cards.core.pre_play import PrePlay
+from jaxgames.cards.core.state import BIDDING, FEWEST_SEATS, MOST_SEATS, PLAYING, CardState
 from jaxgames.cards.game import TRICK_RULES, TrickGame
-from jaxgames.cards.pre_play import PrePlay
-from jaxgames.cards.state import BIDDING, FEWEST_SEATS, MOST_SEATS, PLAYING, CardState
 from jaxgames.core.picture import counted
 from jaxgames.errors import check_count
 

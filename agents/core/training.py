@@ -12,8 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal import control_flow
-from jaxgames.agents.learner import Learner, Metrics
-from jaxgames.agents.registry import idle_settings
+from jaxgames.agents.core.learner import Learner, Metrics
+from jaxgames.agents.core.registry import idle_settings
 
 _log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import chex
 import jax
 import jax.numpy as jnp
 
-from jaxgames.agents.masking import masked_log_softmax, masked_max
+from jaxgames.agents.rollouts.masking import masked_log_softmax, masked_max
 
 
 def q_learning_target(

@@ -9,8 +9,8 @@ import numpy as np
 
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import computed_once, select
-from jaxgames.cards.card_set import CARDS, Cards, union
-from jaxgames.cards.state import handed
+from jaxgames.cards.core.card_set import CARDS, Cards, union
+from jaxgames.cards.core.state import handed
 
 _BINOMIALS = np.array([[math.comb(n, k) for k in range(CARDS + 2)] for n in range(CARDS + 2)], np.float32)
 

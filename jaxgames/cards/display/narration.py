@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from jaxgames.cards.card_set import NO_SUIT
-from jaxgames.cards.facts import Facts, card_names, trick_of
-from jaxgames.cards.names import CARD_NAMES, TRUMP_NAMES
-from jaxgames.cards.state import DISCARDING, PLAYING
+from jaxgames.cards.core.card_set import NO_SUIT
+from jaxgames.cards.core.state import DISCARDING, PLAYING
+from jaxgames.cards.display.facts import Facts, card_names, trick_of
+from jaxgames.cards.display.names import CARD_NAMES, TRUMP_NAMES
 from jaxgames.core.picture import Outcome, counted, listed
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from jaxgames.cards.card_set import JACK, JOKER, NO_SUIT, RANKS
-from jaxgames.cards.facts import Facts, card_names, facts_of, trick_of
-from jaxgames.cards.names import CARD_NAMES, SUIT_SIGNS, TRUMP_NAMES
-from jaxgames.cards.narration import Narrator
-from jaxgames.cards.state import BIDDING, DISCARDING, GIVING, PLAYING, CardState
+from jaxgames.cards.core.card_set import JACK, JOKER, NO_SUIT, RANKS
+from jaxgames.cards.core.state import BIDDING, DISCARDING, GIVING, PLAYING, CardState
+from jaxgames.cards.display.facts import Facts, card_names, facts_of, trick_of
+from jaxgames.cards.display.names import CARD_NAMES, SUIT_SIGNS, TRUMP_NAMES
+from jaxgames.cards.display.narration import Narrator
 from jaxgames.core.picture import HIDDEN, Outcome, Picture, Row, Table, counted
 
 _SIGNS = dict(zip(TRUMP_NAMES, [*SUIT_SIGNS, "NT"], strict=True))

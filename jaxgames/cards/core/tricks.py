@@ -9,8 +9,19 @@ import jax.numpy as jnp
 
 from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.bits import u32
-from jaxgames.cards.card_set import CARDS, JACK, JOKER, NO_SUIT, RANKS, SUITS, Cards, rank_of, suit_of, union
-from jaxgames.cards.state import CardState, one_if
+from jaxgames.cards.core.card_set import (
+    CARDS,
+    JACK,
+    JOKER,
+    NO_SUIT,
+    RANKS,
+    SUITS,
+    Cards,
+    rank_of,
+    suit_of,
+    union,
+)
+from jaxgames.cards.core.state import CardState, one_if
 
 LOWEST_TRUMP = 16
 """What `height` gives the two of trumps."""

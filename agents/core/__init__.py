@@ -1,0 +1,1 @@
+"""What every learner shares: its interface, its registration, its checks and its loop."""

@@ -1,0 +1,1 @@
+"""Update rules, optimisers and schedules."""

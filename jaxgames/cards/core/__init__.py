@@ -1,0 +1,1 @@
+"""The state and the rules of any trick-taking game."""

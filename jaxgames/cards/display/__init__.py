@@ -1,0 +1,1 @@
+"""Cards and positions as pictures, words and records."""

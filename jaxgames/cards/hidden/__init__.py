@@ -1,0 +1,1 @@
+"""Random deals, and what a seat knows of them."""
