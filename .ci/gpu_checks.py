@@ -20,7 +20,8 @@ import numpy as np
 
 import jaxgames
 from jaxgames.agents import load, train
-from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import find_config
 from jaxgames.conformance import check_game
 from jaxgames.registry import every_rule_set, variant_name
 from jaxgames.scripts.benchmarks import board_games, timing

@@ -2,7 +2,6 @@ from .core.conformance import check_learner
 from .core.learner import Learner
 from .core.registry import register_learner
 from .core.training import train
-from .experiments.running import RunResult, run
 from .learners.alpha_zero import AlphaZero
 from .learners.card_q import CardQ
 from .learners.klent import KLENT
@@ -15,16 +14,17 @@ from .models.modules import register_network
 from .models.networks import MLP, NGNet
 from .models.resnet import ResNet
 from .models.suit_network import SuitNetwork
+from .players.blackjack import write_rules
 from .players.loading import available_players, load
 from .players.registry import register_player
 from .rollouts.collector import Rollout, collect, lambda_returns
 from .rollouts.masking import epsilon_greedy, masked_max
+from .runs.running import RunResult, run
+from .runs.saving import save
 from .search.alpha_beta import AlphaBetaPolicy
 from .search.mcts import mctx_recurrent, mctx_root
 from .search.minmax import MinMaxPolicy
 from .search.pimc import DealSearchPolicy
-from .storage.rules_file import write_rules
-from .storage.saving import save
 from .updates.rules import q_learning_target, sarsa_target
 
 __all__ = [

@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Raised when a name, a value or a file is wrong. The message is one line that names the cause."""
 
 
+class DamagedError(InputError):
+    """A file is no longer as it was written."""
+
+
 class MissingExtraError(ModuleNotFoundError):
     """An optional library is not installed."""
 

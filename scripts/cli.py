@@ -70,9 +70,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _set_up_process(sys.argv[1:])
     status = _run(sys.argv[1:])
     if status > 128:
-        from jaxgames.agents.experiments import hosts
+        from jaxgames.agents.runs import processes
 
-        hosts.leave()
+        processes.leave()
     stopping.exit_if_signalled(status)
     gc.freeze()  # Python would otherwise spend a tenth of a second collecting what the exit frees anyway.
     return status
@@ -109,7 +109,6 @@ def _set_up_process(arguments: Sequence[str]) -> None:
     warnings.setFormatter(logging.Formatter("warning: %(message)s"))
     logging.getLogger("jaxgames").addHandler(warnings)
     logging.getLogger("jaxgames").propagate = False
-    logging.getLogger("absl").setLevel(logging.CRITICAL)  # orbax logs the errors that it also raises.
     gc.set_threshold(50_000)  # Imports and tracing make many objects, and little garbage.
     if _commands_in(arguments) not in ([], ["bench"]):  # That one times the compiles.
         from jaxgames.scripts import compilation_cache

@@ -10,7 +10,8 @@ import jaxgames
 from jaxgames._internal import plugins
 from jaxgames.agents import AlphaBetaPolicy, available_players, load
 from jaxgames.agents.core.registry import LEARNERS
-from jaxgames.agents.storage.config_files import read_config, shipped_configs
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import shipped_configs
 from jaxgames.registry import every_rule_set, variant_name
 
 KEY, slow = jax.random.key(0), pytest.mark.slow

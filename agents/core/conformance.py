@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames.agents.core.learner import Learner
-from jaxgames.agents.storage.adapters import flattened
+from jaxgames.agents.runs.adapters import flattened
 from jaxgames.core import Game
 from jaxgames.episodes import play_until
 

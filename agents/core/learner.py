@@ -34,11 +34,6 @@ class OptimizerState(NetworkState):
     opt_state: Any
     variables: Any = None
 
-    @property
-    def moments(self) -> Any:
-        """Another name for `opt_state`."""
-        return self.opt_state
-
 
 class Learner(Protocol):
     """What `train` takes: a pytree with three pure functions, `init`, `update` and `policy`.

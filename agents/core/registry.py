@@ -1,19 +1,20 @@
 """Learners by name, each with what it tells the commands about its runs and its files."""
 
 import dataclasses
+import functools
 import inspect
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from jaxgames._internal import plugins
-from jaxgames.agents.plain_settings import with_settings
-from jaxgames.agents.settings import ConfigKey, settings_of
+from jaxgames.agents.runs.fields import with_settings
+from jaxgames.agents.runs.settings import ConfigKey, settings_of
 from jaxgames.core import Game
 
 LearnerClass = TypeVar("LearnerClass", bound=type)
 POLICY = "policy"
-"""The name of a part of a state that is all that a player needs."""
+"""The name of an export that is all that a player needs."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -25,17 +26,13 @@ class LearnerSpec:
         given_class: The class that was registered.
         learner_class: That class or, if its fields are plain ones, a subclass that declares them as settings.
         run_defaults: Its own defaults for the keys that every run has, such as `games`.
-        first_keys: The keys that a saved config lists before those in the order of the fields.
         size_key: The key to lower first when a run does not fit in memory.
         warning: From the last row of `metrics.csv` to a warning for the user, or None.
-        idle: From a learner to the settings or config keys that its other settings leave without effect, each
-            with the reason. Setting one of them is then noted.
-        weights_file: Whether a lone run writes its state as a weights file, besides its checkpoint.
-        parts: From a state to the smaller states, by name, that each get a weights file of their own.
+        unused: From a learner to the settings or config keys that its other settings leave without effect,
+            each with the reason. Setting one is then noted.
+        exports: From a state to the smaller states, by name, that each get a weights file of their own.
         transfers_to: Whether a trained state also plays this game. It always plays any variant of its own
             game that has the same observations and actions.
-        renamed_fields: The present name of each field of the state that older files hold under another.
-        old_defaults: From a config that was saved before format 4 to what its unset keys meant then.
         shards: Whether its update splits its batch over the devices of a mesh, as the key `shard` asks.
     """
 
@@ -43,30 +40,18 @@ class LearnerSpec:
     given_class: Any
     learner_class: Any
     run_defaults: Mapping[str, Any] = dataclasses.field(default_factory=dict)
-    first_keys: tuple[str, ...] = ()
     size_key: str | None = None
     warning: Callable[[Mapping[str, float]], str | None] = lambda row: None
-    idle: Callable[[Any], Mapping[str, str]] = lambda learner: {}
-    weights_file: bool = True
-    parts: Callable[[Any], Mapping[str, Any]] = lambda state: {}
+    unused: Callable[[Any], Mapping[str, str]] = lambda learner: {}
+    exports: Callable[[Any], Mapping[str, Any]] = lambda state: {}
     transfers_to: Callable[[Game], bool] = lambda game: False
-    renamed_fields: Mapping[str, str] = dataclasses.field(default_factory=dict)
-    old_defaults: Callable[[Any], Mapping[str, Any]] = lambda config: {}
     shards: bool = False
 
-    @property
-    def is_plain(self) -> bool:
-        """Then nothing is assumed of its state, its metrics or its policy beyond the contract."""
-        return self.given_class is not self.learner_class
-
-    @property
+    @functools.cached_property
     def config_keys(self) -> dict[str, ConfigKey]:
-        """The keys that its settings add to a config, in the order in which they are saved."""
+        """The keys that its settings add to a config."""
         settings = settings_of(self.learner_class).items()
-        keys = {
-            key: entry for name, declared in settings for key, entry in declared.config_keys(name).items()
-        }
-        return {key: keys[key] for key in self.first_keys} | keys
+        return {key: entry for name, declared in settings for key, entry in declared.keys(name).items()}
 
 
 LEARNERS: dict[str, LearnerSpec] = {}
@@ -76,7 +61,8 @@ def register_learner(name: str, **options: Any) -> Callable[[LearnerClass], Lear
     """Makes a class decorator that lets configs, runs, sweeps, `save` and `load` use a learner.
 
     The class is a `flax.struct.PyTreeNode` that keeps the contract of `Learner`. Its fields other than `game`
-    become its config keys, and a config's values are checked against their types.
+    become its config keys, and a config's values are checked against their types. A subclass of a
+    registered learner keeps that one's options.
 
     Args:
         name: The value of `learner` in a config.
@@ -97,10 +83,16 @@ def register_learner(name: str, **options: Any) -> Callable[[LearnerClass], Lear
         plugins.check_name("learner", name, given, LEARNERS[name].given_class if name in LEARNERS else None)
         for method in {"init", "update", "policy"} - set(dir(given)):
             raise ValueError(f"{given.__name__} needs the method {method}")
-        is_declared = {field.name for field in dataclasses.fields(given)} == {"game", *settings_of(given)}
-        if is_declared:
+        learner_class, base = (
+            with_settings(given),
+            _nearest_spec(given.__mro__[1:]) or LearnerSpec("", None, None),
+        )
+        if learner_class is given and not base.name:
             _document_settings(given)
-        LEARNERS[name] = LearnerSpec(name, given, given if is_declared else with_settings(given), **options)
+        merged = options | {"run_defaults": {**base.run_defaults, **options.get("run_defaults", {})}}
+        LEARNERS[name] = dataclasses.replace(
+            base, name=name, given_class=given, learner_class=learner_class, **merged
+        )
         return given
 
     plugins.check_name("learner", name, None)
@@ -123,10 +115,18 @@ def spec_of(learner: Any) -> LearnerSpec | None:
     return next((x for x in LEARNERS.values() if type(learner) in (x.given_class, x.learner_class)), None)
 
 
-def idle_settings(learner: Any) -> Mapping[str, str]:
-    """What its `LearnerSpec.idle` gives, if it is registered."""
-    specs = (spec for spec in LEARNERS.values() if isinstance(learner, spec.given_class))
-    idle = {key: reason for spec in specs for key, reason in spec.idle(learner).items()}
-    if (spec := spec_of(learner)) and spec.is_plain:
-        idle |= {key: f"it has no field {key}" for key in ("opponent", "seat") if not hasattr(learner, key)}
-    return idle | ({"opponent": f"{learner.game.name} has one seat"} if learner.game.num_players == 1 else {})
+def unused_settings(learner: Any) -> Mapping[str, str]:
+    """What its `LearnerSpec.unused` gives, if it is registered."""
+    unused = {key: f"it has no field {key}" for key in ("opponent", "seat") if not hasattr(learner, key)}
+    unused |= spec.unused(learner) if (spec := _nearest_spec(type(learner).__mro__)) else {}
+    return unused | (
+        {"opponent": f"{learner.game.name} has one seat"} if learner.game.num_players == 1 else {}
+    )
+
+
+def exports_of(learner: Any, state: Any) -> Mapping[str, Any]:
+    return spec.exports(state) if (spec := _nearest_spec(type(learner).__mro__)) else {}
+
+
+def _nearest_spec(classes: Sequence[type]) -> LearnerSpec | None:
+    return next((x for kind in classes for x in LEARNERS.values() if x.given_class is kind), None)

@@ -13,7 +13,7 @@ import numpy as np
 
 from jaxgames._internal import control_flow
 from jaxgames.agents.core.learner import Learner, Metrics
-from jaxgames.agents.core.registry import idle_settings
+from jaxgames.agents.core.registry import unused_settings
 
 _log = logging.getLogger(__name__)
 
@@ -34,21 +34,21 @@ def train(learner: Learner, key: jax.Array, games: int, state: Any = None) -> tu
     Raises:
         InputError: A setting of the learner is invalid.
     """
-    _warn_of_idle_settings(learner)
+    _warn_of_unused_settings(learner)
     init_key, loop_key = jax.random.split(key)
     numbers = jnp.arange(updates_for(learner, games), dtype=jnp.int32)
     state = learner.init(init_key) if state is None else state
     return control_flow.scan(functools.partial(_update, learner, loop_key), state, numbers)
 
 
-def _warn_of_idle_settings(learner: Any) -> None:
+def _warn_of_unused_settings(learner: Any) -> None:
     """A traced setting has no value yet, so it cannot be told from its default."""
     fields = dataclasses.fields(learner) if dataclasses.is_dataclass(learner) else ()
-    idle = idle_settings(learner)
-    for field in (field for field in fields if field.name in idle):
+    unused = unused_settings(learner)
+    for field in (field for field in fields if field.name in unused):
         value = getattr(learner, field.name)
         if not isinstance(value, jax.core.Tracer) and np.any(value != field.default):
-            _log.warning("%s has no effect on training, since %s", field.name, idle[field.name])
+            _log.warning("%s has no effect on training, since %s", field.name, unused[field.name])
 
 
 def train_in_stages(

@@ -21,16 +21,21 @@ from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network
 from jaxgames.agents.models.modules import network_setting
 from jaxgames.agents.rollouts.self_play import random_opening, self_play
+from jaxgames.agents.runs.settings import (
+    SELF_PLAY,
+    check_settings,
+    count,
+    schedule_length,
+    setting,
+    step_size,
+)
 from jaxgames.agents.search.mcts import MctsPolicy
-from jaxgames.agents.settings import SELF_PLAY, check_settings, count, schedule_length, setting, step_size
-from jaxgames.agents.updates.optimizers import idle_rates, optimizer_setting, scheduled
-from jaxgames.agents.updates.schedules import linear_decay
+from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game
 from jaxgames.errors import InputError
 
 _SIZE = count(2**14)
 _POSITIONS_PER_GAME = 4
-_ADAM = optax.scale_by_adam()
 
 
 class _Network(nn.Module):
@@ -61,11 +66,11 @@ class _Evaluate:
         return logits[0], values.reshape(())
 
 
-def _idle(learner: Any) -> dict[str, str]:
+def _unused(learner: Any) -> dict[str, str]:
     units = (
         {} if learner.network is None else {"units": "network is set, whose sizes are its network_options"}
     )
-    return SELF_PLAY | idle_rates(learner.optimizer) | units
+    return SELF_PLAY | unused_rates(learner.optimizer) | units
 
 
 class _Examples(NamedTuple):
@@ -79,10 +84,8 @@ class _Examples(NamedTuple):
 @register_learner(
     "alpha_zero",
     run_defaults={"games": 20_000, "evaluations": 10, "evaluation_games": 200},
-    first_keys=("units", "simulations", "steps", "random_plies"),
     size_key="units",
-    idle=_idle,
-    renamed_fields={"moments": "opt_state"},
+    unused=_unused,
     shards=True,
 )
 class AlphaZero(PyTreeNode):
@@ -232,16 +235,8 @@ class AlphaZero(PyTreeNode):
         return jax.tree.map(lambda x: lax.collapse(x, 0, 2), _Examples(states, policies, jnp.sign(results)))
 
     def _optimizer(self, games: jax.Array) -> optax.GradientTransformation:
-        if self.optimizer is not None:
-            return scheduled(self.optimizer, self.learning_rate, games, self.decay_games)
-        rate = linear_decay(self.learning_rate, games, self.decay_games)
-
-        def update(gradients: Any, opt_state: Any, params: Any = None) -> tuple[Any, Any]:
-            """As `optax.adam`, whose state has one more level than saved runs have."""
-            updates, opt_state = _ADAM.update(gradients, opt_state)
-            return jax.tree.map(lambda x: -rate * x, updates), opt_state
-
-        return optax.GradientTransformation(_ADAM.init, update)
+        chosen = optax.adam if self.optimizer is None else self.optimizer
+        return scheduled(chosen, self.learning_rate, games, self.decay_games)
 
     @property
     def _network(self) -> nn.Module:

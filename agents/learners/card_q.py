@@ -21,7 +21,7 @@ from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.card_encodings import ENCODINGS, Encoded, Encoding, Inputs
 from jaxgames.agents.models.card_network import CardNetwork, CardPolicy
 from jaxgames.agents.players.cards import BasicPolicy
-from jaxgames.agents.settings import (
+from jaxgames.agents.runs.settings import (
     FLAG,
     FRACTION,
     SELF_PLAY,
@@ -95,9 +95,9 @@ def _starting_parts(run: Run) -> dict[str, Any]:
     return parts
 
 
-def _check_start(name: str, parts: Any) -> None:
+def _check_start(parts: Any) -> None:
     if not isinstance(parts, Mapping | None):
-        raise InputError(f'{name} must hold parts of a network by name, as in {{"common": params["common"]}}')
+        raise InputError('start must hold parts of a network by name, as in {"common": params["common"]}')
 
 
 def _state_of_each_part(state: NetworkState) -> dict[str, NetworkState]:
@@ -108,8 +108,8 @@ def _state_of_each_part(state: NetworkState) -> dict[str, NetworkState]:
     "card_q",
     run_defaults={"games": 200_000, "evaluations": 20, "evaluation_games": 2000},
     size_key="units",
-    idle=lambda learner: SELF_PLAY,
-    parts=_state_of_each_part,
+    unused=lambda learner: SELF_PLAY,
+    exports=_state_of_each_part,
     transfers_to=lambda game: isinstance(game, TrickGame),
     shards=True,
 )

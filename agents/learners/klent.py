@@ -9,7 +9,7 @@ from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, OnPolicyState, Samples
 from jaxgames.agents.models.actor_critic import Outputs
 from jaxgames.agents.rollouts.masking import taken
-from jaxgames.agents.settings import number, setting
+from jaxgames.agents.runs.settings import number, setting
 from jaxgames.agents.updates.rules import entropy, kl_divergence, regularised_policy, value_loss
 
 

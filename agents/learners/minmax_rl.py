@@ -22,16 +22,7 @@ from jaxgames.agents.models.applying import apply_in_training, init_network
 from jaxgames.agents.models.modules import NETWORK_OPTIONS, NETWORKS, make_network, network_keys
 from jaxgames.agents.models.networks import MLP, NGNet
 from jaxgames.agents.rollouts.self_play import Episodes, self_play
-from jaxgames.agents.search.lookahead import leaf_value
-from jaxgames.agents.search.minmax import (
-    MinMaxPolicy,
-    NetworkValue,
-    PolicyPerSeat,
-    network_input,
-    takes_batches,
-    values_in,
-)
-from jaxgames.agents.settings import (
+from jaxgames.agents.runs.settings import (
     NAME,
     SELF_PLAY,
     ConfigKey,
@@ -48,7 +39,16 @@ from jaxgames.agents.settings import (
     setting,
     step_size,
 )
-from jaxgames.agents.updates.optimizers import idle_rates, optimizer_setting, scheduled
+from jaxgames.agents.search.lookahead import leaf_value
+from jaxgames.agents.search.minmax import (
+    MinMaxPolicy,
+    NetworkValue,
+    PolicyPerSeat,
+    network_input,
+    takes_batches,
+    values_in,
+)
+from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.agents.updates.rules import prediction_error
 from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game, Policy, action_code
@@ -92,22 +92,20 @@ def _warn_of_one_rate(network: str) -> None:
     )
 
 
-def _idle(learner: Any) -> dict[str, str]:
-    idle = idle_rates(learner.optimizer) | ({} if learner.scheme == "rl2" else SELF_PLAY)
+def _unused(learner: Any) -> dict[str, str]:
+    unused = unused_rates(learner.optimizer) | ({} if learner.scheme == "rl2" else SELF_PLAY)
     if not isinstance(learner.network, NGNet):
-        idle["width"] = "its network has no Gaussians"
+        unused["width"] = "its network has no Gaussians"
     if not isinstance(learner.network, NGNet | MLP):
-        idle["units"] = "its network takes its sizes from network_options"
-    return idle | ({} if learner.optimizer is None else {"hidden_learning_rate": "optimizer is set"})
+        unused["units"] = "its network takes its sizes from network_options"
+    return unused | ({} if learner.optimizer is None else {"hidden_learning_rate": "optimizer is set"})
 
 
 @register_learner(
     "minmax_rl",
     run_defaults={"games": 50_000, "evaluation_games": 100},
-    first_keys=("scheme", "update_rule"),
     size_key="units",
-    idle=_idle,
-    old_defaults=lambda config: {"search_plies": 1} if config.update_rule == "td" else {},
+    unused=_unused,
     shards=True,
 )
 class MinMaxRL(PyTreeNode):
@@ -181,12 +179,7 @@ class MinMaxRL(PyTreeNode):
         in_config="An optimiser of optax, such as `adam`, for every parameter. "
         "Lower `learning_rate` to suit it. By default it is plain SGD at the two rates.",
     )
-    search_plies: int | None = setting(
-        None,
-        "The search depth of training, by default 2.",
-        optional(one_of(Literal[1, 2])),
-        static=True,
-    )
+    search_plies: int = setting(2, "The search depth of training.", one_of(Literal[1, 2]), static=True)
 
     def init(self, key: jax.Array) -> NetworkState:
         """Makes the untrained networks.
@@ -225,7 +218,7 @@ class MinMaxRL(PyTreeNode):
         Returns:
             A `MinMaxPolicy` or, under `rl1`, a policy whose `policies` holds one for each seat.
         """
-        plies = self._training_plies if self.plies is None else self.plies
+        plies = self.search_plies if self.plies is None else self.plies
         values = [self._value(state, seat) for seat in range(self._num_networks)]
         seat = self.seat if self.scheme == "rl2" else None
         players = tuple(MinMaxPolicy(self.game, value, 0.0, plies, seat) for value in values)
@@ -278,7 +271,7 @@ class MinMaxRL(PyTreeNode):
             return action_code(opponent(state, key)).astype(jnp.int32), jnp.float32(0)
 
         def as_seat(seat: Any, states: Any, keys: jax.Array) -> tuple[jax.Array, jax.Array]:
-            player = MinMaxPolicy(game, self._value(state, seat), noise, self._training_plies)
+            player = MinMaxPolicy(game, self._value(state, seat), noise, self.search_plies)
             if self.scheme != "rl2":
                 return jax.vmap(player.move)(states, keys)
             movers = [
@@ -354,7 +347,3 @@ class MinMaxRL(PyTreeNode):
     @property
     def _num_networks(self) -> int:
         return 2 if self.scheme == "rl1" else 1
-
-    @property
-    def _training_plies(self) -> int:
-        return self.search_plies or 2

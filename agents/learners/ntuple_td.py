@@ -20,10 +20,7 @@ from jaxgames.agents.models.ntuple import IN_BOUNDS, UNIT, NTupleValue, table_si
 from jaxgames.agents.models.tuple_shapes import MAX_CELLS, MAX_TUPLES
 from jaxgames.agents.rollouts.masking import epsilon_greedy
 from jaxgames.agents.rollouts.self_play import Episodes, random_opening, self_play
-from jaxgames.agents.search import lockstep
-from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
-from jaxgames.agents.search.minmax import MinMaxPolicy
-from jaxgames.agents.settings import (
+from jaxgames.agents.runs.settings import (
     FLAG,
     FRACTION,
     SELF_PLAY,
@@ -35,6 +32,9 @@ from jaxgames.agents.settings import (
     setting,
     step_size,
 )
+from jaxgames.agents.search import lockstep
+from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
+from jaxgames.agents.search.minmax import MinMaxPolicy
 from jaxgames.agents.updates.rules import expected_value, lambda_return
 from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game
@@ -59,7 +59,7 @@ class _Move(NamedTuple):
 @register_learner(
     "ntuple_td",
     run_defaults={"evaluations": 20, "evaluation_games": 1000},
-    idle=lambda learner: SELF_PLAY,
+    unused=lambda learner: SELF_PLAY,
     shards=True,
 )
 class NTupleTD(PyTreeNode):
@@ -102,18 +102,18 @@ class NTupleTD(PyTreeNode):
         in_config="all",
     )
     batch_size: int = setting(256, "Games played in parallel in each update.", count(2**12), static=True)
-    linear: bool | None = setting(
-        None,
+    linear: bool = setting(
+        False,
         "With `true`, the value is a plain sum that learns the final value, such as the lead in discs, and "
         "the seats share their weights. Otherwise it is a tanh that learns the chance of a win.",
-        optional(FLAG),
+        FLAG,
         static=True,
     )
-    search_plies: int | None = setting(
-        None,
+    search_plies: int = setting(
+        1,
         "The depth of an alpha-beta search that chooses the moves of training, and whose values are the "
-        "targets. By default it is one ply. The trained player looks one ply ahead in any case.",
-        optional(count(16)),
+        "targets. The trained player looks one ply ahead in any case.",
+        count(16),
         static=True,
     )
     solve_from: int | None = setting(
@@ -122,11 +122,8 @@ class NTupleTD(PyTreeNode):
         optional(count(least=0)),
         static=True,
     )
-    random_plies: int | None = setting(
-        None,
-        "Each game opens with up to this many random plies.",
-        optional(count(1000, least=0)),
-        static=True,
+    random_plies: int = setting(
+        0, "Each game opens with up to this many random plies.", count(1000, least=0), static=True
     )
 
     def init(self, key: jax.Array) -> NetworkState:
@@ -162,7 +159,7 @@ class NTupleTD(PyTreeNode):
         Returns:
             A `MinMaxPolicy`. Its `value` can also be given to an `AlphaBetaPolicy`.
         """
-        value = NTupleValue(self.game, self._tuples, state.params, bool(self.linear))
+        value = NTupleValue(self.game, self._tuples, state.params, self.linear)
         return MinMaxPolicy(self.game, value, plies=1)
 
     def update(self, state: NetworkState, key: jax.Array) -> tuple[NetworkState, Metrics]:
@@ -208,7 +205,7 @@ class NTupleTD(PyTreeNode):
         def act(ply: jax.Array, states: Any, key: jax.Array) -> tuple[jax.Array, _Move]:
             return jax.vmap(move)(states, jax.random.split(key, self.batch_size))
 
-        opening = functools.partial(random_opening, self.game, self.random_plies or 0)
+        opening = functools.partial(random_opening, self.game, self.random_plies)
         start = jax.vmap(opening if self.random_plies else self.game.init)(
             jax.random.split(key, self.batch_size)
         )
@@ -222,7 +219,7 @@ class NTupleTD(PyTreeNode):
             is_exact = (cast(Any, self.game.solver).depth(state) >= self.solve_from) & ~state.terminated
             finished = self.game.step(state, jnp.int32(-1))  # It takes no search.
             searched = select(is_exact, finished, state)
-        if (self.search_plies or 1) == 1:
+        if self.search_plies == 1:
             values = player.action_values(searched)
         else:
             values = AlphaBetaPolicy(self.game, player.value, self.search_plies)._values(

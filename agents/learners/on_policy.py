@@ -24,9 +24,9 @@ from jaxgames.agents.models.dense import Dense
 from jaxgames.agents.models.modules import network_setting
 from jaxgames.agents.rollouts.collector import MAX_STEPS, collect, lambda_returns
 from jaxgames.agents.rollouts.masking import sample_actions, taken
-from jaxgames.agents.rollouts.opponents import Tables, refreshed
+from jaxgames.agents.rollouts.opponents import Matchups, refreshed
 from jaxgames.agents.rollouts.self_play import random_opening
-from jaxgames.agents.settings import (
+from jaxgames.agents.runs.settings import (
     FLAG,
     FRACTION,
     SELF_PLAY,
@@ -40,11 +40,12 @@ from jaxgames.agents.settings import (
     setting,
     step_size,
 )
-from jaxgames.agents.updates.optimizers import idle_rates, optimizer_setting, scheduled
+from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game, Policy, check_seat
 from jaxgames.errors import InputError
 from jaxgames.policies import checked, hold_as_pytree
 
+_FOR_TRAINING = "opt_state", "environments", "totals", "pool", "reference"
 _BILLION, _MOST_SAMPLES = 10**9, 2**28
 
 
@@ -83,28 +84,28 @@ class Samples(NamedTuple):
     advantages: Any = None
 
 
-def _idle(learner: "OnPolicyLearner") -> dict[str, str]:
-    idle = idle_rates(learner.optimizer)
+def _unused(learner: "OnPolicyLearner") -> dict[str, str]:
+    unused = unused_rates(learner.optimizer)
     if learner.network is not None:
-        idle |= dict.fromkeys(("units", "layers"), "network is set, whose sizes are its network_options")
+        unused |= dict.fromkeys(("units", "layers"), "network is set, whose sizes are its network_options")
     if learner.game.num_players == 1:
-        idle |= dict.fromkeys(("opponent_share", "pool_share"), f"{learner.game.name} has one seat")
+        unused |= dict.fromkeys(("opponent_share", "pool_share"), f"{learner.game.name} has one seat")
     if not learner.pool_share:
-        idle |= dict.fromkeys(("pool_size", "pool_interval"), "pool_share is 0")
+        unused |= dict.fromkeys(("pool_size", "pool_interval"), "pool_share is 0")
     if not learner.opponent_share:
-        idle |= {"opponent": "opponent_share is 0"} | (
+        unused |= {"opponent": "opponent_share is 0"} | (
             {} if learner.pool_share else {"seat": SELF_PLAY["seat"]}
         )
     if learner.symmetries and type(learner.game).symmetries is Game.symmetries:
-        idle |= {"symmetries": f"{learner.game.name} has none"}
-    return idle
+        unused |= {"symmetries": f"{learner.game.name} has none"}
+    return unused
 
 
 REGISTRATION: dict[str, Any] = {
     "run_defaults": {"games": 50_000, "evaluations": 10, "evaluation_games": 1000},
     "size_key": "rollout_steps",
-    "idle": _idle,
-    "parts": lambda state: {POLICY: OptimizerState(state.params, state.games, None, state.variables)},
+    "unused": _unused,
+    "exports": lambda state: {POLICY: state.replace(**dict.fromkeys(_FOR_TRAINING))},
     "shards": True,
 }
 
@@ -211,7 +212,7 @@ class OnPolicyLearner(PyTreeNode):
             variables,
             environments=jax.tree.map(lambda x: jnp.asarray(x, x.dtype), self._new_games(games_key)),
             totals=Totals(*(jnp.int32(0) for _ in Totals._fields)),
-            pool=pool if self._tables.per_snapshot else None,
+            pool=pool if self._matchups.per_snapshot else None,
             reference=self._first_reference(weights),
         )
 
@@ -255,7 +256,7 @@ class OnPolicyLearner(PyTreeNode):
         )
         returns, advantages = lambda_returns(rollout, self.discount, self.trace_decay)
         samples = rollout.extras._replace(returns=returns, advantages=advantages)
-        order = self._minibatches(self._tables.is_learner(rollout.states.current_player).ravel(), order_key)
+        order = self._minibatches(self._matchups.is_learner(rollout.states.current_player).ravel(), order_key)
         state, metrics = self._fit(
             state, jax.tree.map(lambda x: lax.collapse(x, 0, 2), samples), order, train_key
         )
@@ -290,7 +291,7 @@ class OnPolicyLearner(PyTreeNode):
         if action_maps is not None:
             actions = (action_maps == chosen[:, None]).argmax(axis=1).astype(jnp.int32)
         opponent = self.game.random_action if self.opponent is None else self.opponent
-        actions = self._tables.with_others(actions, states, others_key, opponent, self._actor, state.pool)
+        actions = self._matchups.with_others(actions, states, others_key, opponent, self._actor, state.pool)
         return (
             actions,
             values,
@@ -304,7 +305,7 @@ class OnPolicyLearner(PyTreeNode):
 
     def _minibatches(self, is_own: jax.Array, key: jax.Array) -> jax.Array:
         """int32[minibatches, size]: its own steps, shuffled. To fit that shape, a few repeat or drop out."""
-        wanted = math.ceil(len(is_own) * self._tables.own_share)
+        wanted = math.ceil(len(is_own) * self._matchups.own_share)
         minibatches = -(-wanted // self.minibatch_size)
         places = jnp.arange(minibatches * -(-wanted // minibatches), dtype=jnp.int32)
 
@@ -361,9 +362,9 @@ class OnPolicyLearner(PyTreeNode):
             raise InputError("opponent_share and pool_share must not add up to more than 1")
         if self._steps * self.batch_size > _MOST_SAMPLES:
             raise InputError(f"batch_size × rollout_steps must be at most {_MOST_SAMPLES:,}")
-        if self.game.num_players > 1 and self.opponent_share and not self._tables.fixed:
+        if self.game.num_players > 1 and self.opponent_share and not self._matchups.fixed:
             raise InputError("opponent_share leaves the opponent no environment; raise it or batch_size")
-        if self.game.num_players > 1 and self.pool_share and not self._tables.per_snapshot:
+        if self.game.num_players > 1 and self.pool_share and not self._matchups.per_snapshot:
             raise InputError("pool_share leaves some snapshots no environment; raise it or batch_size")
 
     @property
@@ -376,11 +377,13 @@ class OnPolicyLearner(PyTreeNode):
         return _actor_of(self.game, default if self.network is None else self.network, self._values_actions)
 
     @property
-    def _tables(self) -> Tables:
+    def _matchups(self) -> Matchups:
         batch = self.batch_size if self.game.num_players > 1 else 0
         fixed = round(self.opponent_share * batch)
         per_snapshot = min(round(self.pool_share * batch), batch - fixed) // self.pool_size
-        return Tables(tuple(self.game.teams), self.batch_size, fixed, self.pool_size, per_snapshot, self.seat)
+        return Matchups(
+            tuple(self.game.teams), self.batch_size, fixed, self.pool_size, per_snapshot, self.seat
+        )
 
 
 _actor_of = functools.lru_cache(64)(ActorCritic.of)

@@ -13,7 +13,7 @@ from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, OnPolicyState, Samples
 from jaxgames.agents.models.actor_critic import Outputs
 from jaxgames.agents.rollouts.masking import taken
-from jaxgames.agents.settings import FRACTION, PLAYER, number, optional, setting
+from jaxgames.agents.runs.settings import FRACTION, PLAYER, number, optional, setting
 from jaxgames.agents.updates.rules import clipped_surrogate_loss, entropy, kl_divergence, value_loss
 from jaxgames.core import Policy
 from jaxgames.errors import InputError
@@ -22,14 +22,14 @@ from jaxgames.policies import checked, hold_as_pytree
 _LEAST_PROBABILITY = 1e-4
 
 
-def _idle(learner: "PPO") -> dict[str, str]:
-    idle = REGISTRATION["idle"](learner)
+def _unused(learner: "PPO") -> dict[str, str]:
+    unused = REGISTRATION["unused"](learner)
     if learner.magnet is None:
-        return idle | dict.fromkeys(("reference", "reference_rate"), "magnet is not set")
-    return idle | ({} if learner.reference is None else {"reference_rate": "reference is a fixed player"})
+        return unused | dict.fromkeys(("reference", "reference_rate"), "magnet is not set")
+    return unused | ({} if learner.reference is None else {"reference_rate": "reference is a fixed player"})
 
 
-@register_learner("ppo", **REGISTRATION | {"idle": _idle})
+@register_learner("ppo", **REGISTRATION | {"unused": _unused})
 class PPO(OnPolicyLearner):
     """PPO for any game, with the clipped objective, GAE and an entropy bonus.
 

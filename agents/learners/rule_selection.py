@@ -14,12 +14,19 @@ from jaxgames.agents.core.game_checks import require_game
 from jaxgames.agents.core.learner import Metrics
 from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.players.blackjack import DEALERS_LIMIT, ThresholdPolicy
-from jaxgames.agents.settings import FRACTION, STRICT, Values, check_settings, config_only, count, setting
+from jaxgames.agents.runs.settings import (
+    FRACTION,
+    STRICT,
+    Values,
+    check_settings,
+    config_only,
+    count,
+    setting,
+)
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.state import HIT
 from jaxgames.core import Game
 from jaxgames.episodes import rollout
-from jaxgames.errors import InputError
 from jaxgames.evaluation.matches import MAX_GAMES
 
 DEFAULT_RULES = ((8, 19), (9, 20))
@@ -29,28 +36,26 @@ _RULE_TEXT = (
 )
 
 
+_UpCard = Annotated[int, pydantic.Field(ge=_UP_CARDS[0], le=_UP_CARDS[-1], examples=[8])]
+_Total = Annotated[int, pydantic.Field(ge=_TOTALS[0], le=_TOTALS[-1], examples=[19])]
+
+
 class HitRule(pydantic.BaseModel):
     """A rule as a config writes it."""
 
     model_config = STRICT
 
-    up_card: int = pydantic.Field(ge=_UP_CARDS[0], le=_UP_CARDS[-1], examples=[8])
-    hit_below: int = pydantic.Field(ge=_TOTALS[0], le=_TOTALS[-1], examples=[19])
-
-
-def _check_rules(name: str, rules: Any) -> None:
-    for rule in rules:
-        if rule[0] not in _UP_CARDS or rule[1] not in _TOTALS:
-            raise InputError(f"a hit rule is {_RULE_TEXT}, not {rule}")
+    up_card: _UpCard
+    hit_below: _Total
 
 
 _HIT_RULES = Values(
+    Annotated[tuple[Annotated[tuple[_UpCard, _Total], pydantic.Strict(False)], ...], pydantic.Strict(False)],
+    f"pairs, each of {_RULE_TEXT}",
     Annotated[list[HitRule], pydantic.Field(max_length=_MAX_RULES)],
     f"up to {_MAX_RULES} tables, each of {_RULE_TEXT}",
-    f"pairs, each of {_RULE_TEXT}",
-    _check_rules,
     lambda rules, run: tuple((rule.up_card, rule.hit_below) for rule in rules),
-    saved=lambda rules: [{"up_card": up_card, "hit_below": total} for up_card, total in rules],
+    lambda rules: [{"up_card": up_card, "hit_below": total} for up_card, total in rules],
 )
 
 
@@ -72,12 +77,12 @@ class RuleRecords(struct.PyTreeNode):
     games: jax.Array
 
 
-def _idle(learner: Any) -> dict[str, str]:
+def _unused(learner: Any) -> dict[str, str]:
     settings = () if learner.hit_rules else ("trial_games", "least_uses", "losing_limit", "decay")
     return dict.fromkeys(settings, "hit_rules is empty")
 
 
-@register_learner("rule_selection", idle=_idle, weights_file=False)
+@register_learner("rule_selection", unused=_unused)
 class RuleSelection(PyTreeNode):
     """A Blackjack learner that always hits below 17, and follows each further rule unless it has been losing.
 
@@ -143,8 +148,8 @@ class RuleSelection(PyTreeNode):
         Returns:
             bool[rules], in the order of `hit_rules`.
         """
-        idle = (state.games - state.last_used).astype(jnp.float32)
-        losses = state.num_lost.astype(jnp.float32) * jnp.float32(self.decay) ** idle
+        since_use = (state.games - state.last_used).astype(jnp.float32)
+        losses = state.num_lost.astype(jnp.float32) * jnp.float32(self.decay) ** since_use
         # The margin keeps three losses in five at 60%, whichever way float32 rounds.
         losing = losses >= (jnp.float32(self.losing_limit) - 1e-6) * state.num_used.astype(jnp.float32)
         return (state.games < self.trial_games) | (state.num_used < self.least_uses) | ~losing

@@ -19,7 +19,7 @@ from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.q_table import QTable
 from jaxgames.agents.players.table_policy import Features, TablePolicy, table_key
 from jaxgames.agents.rollouts.masking import epsilon_greedy
-from jaxgames.agents.settings import (
+from jaxgames.agents.runs.settings import (
     FRACTION,
     PLAYER,
     Values,
@@ -35,7 +35,7 @@ from jaxgames.agents.settings import (
     step_size,
 )
 from jaxgames.agents.updates.rules import q_learning_target, sarsa_target, traced_error
-from jaxgames.agents.updates.schedules import linear_change
+from jaxgames.agents.updates.schedules import linear_schedule
 from jaxgames.core import Game, Policy, action_code
 from jaxgames.episodes import play_until
 from jaxgames.errors import InputError, check_count
@@ -87,9 +87,9 @@ def _unset_if_constant(final: float | None, info: pydantic.ValidationInfo) -> fl
 
 _FINAL_EPSILON = dataclasses.replace(
     optional(FRACTION),
-    annotation=Annotated[optional(FRACTION).annotation, pydantic.AfterValidator(_unset_if_constant)],
+    key_type=Annotated[optional(FRACTION).key_type, pydantic.AfterValidator(_unset_if_constant)],
 )
-_INDICES = Values(list[int], "a list such as `[0, 1]`", convert=lambda indices, run: tuple(indices))
+_INDICES = Values(Any, "", list[int], "a list such as `[0, 1]`", convert=lambda indices, run: tuple(indices))
 
 
 def _full_table_warning(row: Mapping[str, float]) -> str | None:
@@ -101,7 +101,7 @@ def _full_table_warning(row: Mapping[str, float]) -> str | None:
     )
 
 
-def _idle(learner: Any) -> dict[str, str]:
+def _unused(learner: Any) -> dict[str, str]:
     if learner.teacher is not None:
         return dict.fromkeys(
             ("exploration", "final_exploration", "exploration_games"), "teacher makes every move"
@@ -111,11 +111,9 @@ def _idle(learner: Any) -> dict[str, str]:
 
 @register_learner(
     "tabular_q",
-    first_keys=("update_rule", "trace_decay"),
     size_key="capacity",
-    idle=_idle,
+    unused=_unused,
     warning=_full_table_warning,
-    weights_file=False,
 )
 class TabularQ(PyTreeNode):
     """Tabular Q-learning or SARSA with ε-greedy play, against a fixed opponent.
@@ -325,7 +323,7 @@ class TabularQ(PyTreeNode):
             return jnp.float32(0)
         if self.final_exploration is None:
             return jnp.float32(self.exploration)
-        return linear_change(self.exploration, self.final_exploration, games, self.exploration_games)
+        return linear_schedule(self.exploration, self.final_exploration, games, self.exploration_games)
 
     def _seats(self, games: jax.Array) -> jax.Array:
         if self.seat is not None:

@@ -8,7 +8,7 @@ from flax import linen as nn
 
 from jaxgames._internal import plugins
 from jaxgames.agents.models.applying import fields_of
-from jaxgames.agents.settings import NAME, TABLE, ConfigKey, Run, built_setting, optional
+from jaxgames.agents.runs.settings import NAME, TABLE, ConfigKey, Run, built_setting, optional
 from jaxgames.core import Game
 from jaxgames.errors import InputError, unknown
 

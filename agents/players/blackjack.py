@@ -1,14 +1,34 @@
-"""Blackjack players that hit below a total, which may depend on the up-card."""
+"""Blackjack's players: those that hit below a total, and those of a `Rules.txt`."""
+
+import os
+from pathlib import Path
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import struct
 
 from jaxgames._internal.nodes import PyTreeNode
+from jaxgames.agents.models.q_table import QTable
+from jaxgames.agents.players.table_policy import TablePolicy
+from jaxgames.blackjack.game import Blackjack
+from jaxgames.blackjack.rules_file import (
+    ACTIONS,
+    FEATURES,
+    MAX_BYTES,
+    TOTALS,
+    UP_CARDS,
+    Cell,
+    parse_rules,
+    rules_text,
+)
 from jaxgames.blackjack.state import HIT
 from jaxgames.core import Game, State
+from jaxgames.errors import InputError, about_file
 
 DEALERS_LIMIT = 17
+_KEYS = np.array([(total, up_card) for total in TOTALS for up_card in UP_CARDS], np.uint32)
 
 
 class ThresholdPolicy(PyTreeNode, eq=False):
@@ -35,3 +55,42 @@ def smart_player(game: Game) -> ThresholdPolicy:
     return ThresholdPolicy(
         game, jnp.int32([12 if 2 <= up_card <= 6 else DEALERS_LIMIT for up_card in range(1, 11)])
     )
+
+
+def read_rules(path: Path, game: Blackjack) -> TablePolicy:
+    """The player that takes the action of higher value. A value that the file leaves out is 0."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit for a rules file, {MAX_BYTES:,} bytes")
+    with about_file(path):
+        return rules_player(parse_rules(path.read_bytes()), game)
+
+
+def rules_player(cells: dict[Cell, float], game: Blackjack) -> TablePolicy:
+    values = np.full((len(_KEYS), game.num_actions), np.finfo(np.float32).min)  # It never doubles or splits.
+    values[:, ACTIONS] = [
+        [cells.get((up, total, action), 0) for action in ACTIONS] for total, up in _KEYS.tolist()
+    ]
+    return TablePolicy(game, _table_of(values), FEATURES)
+
+
+@jax.jit
+def _table_of(values: jax.Array) -> QTable:
+    table = QTable.empty(len(_KEYS), len(FEATURES), values.shape[1])
+    positions, rows = table.positions.insert(jnp.asarray(_KEYS), jnp.ones(len(_KEYS), bool))
+    return table.replace(positions=positions, values=table.values.at[rows].set(values))
+
+
+def write_rules(path: str | os.PathLike[str], policy: Any, game: Blackjack) -> None:
+    """Writes a Blackjack player's values for standing and hitting as a `Rules.txt`, which `load` reads.
+
+    The file has a line for each up-card, each hard total from 2 to 21, and each of the two actions.
+
+    Args:
+        path: The file to write. One that exists is replaced.
+        policy: A player with `action_values`, such as that of a `TabularQ`.
+        game: The Blackjack game that it plays.
+
+    Raises:
+        InputError: The player has no `action_values`.
+    """
+    Path(path).write_text(rules_text(policy, game), encoding="utf-8")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxgames.agents.players import SHIPPED
-from jaxgames.agents.players.blackjack import greedy_player, smart_player
+from jaxgames.agents.players.blackjack import greedy_player, read_rules, smart_player
 from jaxgames.agents.players.cards import BasicPolicy, knows_the_bids
 from jaxgames.agents.players.opening_book import OpeningBook
 from jaxgames.agents.players.othello import DiscRatioPolicy, square_weights_player
@@ -15,7 +15,6 @@ from jaxgames.agents.players.scripted import LeftmostPolicy, RandomPolicy
 from jaxgames.agents.players.strongest import SolvingPolicy, ZeroValue
 from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
 from jaxgames.agents.search.pimc import DealSearchPolicy
-from jaxgames.agents.storage.rules_file import read_rules
 from jaxgames.blackjack import solve
 from jaxgames.boards.game import BoardGame
 from jaxgames.core import Game, Policy
@@ -29,9 +28,9 @@ CONNECT_FOUR_SOLVE_FROM, CONNECT_FOUR_BUDGET = 6, 4_000_000
 
 def _network(name: str) -> Callable[[Game], Any]:
     def load(game: Game) -> Policy:
-        from jaxgames.agents.storage import players, weights  # Slow to import, and most players have no file.
+        from jaxgames.agents.runs import players  # Slow to import, and most players have no file.
 
-        return players.load_policy(SHIPPED / f"{name}{weights.SUFFIX}", game)
+        return players.load_policy(SHIPPED / f"{name}{players.SUFFIX}", game)
 
     return load
 
@@ -71,9 +70,8 @@ def _register_card_players(name: str, deals: int, trust: float) -> None:
         return DealSearchPolicy(game, mlp(game), BasicPolicy(game), 4, deals, trust)
 
     def best(game: Any) -> Policy:
-        """One candidate means no search. A search would gain against `basic`, and lose to the network."""
-        network = _card_network("ppo" if game.pre_play else "mixed")(game)
-        return DealSearchPolicy(game, network, BasicPolicy(game), 1, deals, 0.3)
+        """A search would gain against `basic`, and lose to the network."""
+        return _card_network("ppo" if game.pre_play else "mixed")(game)
 
     _register(name, {"mlp": mlp, "pimc": pimc, "ppo": _card_network("ppo"), "best": best})
 

@@ -109,33 +109,24 @@ def variant_of(player: str | os.PathLike[str], game_name: str) -> Game | None:
     """The game that a run or its file trained on, if it has this name."""
     if not (player and Path(player).exists()) or player in available_players(game_name):
         return None
-    from jaxgames.agents.storage import players  # Slow to import, and most players have no file.
+    from jaxgames.agents.runs import players  # Slow to import, and most players have no file.
 
     trained_on = players.trained_game(Path(player)) if players.is_saved(Path(player)) else None
     return trained_on if trained_on and trained_on.name == game_name else None
 
 
-def refuse_if_also_a_run(name: str) -> None:
-    if not Path(name).is_dir():
-        return
-    from jaxgames.agents.storage.runs import MANIFEST
-
-    if Path(name, MANIFEST).exists():
-        raise InputError(
-            f"{name} is both a player's name and a run in this folder; write ./{name} for the run, or rename "
-            "it to use the player"
-        )
-
-
 def _load(player: str | os.PathLike[str], game: Game) -> Policy:
     makers, path = makers_for(game), Path(player)
-    if isinstance(player, str) and player in makers:
-        refuse_if_also_a_run(player)
-        return load_named(player, game)
-    from jaxgames.agents.storage import players  # Slow to import, and most players have no file.
+    is_named = isinstance(player, str) and player in makers
+    if player and path.exists():
+        from jaxgames.agents.runs import players  # Slow to import, and most players have no file.
 
-    if player and players.is_saved(path):
-        return players.load_policy(path, game)
+        if is_named:
+            players.refuse_if_also_a_run(str(player))
+        elif players.is_saved(path):
+            return players.load_policy(path, game)
+    if is_named:
+        return load_named(str(player), game)
     choices = [*makers, "or the folder of a training run"]
     if game.name in PLAYER_FILES:
         usual_name, read = PLAYER_FILES[game.name]

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from jaxgames.agents.players.blackjack import write_rules
 from jaxgames.agents.reports import figures
-from jaxgames.agents.storage import rules_file
+from jaxgames.blackjack import rules_file
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.model import Situation, model_of
 from jaxgames.blackjack.situations import policy_probabilities
@@ -69,7 +70,7 @@ def write_strategy(folder: Path, game: Blackjack, policy: Policy) -> None:
     charts: dict[str, Policy] = {"learnt": policy, optimal: solve(game)}
     draw_charts(folder / "chart.png", {title: chart_of(game, x) for title, x in charts.items()})
     if getattr(policy, "features", None) == rules_file.FEATURES and not game.is_casino:
-        rules_file.write_rules(folder / "Rules.txt", policy, game)
+        write_rules(folder / "Rules.txt", policy, game)
 
 
 def _draw(axes: Any, chart: Chart, reference: Chart) -> None:

@@ -1,34 +1,24 @@
-"""What a finished lone run draws and exports."""
+"""What a finished lone run draws."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-import jax
 import numpy as np
 
-from jaxgames.agents.experiments.logs import read_metrics
-from jaxgames.agents.experiments.progress import logged_history
-from jaxgames.agents.experiments.testing import as_played
 from jaxgames.agents.reports import figures
 from jaxgames.agents.reports.blackjack_chart import write_strategy
-from jaxgames.agents.storage import reopening, runs, weights
-from jaxgames.agents.storage.config import RunConfig
+from jaxgames.agents.runs import layout, players
+from jaxgames.agents.runs.config import RunConfig
+from jaxgames.agents.runs.grid import Grid
+from jaxgames.agents.runs.metrics import as_columns
 from jaxgames.blackjack.game import Blackjack
 
 
-def write(folder: Path, config: RunConfig, state: Any) -> None:
-    learner = reopening.bare_learner(config)
-    _draw_learning_curve(folder / runs.LEARNING_CURVE, config, metrics_of(folder, config))
-    if isinstance(learner.game, Blackjack):
-        write_strategy(folder, learner.game, learner.policy(jax.device_put(state)))
-    if config.spec.weights_file:
-        weights.save(folder, config, state)
-
-
-def metrics_of(folder: Path, config: RunConfig) -> Mapping[str, np.ndarray]:
-    """A member of a sweep has no checkpoint, and an early one has no metrics."""
-    return as_played(logged_history(folder / runs.CHECKPOINTS) or read_metrics(folder, config))
+def write(folder: Path, grid: Grid) -> None:
+    config = grid.members[0].config
+    _draw_learning_curve(folder / "learning_curve.png", config, as_columns(layout.history(folder)))
+    if isinstance(game := config.make_game(), Blackjack):
+        write_strategy(folder, game, players.load_policy(folder, game))
 
 
 def _draw_learning_curve(path: Path, config: RunConfig, column: Mapping[str, np.ndarray]) -> None:

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from jaxgames.agents.experiments.grid import Grid
-from jaxgames.agents.experiments.logs import has_diverged, read_metrics
 from jaxgames.agents.reports import figures
 from jaxgames.agents.reports.tables import write_csv
-from jaxgames.agents.storage.runs import SUMMARY
+from jaxgames.agents.runs.grid import Grid
+from jaxgames.agents.runs.layout import SUMMARY, history
+from jaxgames.agents.runs.metrics import as_columns, has_diverged
+from jaxgames.errors import DamagedError
 from jaxgames.evaluation.intervals import interquartile_mean
 
 METRICS = {"mean_return": ("mean return", "+.4f"), "win": ("wins", ".2%"), "gap": ("exact gap", ".6f")}
@@ -39,8 +40,9 @@ def write(folder: Path, grid: Grid) -> None:
         folder / "members.csv",
         [
             {"folder": member.folder.as_posix(), **grid.settings[member.setting].values}
-            | {"seed": member.config.seed, "diverged": int(has_diverged(run))}
+            | {"seed": member.config.seed}
             | {name: value for name, value in _at(run, -1).items() if name not in grid.settings[0].values}
+            | {"diverged": int(has_diverged(run))}
             for member, run in zip(grid.members, (run for runs in by_setting for run in runs), strict=True)
         ],
     )
@@ -50,7 +52,10 @@ def write(folder: Path, grid: Grid) -> None:
 def read_runs(folder: Path, grid: Grid) -> list[list[Run]]:
     by_setting: list[list[Run]] = [[] for _ in grid.settings]
     for member in grid.members:
-        by_setting[member.setting].append(read_metrics(folder / member.folder, member.config))
+        columns = as_columns(history(folder / member.folder))
+        if len(columns.get("games", ())) != (tests := len(member.config.update_ranges)):
+            raise DamagedError(f"the metrics of {folder / member.folder} should list its {tests:,} tests")
+        by_setting[member.setting].append(columns)
     return by_setting
 
 

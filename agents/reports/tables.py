@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxgames._internal.files import written_whole
+
 _FORMULA = re.compile(r"[=@]|[+-](?![\d.]+(e[+-]?\d+)?$)")
 """Text that a spreadsheet would run."""
 
@@ -13,7 +15,7 @@ _FORMULA = re.compile(r"[=@]|[+-](?![\d.]+(e[+-]?\d+)?$)")
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
     """Writes a table. Floats keep six significant digits, and a cell that a row lacks is empty."""
     names = list(dict.fromkeys(name for row in rows for name in row))
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with written_whole(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
         lines = [names, *([row.get(name, "") for name in names] for row in rows)]
         csv.writer(file, lineterminator="\n").writerows(map(cell, line) for line in lines)
 

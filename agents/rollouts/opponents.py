@@ -1,4 +1,4 @@
-"""Who sits at a learner's tables: itself, a fixed player, or its own snapshots."""
+"""Whom a learner plays in each environment: itself, a fixed player, or its own snapshots."""
 
 import dataclasses
 from typing import Any
@@ -13,7 +13,7 @@ from jaxgames.core import Policy
 
 
 @dataclasses.dataclass(frozen=True)
-class Tables:
+class Matchups:
     """A batch's first environments have the fixed player, the next have snapshots, and the rest self-play.
 
     Attributes:

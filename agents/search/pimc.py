@@ -35,7 +35,7 @@ class DealSearchPolicy(PyTreeNode):
         guide: A player with `action_values`, or one that PPO trained, whose values are then its
             log-probabilities. Its best cards are the candidates.
         playout: The rollout policy, in all the seats.
-        candidates: The most cards to try, up to the size of a hand. With 1 there is no search.
+        candidates: The most cards to try, up to the size of a hand.
         deals: The number of determinizations for each move.
         trust: The weight of the guide's values, which have no sampling noise.
     """
@@ -63,7 +63,7 @@ class DealSearchPolicy(PyTreeNode):
         self._check_settings()
         preferences = getattr(self.guide, "action_values", None) or self.guide.log_probabilities
         values, cards = lax.top_k(preferences(state), self.candidates)
-        card = cards[0] if self.candidates == 1 else self._search(state, values, cards, key)
+        card = self._search(state, values, cards, key)
         return card if isinstance(self.guide, NetworkPolicy) else or_basic_pre_play(self.game, state, card)
 
     def _search(self, state: CardState, values: jax.Array, cards: jax.Array, key: jax.Array) -> jax.Array:
@@ -104,7 +104,7 @@ class DealSearchPolicy(PyTreeNode):
         if not (hasattr(self.guide, "action_values") or isinstance(self.guide, NetworkPolicy)):
             raise InputError("the guide of a search over deals needs action_values, as a card network has")
         check_count("candidates", self.candidates, self.game.hand_size)
-        if self.candidates > 1 and not isinstance(self.game, ThesisGame):
+        if not isinstance(self.game, ThesisGame):
             raise InputError(
                 f"search over deals counts a seat's tricks, which do not decide {self.game.name}"
             )

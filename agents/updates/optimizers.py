@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import optax
 
 from jaxgames._internal.structs import with_keys_like, without_keys
-from jaxgames.agents.settings import NAME, TABLE, ConfigKey, Run, built_setting, optional
+from jaxgames.agents.runs.settings import NAME, TABLE, ConfigKey, Run, built_setting, optional
 from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.errors import InputError, unknown
 
@@ -62,11 +62,11 @@ def optimizer_setting(meaning: str, default: Any = None, in_config: str = "") ->
         name = getattr(optimizer, "__name__", "")
         return {"optimizer": name} if name in optimizer_names() and optimizer is getattr(optax, name) else {}
 
-    def check(name: str, optimizer: Any) -> None:
+    def check(optimizer: Any) -> None:
         if not (
             optimizer is None or callable(optimizer) or isinstance(optimizer, optax.GradientTransformation)
         ):
-            raise InputError(f"{name} must be an optax optimiser, or a function such as optax.adamw")
+            raise InputError("optimizer must be an optax optimiser, or a function such as optax.adamw")
 
     keys = {
         "optimizer": ConfigKey(None, in_config, optional(NAME)),
@@ -95,6 +95,6 @@ def scheduled(optimizer: Any, rate: Any, games: jax.Array, decay_games: Any) -> 
     return made._replace(init=lambda params: without_keys(made.init(params)), update=update)
 
 
-def idle_rates(optimizer: Any) -> dict[str, str]:
+def unused_rates(optimizer: Any) -> dict[str, str]:
     is_whole = isinstance(optimizer, optax.GradientTransformation)
     return dict.fromkeys(("learning_rate", "decay_games"), "optimizer has its own rate") if is_whole else {}

@@ -8,17 +8,13 @@ import optax
 
 def linear_decay(rate: chex.Numeric, games: jax.Array, decay_games: chex.Numeric | None) -> jax.Array:
     """float32: `rate` at first, and 0 from `decay_games` on. With None it is constant."""
-    if decay_games is None:
-        return jnp.float32(rate)
-    # optax needs a concrete length, so it gets a length of 1 and the share of the games played.
-    schedule = optax.linear_schedule(jnp.float32(rate), 0.0, 1)
-    return schedule(games.astype(jnp.float32) / jnp.float32(decay_games))
+    return jnp.float32(rate) if decay_games is None else linear_schedule(rate, 0.0, games, decay_games)
 
 
-def linear_change(
+def linear_schedule(
     start: chex.Numeric, end: chex.Numeric, games: jax.Array, length: chex.Numeric
 ) -> jax.Array:
     """float32: `start` at first, and `end` from `length` games on."""
-    # optax measures from the end, which rounds differently. A seed would then explore at other moves.
-    progress = jnp.minimum(games.astype(jnp.float32) / jnp.maximum(jnp.float32(length), 1), 1)
-    return jnp.float32(start) + progress * (jnp.float32(end) - jnp.float32(start))
+    # optax needs a concrete length, so it gets a length of 1 and the share of the games played.
+    schedule = optax.linear_schedule(jnp.float32(start), jnp.float32(end), 1)
+    return schedule(games.astype(jnp.float32) / jnp.maximum(jnp.float32(length), 1))

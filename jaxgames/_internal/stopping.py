@@ -29,7 +29,7 @@ _signals: list[int] = []
 
 
 @contextlib.contextmanager
-def patience(seconds: float = _SECONDS, last_act: Callable[[], object] | None = None) -> Iterator[None]:
+def grace_period(seconds: float = _SECONDS, last_act: Callable[[], object] | None = None) -> Iterator[None]:
     """Within the block, a signal waits this long for the code to heed it.
 
     If it does not, another thread calls the `last_act` of each open block, innermost first, and ends the

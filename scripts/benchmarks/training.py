@@ -9,11 +9,10 @@ from pathlib import Path
 import jax
 
 from jaxgames.agents import load, train
-from jaxgames.agents.experiments.grid import read_grid
-from jaxgames.agents.experiments.loop import Controls
-from jaxgames.agents.experiments.parts import finish_lone_run
-from jaxgames.agents.experiments.planning import Planner
-from jaxgames.agents.storage.config_files import find_config
+from jaxgames.agents.runs.config_files import find_config
+from jaxgames.agents.runs.grid import read_grid
+from jaxgames.agents.runs.loop import Controls, Loop
+from jaxgames.agents.runs.planning import Planner
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
 
 CONFIG, OVERRIDES = "blackjack_q", ["games=10_000_000", "evaluations=10"]
@@ -24,12 +23,13 @@ def comparisons(name: str, batch: int) -> Iterator[Comparison]:
     """Half of the shipped run, at its own batch size."""
     grid = read_grid(find_config(CONFIG), OVERRIDES)
     config, began = grid.members[0].config, time.perf_counter()
-    (part,) = Planner(grid).plan(None)
+    planner = Planner(grid)
+    (chunk,) = planner.compile(planner.divide(None), {0}, None)
     compile_seconds = time.perf_counter() - began
 
     def whole_loop() -> int:
         with tempfile.TemporaryDirectory() as folder:
-            finish_lone_run(Path(folder), grid, part, Controls())
+            Loop(Path(folder), chunk, Controls()).finish(lambda games, words: None, keeps_checkpoint=True)
         return config.games
 
     scan = functools.partial(train, games=config.games)

@@ -10,16 +10,15 @@ import jax
 import numpy as np
 import typer
 
-from jaxgames._internal.folders import numbered
-from jaxgames.agents.experiments.folder import saved_grid
-from jaxgames.agents.experiments.logs import read_metrics
-from jaxgames.agents.experiments.progress import logged_history
-from jaxgames.agents.experiments.testing import as_played
+from jaxgames._internal.files import written_new
 from jaxgames.agents.players.loading import load
 from jaxgames.agents.reports import figures
 from jaxgames.agents.reports.sweep_summary import METRICS, draw_curves, summarise
-from jaxgames.agents.storage import runs, weights
-from jaxgames.agents.storage.config import RunConfig
+from jaxgames.agents.runs import layout
+from jaxgames.agents.runs.config import RunConfig
+from jaxgames.agents.runs.folder import saved_grid
+from jaxgames.agents.runs.locking import numbered
+from jaxgames.agents.runs.metrics import as_columns
 from jaxgames.errors import InputError, about_file
 from jaxgames.evaluation.matches import MAX_GAMES
 from jaxgames.evaluation.ratings import RoundRobin, pairings, play_round_robin
@@ -70,7 +69,8 @@ def compare(
 
     with about_file(out):
         out.parent.mkdir(parents=True, exist_ok=True)
-        _draw(out, curves, list(snapshots), ratings)
+        with written_new(out) as out:
+            _draw(out, curves, list(snapshots), ratings)
     _print_finals(curves)
     if ratings is not None:
         print(f"\nThe snapshots' ratings, from their wins in {games or _GAMES:,} games between each two\n")
@@ -94,9 +94,9 @@ def _curves(folder: Path) -> list[_Curve]:
     grid, curves = saved_grid(folder), []
     for number, setting in enumerate(grid.settings):
         members = [folder / member.folder for member in grid.members if member.setting == number]
-        tested = [_tests_so_far(member, setting.config) for member in members]
+        tested = [as_columns(layout.history(member)) for member in members]
         if not (length := min(len(run.get("games", ())) for run in tested)):
-            raise InputError(f"{folder} has not had its first test yet")
+            raise InputError(f"{folder} has no test in a checkpoint yet")
         columns = dict(summarise(tested, np.s_[:length]))
         if len(tested) == 1:  # One seed has no spread, so its interval is that of its test games.
             columns |= {f"mean_return_{end}": tested[0][f"return_{end}"] for end in ("low", "high")}
@@ -105,22 +105,11 @@ def _curves(folder: Path) -> list[_Curve]:
     return curves
 
 
-def _tests_so_far(folder: Path, config: RunConfig) -> Mapping[str, np.ndarray]:
-    if history := logged_history(folder / runs.CHECKPOINTS):
-        return as_played(history)
-    has_rows = (folder / runs.METRICS).exists() and (folder / runs.METRICS).stat().st_size
-    return read_metrics(folder, config, is_finished=False) if has_rows else {}
-
-
 def _snapshots(folder: Path, curve: _Curve) -> dict[int, Path]:
     """By their games: all of them, or the most that are rated, evenly spread."""
-    paths = (folder / runs.SNAPSHOTS).glob(f"*{weights.SUFFIX}")
-    config, played = curve.config, [int(games) for games in curve.columns["games"]]
-    # Before format 4, a snapshot's name was its updates times `batch_size`.
-    names = dict(zip((x.stop * config.batch_size for x in config.update_ranges), played, strict=False))
-    names |= {games: games for games in played}
-    found = sorted((names.get(int(x.stem), int(x.stem)), x) for x in paths if x.stem.isdecimal())
-    if len(found) < 2 or config.make_game().num_players < 2:
+    if curve.config.make_game().num_players < 2 or not (folder / layout.SNAPSHOTS).exists():
+        return {}
+    if len(found := list(layout.snapshots(folder).items())) < 2:
         return {}
     return dict(found[round(x)] for x in np.linspace(0, len(found) - 1, min(len(found), _MOST_SNAPSHOTS)))
 

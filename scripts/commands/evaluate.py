@@ -13,6 +13,7 @@ import numpy as np
 import typer
 
 import jaxgames
+from jaxgames._internal.files import written_new
 from jaxgames.agents.players.catalog import caution
 from jaxgames.agents.players.loading import load
 from jaxgames.core import num_teams
@@ -56,9 +57,7 @@ def evaluate(
     opening: options.Opening = None,
     epsilon: Annotated[
         float,
-        typer.Option(
-            "--epsilon", "--slips", min=0, max=1, help="Every player makes this share of its moves at random."
-        ),
+        typer.Option(min=0, max=1, help="Every player makes this share of its moves at random."),
     ] = 0.0,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the games in a new .jsonl, .pgn or .txt file.")
@@ -97,7 +96,10 @@ def evaluate(
             dict(zip(game.seat_names, _seated_names(game, [player, *names], x), strict=True)) for x in seats
         ]
         kept = jaxgames.Games(played, played.rewards.sum(axis=1), jnp.ones(games, bool), tags)
-        jaxgames.write_games(game, kept, save)
+        with written_new(save) as path:
+            jaxgames.write_games(game, kept, path)
+        if path != save:
+            print(f"note: {save} was made during the match, so the games are in {path}", file=sys.stderr)
     notes = [
         note
         for note in (result.distinct_games and repeats_text(result.distinct_games), caution(game, names))

@@ -12,7 +12,7 @@ from jaxgames.agents import available_players
 from jaxgames.agents.core.registry import LEARNERS
 from jaxgames.agents.models.applying import fields_of
 from jaxgames.agents.models.modules import NETWORKS
-from jaxgames.agents.storage.config_files import read_settings, shipped_configs
+from jaxgames.agents.runs.config_files import read_settings, shipped_configs
 from jaxgames.errors import unknown
 from jaxgames.registry import default_games, options_of
 from jaxgames.scripts.commands import options

@@ -6,7 +6,7 @@ import typer
 
 import jaxgames
 from jaxgames.agents.players.loading import variant_of
-from jaxgames.agents.storage.assignments import parse_assignments
+from jaxgames.agents.runs.config_files import parse_assignments
 from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
 from jaxgames.evaluation.solving import MAX_BUDGET
 from jaxgames.evaluation.variety import OPENING

@@ -52,10 +52,11 @@ def reproduce(
             stack.callback(jax.config.update, _UNOPTIMISED, jax.config.read(_UNOPTIMISED))
             jax.config.update(_UNOPTIMISED, True)
         report = STUDIES[study].run(folder, quick)
-        path = folder / "report.md"
-        path.write_text(report.markdown(f"jaxgames reproduce {study}", quick), encoding="utf-8")
+        (folder / "report.md").write_text(
+            report.markdown(f"jaxgames reproduce {study}", quick), encoding="utf-8"
+        )
     for heading, claims in report.claims.items():
         print(f"{heading}\n")
         print_table(CLAIMS_HEADER, claims, text_columns=3)
         print()
-    print(f"The report is {path}")
+    print(f"The report is {(folder if STUDIES[study].resumes else folder.parent) / 'report.md'}")

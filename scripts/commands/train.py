@@ -8,8 +8,7 @@ import os
 import shlex
 import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,13 +17,14 @@ import typer
 
 from jaxgames._internal import stopping
 from jaxgames._internal.memory import size_text
-from jaxgames.agents.experiments import hosts, logs
-from jaxgames.agents.experiments.folder import RunFolder
-from jaxgames.agents.experiments.grid import Grid, read_grid
-from jaxgames.agents.experiments.loop import Controls, StoppedError
-from jaxgames.agents.experiments.planning import Part
-from jaxgames.agents.experiments.running import Watcher, finish
-from jaxgames.agents.storage.config_files import find_config, shipped_configs
+from jaxgames.agents.runs import processes
+from jaxgames.agents.runs.config_files import find_config, shipped_configs
+from jaxgames.agents.runs.folder import Status, opened
+from jaxgames.agents.runs.grid import Grid, read_grid
+from jaxgames.agents.runs.loop import Controls, StoppedError
+from jaxgames.agents.runs.metrics import check_tensorboard
+from jaxgames.agents.runs.planning import Chunk
+from jaxgames.agents.runs.running import finish
 from jaxgames.errors import InputError
 from jaxgames.scripts import user_code
 from jaxgames.scripts.reporting import run_results
@@ -83,7 +83,7 @@ def train(
     path = find_config(name)
     grid = read_grid(path, overrides or [], seeds, sweeps or [])
     if tensorboard:
-        logs.check_tensorboard()
+        check_tensorboard()
     if distributed or process:
         _join_other_hosts(process, grid)
     options = {
@@ -97,57 +97,50 @@ def train(
         "--distributed": distributed,
     }
     default = Path("runs", path.stem)
-    with _signals_deferred() as signals, RunFolder(out, default, grid, resume, extend) as folder:
+    with _signals_deferred() as signals, opened(out, default, grid, resume, extend) as folder:
         command = _command_line(name, options | {"--out": folder.path, "--resume": True})
-        if not folder.is_finished:  # Finished work needs no opponent, whose files may be gone.
-            with _resume_offered(
-                folder.path, command + f" --extend {extend}" * bool(extend), signals
-            ) as on_save:
-                controls = Controls(checkpoint_every, tensorboard, lambda: bool(signals), on_save)
-                finish(folder, controls, _Terminal(path.stem, signals), memory and memory * 1e9)
-    if hosts.is_leader():
-        _show_results(folder)
+        if folder.status is not Status.FINISHED:  # Finished work needs no opponent, whose files may be gone.
+            terminal = _Terminal(checkpoint_every, memory and memory * 1e9, tensorboard, path.stem, signals)
+            with _resume_offered(folder.path, command + f" --extend {extend}" * bool(extend), terminal):
+                finish(folder, terminal)
+    if processes.is_leader():
+        if folder.status is Status.FINISHED:
+            print(f"{folder.path} had already finished.", file=sys.stderr)
+        (run_results.show_sweep if grid.is_sweep else run_results.show_run)(folder.path, folder.grid)
 
 
 @dataclasses.dataclass
-class _Terminal(Watcher):
-    title: str
-    signals: Sequence[int]
+class _Terminal(Controls):
+    title: str = ""
+    signals: Sequence[int] = ()
+    is_saved: bool = False
 
     def note(self, text: str) -> None:
         print(f"note: {text}", file=sys.stderr)
 
-    def check_stop(self) -> None:
-        """A signal to any one process stops them all."""
-        if any(hosts.share(bool(self.signals))):
-            raise KeyboardInterrupt
+    def wants_stop(self) -> bool:
+        return bool(self.signals)
 
-    def training(self, grid: Grid, parts: Sequence[Part]) -> Any:
-        if grid.is_sweep and hosts.is_leader():
-            print(_plan_text(grid, parts), file=sys.stderr)
-        elif parts and parts[0].program.config.shard and hosts.is_leader():
-            print(f"Devices that share each batch: {parts[0].program.placement.devices}.", file=sys.stderr)
-        games = sum(len(part.members) * part.program.config.total_games for part in parts)
-        return progress_bar(self.title, games, visible=hosts.is_leader())
+    def saved_by_signal(self) -> None:
+        self.is_saved = True
+
+    def training(self, grid: Grid, chunks: Sequence[Chunk]) -> Any:
+        if grid.is_sweep and processes.is_leader():
+            print(_plan_text(grid, chunks), file=sys.stderr)
+        elif chunks[0].program.config.shard and processes.is_leader():
+            print(f"Devices that share each batch: {chunks[0].program.placement.devices}.", file=sys.stderr)
+        games = sum(len(chunk.rows) * chunk.program.config.total_games for chunk in chunks)
+        return progress_bar(self.title, games, visible=processes.is_leader())
 
 
-def _plan_text(grid: Grid, parts: Sequence[Part]) -> str:
-    programs = {part.program for part in parts}
+def _plan_text(grid: Grid, chunks: Sequence[Chunk]) -> str:
+    programs = {chunk.program for chunk in chunks}
     devices = max(program.placement.devices for program in programs)
     memory = size_text(max(program.bytes_per_device for program in programs))
     return (
-        f"Members: {len(grid.members):,}. Programs: {len(programs)}. Parts: {len(parts)}. "
+        f"Members: {len(grid.members):,}. Programs: {len(programs)}. Chunks: {len(chunks)}. "
         f"Devices: {devices}, with up to {memory} on each."
     )
-
-
-def _show_results(folder: RunFolder) -> None:
-    if folder.is_finished:
-        print(f"{folder.path} had already finished.", file=sys.stderr)
-    if folder.grid.is_sweep:
-        run_results.show_sweep(folder.path, folder.grid)
-    else:
-        run_results.show_run(folder.path, folder.grid.members[0].config)
 
 
 def _command_line(config: str, options: Mapping[str, Any]) -> str:
@@ -189,7 +182,7 @@ def _join_other_hosts(process: str | None, grid: Grid) -> None:
             "JAX_COORDINATOR_ADDRESS to the HOST:PORT of process 0"
         ) from None
     asked = hashlib.sha256(repr((grid.settings, grid.seeds)).encode()).hexdigest()
-    if len(set(hosts.share(asked))) > 1:
+    if len(set(processes.share(asked))) > 1:
         raise InputError(
             "the processes were given different configs, seeds or sweeps; give them all the same"
         )
@@ -214,21 +207,19 @@ def _signals_deferred() -> Iterator[list[int]]:
 
 
 @contextlib.contextmanager
-def _resume_offered(folder: Path, command: str, signals: Sequence[int]) -> Iterator[Callable[[], None]]:
-    """Turns a stop or a full disk into a message with the command that resumes. Gives `Controls.on_save`."""
-    saved = threading.Event()
+def _resume_offered(folder: Path, command: str, terminal: _Terminal) -> Iterator[None]:
+    """Turns a stop or a full disk into a message with the command that resumes."""
 
     def offer() -> None:
-        print(f"Stopped{' and saved' * saved.is_set()}. To go on, run:\n{command}", file=sys.stderr)
+        print(f"Stopped{' and saved' * terminal.is_saved}. To go on, run:\n{command}", file=sys.stderr)
 
     try:
-        with stopping.patience(last_act=offer):
-            yield saved.set
+        with stopping.grace_period(last_act=offer):
+            yield
     except (StoppedError, KeyboardInterrupt) as stop:
-        if isinstance(stop, StoppedError):
-            saved.set()
+        terminal.is_saved |= isinstance(stop, StoppedError)
         offer()
-        raise typer.Exit(128 + (signals[0] if signals else signal.SIGTERM)) from None
+        raise typer.Exit(128 + (terminal.signals[0] if terminal.signals else signal.SIGTERM)) from None
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise

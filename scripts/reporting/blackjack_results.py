@@ -91,7 +91,7 @@ class BlackjackReport(SolverReport[Blackjack]):
         with fresh_folder(out, default=Path("reports", "blackjack_chart")) as folder:
             draw_charts(folder / "chart.png", {title: chart})
             write_csv(folder / "chart.csv", rows)
-        return folder / "chart.png"
+        return folder.parent / "chart.png"
 
 
 def _figures(played: jaxgames.MatchResult | None) -> dict[str, Any] | None:

@@ -1,57 +1,60 @@
 """Folders and files that the commands write."""
 
 import contextlib
+import os
 import shutil
 import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NoReturn
 
 from jaxgames._internal import stopping
-from jaxgames._internal.folders import UNFINISHED, Claim, claim_folder, names_in, refuse_as_used
+from jaxgames.agents.runs.locking import UNFINISHED, claimed, names_in, refuse_as_used
 from jaxgames.errors import InputError
-
-_RUNNING_OR_KILLED = (
-    "{folder} holds work that is still running or was killed; remove it, or choose another --out"
-)
-_RUNNING = "another process is working in {folder}; choose another --out"
 
 
 @contextlib.contextmanager
 def fresh_folder(chosen: Path | None, default: Path) -> Iterator[Path]:
-    """Claims an empty folder for work that cannot be resumed. A failure clears the work away.
+    """Claims an empty folder for work that cannot be resumed.
+
+    The work goes into a hidden subfolder, and moves up once it is whole. So a failure removes only that.
 
     Args:
         chosen: The folder that the user chose, which must be new or empty.
         default: With none chosen, the folder is the first free `default-N`.
 
     Yields:
-        The folder.
+        The subfolder.
 
     Raises:
         InputError: If the chosen folder holds anything.
     """
 
-    def refuse(folder: Path) -> NoReturn:
-        if (folder / UNFINISHED).exists():
-            raise InputError(_RUNNING_OR_KILLED.format(folder=folder))
-        refuse_as_used(folder)
+    def check(folder: Path) -> None:
+        if UNFINISHED in (names := names_in(folder)):
+            raise InputError(
+                f"{folder} holds work that is still running or was killed; remove it, or choose another --out"
+            )
+        if names:
+            refuse_as_used(folder)
 
-    def clear() -> None:
-        for path in (claim.folder / name for name in names_in(claim.folder)):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        claim.release()
-
-    with claim_folder(chosen, default, refuse, _RUNNING_OR_KILLED) as claim, _sigterm_as_exit():
-        try:
-            claim.begin()
-            with stopping.patience(last_act=clear):
-                yield claim.folder
-        except BaseException:
-            clear()
-            raise
-        claim.finish()
+    with contextlib.ExitStack() as claim, _sigterm_as_exit():
+        work = claim.enter_context(claimed(chosen, default, check)) / UNFINISHED
+        with (
+            contextlib.ExitStack() as failure,
+            stopping.grace_period(last_act=lambda: (failure.close(), claim.close())),
+        ):
+            failure.callback(shutil.rmtree, work, ignore_errors=True)
+            work.mkdir()
+            yield work
+            failure.pop_all()
+        for path in (x for x in work.iterdir() if os.path.lexists(work.parent / x.name)):
+            raise InputError(
+                f"{work.parent} has gained a file named {path.name}, so the results stay in {work}"
+            )
+        for path in list(work.iterdir()):
+            path.rename(work.parent / path.name)
+        work.rmdir()
 
 
 @contextlib.contextmanager
@@ -69,12 +72,11 @@ def lasting_folder(folder: Path, results: str) -> Iterator[Path]:
         InputError: If the folder holds something else, or another process is working in it.
     """
 
-    def inspect(folder: Path) -> bool:
-        if names_in(folder) != {results} and not any(folder.glob(f"{results}/*.json")):
+    def check(folder: Path) -> None:
+        if names_in(folder) - {results} and not any(folder.glob(f"{results}/*.json")):
             raise InputError(f"{folder} already exists and holds something else; choose another --out")
-        return False  # Only the work itself can tell what is left to do.
 
-    with Claim(folder, inspect, _RUNNING):
+    with claimed(folder, folder, check):
         (folder / results).mkdir(exist_ok=True)
         yield folder
 

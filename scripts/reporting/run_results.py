@@ -7,26 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from jaxgames.agents.experiments.grid import Grid
-from jaxgames.agents.experiments.logs import has_diverged
-from jaxgames.agents.reports.lone_run import metrics_of
 from jaxgames.agents.reports.sweep_summary import METRICS, final_figures, read_runs
-from jaxgames.agents.storage.adapters import FORFEITS
-from jaxgames.agents.storage.config import RunConfig
+from jaxgames.agents.runs.grid import Grid
+from jaxgames.agents.runs.metrics import FORFEITS, has_diverged
 from jaxgames.scripts.reporting.terminal import print_table
 
 
-def show_run(folder: Path, config: RunConfig) -> None:
-    metrics = metrics_of(folder, config)
+def show_run(folder: Path, grid: Grid) -> None:
+    ((metrics,),) = read_runs(folder, grid)
     row = {name: column[-1] for name, column in metrics.items()}
     gap = f", to within {row['gap']:.6f} of the optimal return" if "gap" in row else ""
-    print(f"Trained on {row['games']:,.0f} games{gap}. Saved in {folder}")
+    outcome = ", and diverged" if has_diverged(metrics) else gap
+    print(f"Trained on {row['games']:,.0f} games{outcome}. Saved in {folder}")
     if has_diverged(metrics):
-        effect = "its state holds NaNs" if config.spec.is_plain else "plays at random"
-        print(f"warning: the network diverged, and {effect}; lower the rates", file=sys.stderr)
-    _warn_of_forfeits([metrics])
-    if warning := config.spec.warning(row):
-        print(f"warning: {warning}", file=sys.stderr)
+        print(
+            "warning: the run diverged, so its player's moves mean nothing; lower the rates", file=sys.stderr
+        )
+    _warn(grid, [metrics])
 
 
 def show_sweep(folder: Path, grid: Grid) -> None:
@@ -49,14 +46,16 @@ def show_sweep(folder: Path, grid: Grid) -> None:
     every_run = [run for runs in by_setting for run in runs]
     if diverged := sum(map(has_diverged, every_run)):
         print(f"warning: {diverged:,} members diverged; members.csv flags them", file=sys.stderr)
-    _warn_of_forfeits(every_run)
-    if full := sum(bool(run["unstored"][-1]) for run in every_run if "unstored" in run):
-        print(f"warning: the tables of {full:,} members filled up; raise capacity", file=sys.stderr)
+    _warn(grid, every_run)
 
 
-def _warn_of_forfeits(runs: Sequence[Mapping[str, Any]]) -> None:
-    if games := sum(int(run[FORFEITS][-1]) for run in runs if FORFEITS in run):
+def _warn(grid: Grid, runs: Sequence[Mapping[str, Any]]) -> None:
+    lasts = [{name: column[-1] for name, column in run.items()} for run in runs]
+    if games := sum(int(last.get(FORFEITS, 0)) for last in lasts):
         print(f"warning: {games:,} games of the last test ended on an illegal action", file=sys.stderr)
+    warnings = (member.config.spec.warning(last) for member, last in zip(grid.members, lasts, strict=True))
+    if found := [*filter(None, warnings)]:
+        print(f"warning: {f'in {len(found):,} members, ' * grid.is_sweep}{found[0]}", file=sys.stderr)
 
 
 def figure_text(final: Mapping[str, Any], name: str) -> str:

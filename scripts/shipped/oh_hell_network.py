@@ -11,9 +11,10 @@ import typer
 from jaxgames._internal.bits import u32
 from jaxgames.agents.core.registry import POLICY
 from jaxgames.agents.core.training import run_stage
-from jaxgames.agents.storage import reopening, weights
-from jaxgames.agents.storage.config import RunConfig
-from jaxgames.agents.storage.config_files import config_with, find_config, read_settings
+from jaxgames.agents.runs import checkpoint
+from jaxgames.agents.runs.adapters import flattened
+from jaxgames.agents.runs.config import RunConfig, config_with
+from jaxgames.agents.runs.config_files import find_config, read_settings
 from jaxgames.cards.core.card_set import CARDS, Cards
 from jaxgames.cards.core.state import FEWEST_SEATS, MOST_SEATS, CardState
 from jaxgames.cards.hidden import dealing
@@ -57,7 +58,8 @@ def main(out: Path, games: int = _GAMES, seed: int = 0) -> None:
     """Write the network to OUT, a file that ends with .safetensors."""
     config = settings(games, seed)
     tables = [AnyTricks(players, (CARDS - 1) // players) for players in range(FEWEST_SEATS, MOST_SEATS + 1)]
-    learners = [reopening.bare_learner(config).replace(game=game) for game in tables]
+    learner: Any = config.make_learner()
+    learners = [dataclasses.replace(learner, game=game) for game in tables]
     key, *init_keys = jax.random.split(jax.random.key(seed), 1 + len(tables))
     states: list[Any] = [x.init(init_key) for x, init_key in zip(learners, init_keys, strict=True)]
     updates, state = games // config.batch_size, states[0]
@@ -69,7 +71,9 @@ def main(out: Path, games: int = _GAMES, seed: int = 0) -> None:
                 run_stage(learners[turn], state, key, update, update + 1)[0]
             )
             show(update + 1)
-    weights.write(out, config, config.spec.parts(state)[POLICY], part=POLICY)
+    checkpoint.write(
+        out, checkpoint.Checkpoint(config, flattened(config.spec.exports(state)[POLICY]), export=POLICY)
+    )
 
 
 if __name__ == "__main__":

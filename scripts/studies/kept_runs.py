@@ -14,6 +14,7 @@ import jax
 import numpy as np
 
 from jaxgames import Game, rollout
+from jaxgames._internal.files import write_whole
 from jaxgames._internal.memory import make_room_for_programs
 from jaxgames.agents import load
 from jaxgames.errors import InputError
@@ -28,6 +29,8 @@ class Run(NamedTuple):
     """As JSON. A kept run is used only if its settings were the same."""
     make: Callable[[Callable[[], None]], Any]
     """Returns the results, as JSON. It calls its argument regularly, which raises if the study stops."""
+    as_today: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    """From a kept run's settings to the form that they have now."""
 
 
 class _StoppedError(Exception):
@@ -58,9 +61,7 @@ def finish_runs(
     def make(name: str) -> Any:
         make_room_for_programs()
         kept = {"settings": _settings(runs[name]), "results": runs[name].make(check_stop)}
-        partial = paths[name].with_suffix(".partial")
-        partial.write_text(json.dumps(kept) + "\n", encoding="utf-8")
-        partial.replace(paths[name])
+        write_whole(paths[name], (json.dumps(kept) + "\n").encode())
         return kept["results"]
 
     threads = min(os.cpu_count() or 1, 8) if side_by_side else 1
@@ -80,7 +81,7 @@ def finish_runs(
 def _read(path: Path, run: Run) -> Any:
     try:
         kept = json.loads(path.read_bytes())
-        settings, results = dict(kept["settings"]), kept["results"]
+        settings, results = run.as_today(dict(kept["settings"])), kept["results"]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged; remove it, and that run is made again") from None
     if changed := [key for key, value in _settings(run).items() if value != settings.get(key)]:

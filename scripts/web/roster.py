@@ -7,7 +7,7 @@ from typing import Any
 import jaxgames
 from jaxgames.agents import available_players, load
 from jaxgames.agents.players.loading import load_named
-from jaxgames.agents.storage import players
+from jaxgames.agents.runs import players
 from jaxgames.errors import InputError, unknown
 from jaxgames.pictures import picture_of
 from jaxgames.registry import changed_options, default_games, options_of

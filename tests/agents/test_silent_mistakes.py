@@ -15,10 +15,11 @@ from safetensors import safe_open
 import jaxgames
 from jaxgames.agents import PPO, AlphaBetaPolicy, DealSearchPolicy, MinMaxPolicy, MinMaxRL, load, train
 from jaxgames.agents.core.learner import NetworkState
-from jaxgames.agents.experiments.grid import read_grid
-from jaxgames.agents.experiments.planning import Planner
-from jaxgames.agents.storage import weights
-from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.runs import checkpoint as weights
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import find_config
+from jaxgames.agents.runs.grid import read_grid
+from jaxgames.agents.runs.planning import Planner
 from jaxgames.policies import as_pytree
 from tests.helpers import RELEASE
 

@@ -55,7 +55,7 @@ def test_a_state_pickles_and_cannot_be_mistaken_for_a_sequence():
 ON_FOUR_DEVICES = """
 import sys, chex, jax, jaxgames
 jax.config.update("jax_num_cpu_devices", 4)
-mesh, split = jax.make_mesh((2, 2), ("games", "idle"), (jax.sharding.AxisType.Auto,) * 2), jax.P("games")
+mesh, split = jax.make_mesh((2, 2), ("games", "unused"), (jax.sharding.AxisType.Auto,) * 2), jax.P("games")
 keys = jax.random.split(jax.random.key(0), 8)
 for game in map(jaxgames.make, sys.argv[1:]):
     play = jax.vmap(lambda key: jaxgames.rollout(game, [game.random_action] * game.num_players, key))

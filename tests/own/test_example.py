@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 
 import jaxgames
 from jaxgames import agents, conformance
-from jaxgames.agents.experiments.logs import Logs
+from jaxgames.agents.runs.metrics import Logs
 from jaxgames.scripts.web.routes import make_app
 from tests.agents.experiments.tools import assert_same, finish, rows, start, wait_for
 from tests.helpers import ROOT

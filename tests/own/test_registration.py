@@ -19,9 +19,9 @@ from flax.training.train_state import TrainState
 import jaxgames
 from jaxgames import InputError, agents
 from jaxgames._internal import plugins
-from jaxgames.agents.storage import players
-from jaxgames.agents.storage.adapters import FlatLearner, WarmStart, flattened
-from jaxgames.agents.storage.config import validate
+from jaxgames.agents.runs import players
+from jaxgames.agents.runs.adapters import FlatLearner, WarmStart, flattened
+from jaxgames.agents.runs.config import validate
 from tests.own.games import Takeaway
 
 pytestmark = pytest.mark.usefixtures("registries")

@@ -9,8 +9,8 @@ import typer
 
 import jaxgames
 from jaxgames.agents import available_players
-from jaxgames.agents.storage.config import validate
-from jaxgames.agents.storage.config_files import shipped_configs
+from jaxgames.agents.runs.config import validate
+from jaxgames.agents.runs.config_files import shipped_configs
 from jaxgames.scripts.cli import app
 
 MODULES = ("", ".agents", ".blackjack", ".conformance", ".interop", ".pictures", ".records")

@@ -11,7 +11,7 @@ import numpy as np
 import jaxgames
 from jaxgames.agents import load
 from jaxgames.agents.core.training import run_stage, updates_for
-from jaxgames.agents.storage.config import RunConfig
+from jaxgames.agents.runs.config import RunConfig
 from jaxgames.evaluation.random_positions import random_positions
 from jaxgames.policies import as_pytree
 

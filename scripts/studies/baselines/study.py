@@ -9,7 +9,8 @@ import numpy as np
 
 from jaxgames import make
 from jaxgames.agents.reports.figures import draw_band, figure
-from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.runs.config import read_config, validate
+from jaxgames.agents.runs.config_files import find_config
 from jaxgames.scripts.studies.baselines.runs import AGAINST_BASIC, AGAINST_SWH, BLUNDERS, GAP, Measure, curve
 from jaxgames.scripts.studies.kept_runs import Run, finish_runs
 from jaxgames.scripts.studies.report import Estimate, Report, Study, table
@@ -64,9 +65,16 @@ def planned_runs(quick: bool) -> dict[str, Run]:
         for name, seed in itertools.product(_configs(game, quick), range(SEEDS)):
             games = _QUICK_GAMES if quick else _FEWER_GAMES.get(name)
             config = read_config(find_config(name), [f"seed={seed}", *[f"games={games}"] * bool(games)])
-            settings = {"config": config.model_dump(mode="json", exclude_none=True), "size": size}
-            runs[f"{name}_seed_{seed}"] = Run(settings, functools.partial(curve, config, panel.measure, size))
+            make = functools.partial(curve, config, panel.measure, size)
+            runs[f"{name}_seed_{seed}"] = Run(
+                _in_full({"config": config.model_dump(), "size": size}), make, _in_full
+            )
     return runs
+
+
+def _in_full(settings: dict[str, Any]) -> dict[str, Any]:
+    """With every default, since a later version may have more keys."""
+    return settings | {"config": validate(settings["config"]).model_dump(mode="json", exclude_none=True)}
 
 
 def run(folder: Path, quick: bool) -> Report:

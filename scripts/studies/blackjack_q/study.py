@@ -12,8 +12,8 @@ from jaxgames.agents import TabularQ, load, write_rules
 from jaxgames.agents.reports import figures
 from jaxgames.agents.reports.blackjack_chart import chart_of, draw_charts
 from jaxgames.agents.reports.tables import write_csv
-from jaxgames.agents.storage.rules_file import FEATURES
 from jaxgames.blackjack import Grade, grade
+from jaxgames.blackjack.rules_file import FEATURES
 from jaxgames.evaluation.intervals import mean_interval
 from jaxgames.scripts.reporting.terminal import progress_bar
 from jaxgames.scripts.studies.blackjack_learning import Progress, draw_baseline, draw_progress, graded_runs

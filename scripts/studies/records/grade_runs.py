@@ -14,7 +14,8 @@ import jax
 import jaxgames
 from jaxgames.agents import available_players, load
 from jaxgames.agents.core.training import train_in_stages
-from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import find_config
 from jaxgames.evaluation.grades import BUDGET, grade_moves, positions_to_grade
 from jaxgames.evaluation.scorer import Scorer, take
 from jaxgames.evaluation.solving import uses_book

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import filelock
 import jax
 import jax.numpy as jnp
 from jax import lax
@@ -14,12 +15,12 @@ from jax import lax
 import jaxgames
 from jaxgames import blackjack
 from jaxgames._internal.files import write_whole
-from jaxgames._internal.locks import holding
 from jaxgames.agents import TabularQ, load, q_learning_target
 from jaxgames.agents.learners.tabular_q import TabularState
+from jaxgames.agents.players.blackjack import rules_player
 from jaxgames.agents.players.table_policy import TablePolicy, table_key
 from jaxgames.agents.reports.blackjack_chart import UP_CARDS, chart_of
-from jaxgames.agents.storage.rules_file import FEATURES, PLAYED_CELLS, parse_rules, rules_player, rules_text
+from jaxgames.blackjack.rules_file import FEATURES, PLAYED_CELLS, parse_rules, rules_text
 from jaxgames.errors import InputError, about_file, unknown
 from jaxgames.scripts.web.open_games import key_of, secret_seed
 
@@ -88,7 +89,7 @@ class StoredLearner:
         with contextlib.ExitStack() as stack:
             with about_file(self.path.parent):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(holding(self.path.with_suffix(".lock")))
+                stack.enter_context(filelock.FileLock(self.path.with_suffix(".lock")))
             yield
 
     def _back_up(self) -> Path:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from jaxgames.agents.storage.rules_file import rules_text
+from jaxgames.blackjack.rules_file import rules_text
 from jaxgames.scripts.web.blackjack.learner import GAME, StoredLearner
 from jaxgames.scripts.web.blackjack.table import BlackjackTable
 from jaxgames.scripts.web.messages import Change, download

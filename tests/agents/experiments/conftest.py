@@ -2,9 +2,9 @@ import signal
 
 import pytest
 
-from jaxgames.agents.experiments import planning
-from jaxgames.agents.experiments.logs import Logs
 from jaxgames.agents.reports import lone_run
+from jaxgames.agents.runs import planning
+from jaxgames.agents.runs.metrics import Logs
 
 _programs = {}
 

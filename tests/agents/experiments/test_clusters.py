@@ -14,7 +14,7 @@ import pytest
 
 import jaxgames
 from jaxgames._internal import locks, memory
-from jaxgames.agents.experiments import hosts, planning
+from jaxgames.agents.runs import planning
 from jaxgames.evaluation import schedule
 from tests.agents.experiments.tools import GRID, SMALL, assert_same, finish, start
 

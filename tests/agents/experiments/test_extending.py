@@ -10,7 +10,7 @@ import pytest
 
 from jaxgames import agents
 from jaxgames.agents.models.ntuple import UNIT
-from jaxgames.agents.storage import players
+from jaxgames.agents.runs import players
 from tests.agents.experiments.tools import GRID, SMALL, assert_same, contents, player, rows
 from tests.helpers import RELEASE
 

@@ -12,7 +12,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from jaxgames._internal import stopping
-from jaxgames.agents.experiments.program import Program
+from jaxgames.agents.runs.program import Program
 from jaxgames.agents.storage import checkpoints
 from tests.agents.experiments.tools import GRID, SMALL, assert_same, contents, finish, rows, start, wait_for
 from tests.helpers import RELEASE

@@ -20,7 +20,8 @@ ON_FOUR_DEVICES = """
 import json, sys
 import chex, jax
 from jaxgames.agents import load, train
-from jaxgames.agents.storage.config_files import read_config, shipped_configs
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import shipped_configs
 
 learner = read_config(shipped_configs()[sys.argv[1]], sys.argv[2:]).make_learner(load)
 

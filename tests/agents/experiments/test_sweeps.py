@@ -10,7 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from jaxgames.agents import load, train
 from jaxgames.agents.reports.sweep_summary import final_figures
-from jaxgames.agents.storage.config_files import read_config
+from jaxgames.agents.runs.config import read_config
 from jaxgames.evaluation.intervals import interquartile_mean
 from tests.agents.experiments.tools import GRID, SMALL, assert_same, members, player, rows
 

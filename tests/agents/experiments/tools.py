@@ -9,7 +9,7 @@ import chex
 import jax
 
 from jaxgames.agents import load
-from jaxgames.agents.storage.players import trained_game
+from jaxgames.agents.runs.players import trained_game
 
 SMALL = (
     "train blackjack_q --set games=8192 --set batch_size=256 --set evaluations=4 --set evaluation_games=100"

@@ -10,8 +10,9 @@ import jaxgames
 from jaxgames.agents import CardQ, load, train
 from jaxgames.agents.learners.card_q import _Moves, _Turns
 from jaxgames.agents.models.card_encodings import goals
-from jaxgames.agents.storage import weights
-from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.runs import checkpoint as weights
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import find_config
 from tests.agents.storage.test_runs import SAVED_RUNS
 from tests.games.cards.games import VARIANTS
 from tests.games.cards.test_hidden import cases

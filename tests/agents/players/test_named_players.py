@@ -6,7 +6,7 @@ import pytest
 
 import jaxgames
 from jaxgames.agents import available_players, load
-from jaxgames.agents.storage.players import trained_game
+from jaxgames.agents.runs.players import trained_game
 from tests.helpers import RELEASE, keys, live_states, over, size, take
 
 KEY, CONNECT_FOUR = jax.random.key(0), jaxgames.make("connect_four")

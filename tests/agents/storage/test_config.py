@@ -2,7 +2,8 @@ import pytest
 
 from jaxgames import InputError
 from jaxgames.agents import load
-from jaxgames.agents.storage.config_files import read_config, shipped_configs, write_config
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import shipped_configs, write_config
 
 CLEAN = 'game = "connect_four"\nlearner = "tabular_q"\ngames = 2000\nlearning_rate = 0.5\n'
 

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 import jaxgames
 from jaxgames.agents import load
-from jaxgames.agents.storage.players import trained_game
+from jaxgames.agents.runs.players import trained_game
 from tests.helpers import RELEASE
 
 GAME = jaxgames.make("connect_four")

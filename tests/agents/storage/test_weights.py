@@ -10,8 +10,9 @@ from safetensors import numpy as tensors
 
 import jaxgames
 from jaxgames.agents import load
-from jaxgames.agents.storage import weights
-from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.runs import checkpoint as weights
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import find_config
 from jaxgames.scripts.cli import main
 from jaxgames.scripts.shipped import oh_hell_network
 from tests.agents.storage.test_runs import SAVED_RUNS

@@ -12,7 +12,8 @@ import pytest
 import jaxgames
 from jaxgames._internal import plugins
 from jaxgames.agents.core.registry import LEARNERS
-from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import find_config
 from jaxgames.scripts.benchmarks import (
     blackjack,
     board_games,

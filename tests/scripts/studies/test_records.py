@@ -5,7 +5,8 @@ import jax
 import pytest
 
 from jaxgames.agents import load, train
-from jaxgames.agents.storage.config_files import find_config, read_config
+from jaxgames.agents.runs.config import read_config
+from jaxgames.agents.runs.config_files import find_config
 from jaxgames.scripts.studies.baselines.runs import GAP, curve
 from jaxgames.scripts.studies.records import engines, grade_runs, study
 

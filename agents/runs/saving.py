@@ -11,11 +11,10 @@ import numpy as np
 from jaxgames._internal.plugins import UnregisteredError
 from jaxgames.agents.core.learner import Learner
 from jaxgames.agents.core.registry import spec_of
-from jaxgames.agents.settings import settings_of
-from jaxgames.agents.storage import reopening, weights
-from jaxgames.agents.storage.adapters import flattened
-from jaxgames.agents.storage.checkpoints import by_name
-from jaxgames.agents.storage.config import RunConfig, validate
+from jaxgames.agents.runs import checkpoint
+from jaxgames.agents.runs.adapters import FlatLearner, flattened, misfits
+from jaxgames.agents.runs.config import RunConfig, validate
+from jaxgames.agents.runs.settings import settings_of
 from jaxgames.errors import InputError, about_file
 from jaxgames.registry import saved_options
 
@@ -32,21 +31,17 @@ def save(path: str | os.PathLike[str], learner: Learner, state: Any) -> None:
         InputError: Something has no registered name, a setting cannot stand in a config, the state is not
             this learner's, or the file cannot be written.
     """
-    if Path(path).suffix != weights.SUFFIX:
-        raise InputError(f"the name of a weights file ends with {weights.SUFFIX}, unlike {path}")
-    arrays = flattened(state)
+    if Path(path).suffix != checkpoint.SUFFIX:
+        raise InputError(f"the name of a weights file ends with {checkpoint.SUFFIX}, unlike {path}")
+    arrays: dict[str, Any] = flattened(state)
     config = _config_of(learner, arrays)
-    reopened = reopening.bare_learner(config)
-    for name, shape in (wanted := by_name(jax.eval_shape(reopened.init, jax.random.key(0)))).items():
-        if name not in arrays or (arrays[name].shape, arrays[name].dtype) != (shape.shape, shape.dtype):
-            if "opt_state" not in name:
-                raise InputError(
-                    f"this is not one state of this learner: its {name} should be "
-                    f"{shape.dtype}{list(shape.shape)}"
-                )
-            arrays[name] = np.zeros(shape.shape, shape.dtype)  # type: ignore[assignment]  # A player needs none.
+    shapes = FlatLearner.of(config.make_learner()).shapes()
+    for name, words in misfits({name: x for name, x in arrays.items() if name in shapes}, shapes).items():
+        if "opt_state" not in name:
+            raise InputError(f"this is not one state of this learner: {words}")
+        arrays[name] = np.zeros(shapes[name].shape, shapes[name].dtype)  # A player needs none.
     with about_file(path):
-        weights.write(Path(path), config, {name: arrays[name] for name in wanted})
+        checkpoint.write(Path(path), checkpoint.Checkpoint(config, {name: arrays[name] for name in shapes}))
 
 
 def _config_of(learner: Any, arrays: dict[str, Any]) -> RunConfig:

@@ -1,27 +1,21 @@
 """`Rules.txt`, the text form of a Blackjack Q table over (total, up-card) in Lin (2008), Figure 5."""
 
 import io
-import os
 import re
-from pathlib import Path
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-from jaxgames.agents.models.q_table import QTable
-from jaxgames.agents.players.table_policy import TablePolicy
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.model import Situation
 from jaxgames.blackjack.situations import states_of
-from jaxgames.errors import InputError, about_file
+from jaxgames.errors import InputError
 from jaxgames.policies import as_pytree
 
 MAX_BYTES = 1_000_000
 FEATURES = (0, 1)
 TOTALS, UP_CARDS, ACTIONS = range(2, 22), range(1, 11), range(2)
-_KEYS = np.array([(total, up_card) for total in TOTALS for up_card in UP_CARDS], np.uint32)
 
 _GAP = r"[\s,;|\"]*"
 _NAMES = (r"dealer\W?s?\s*card", r"player\W?s?\s*card", "action", r"q\W?value")
@@ -41,22 +35,6 @@ Cell = tuple[int, int, int]
 """Up-card, total and action."""
 PLAYED_CELLS = frozenset((up, total, action) for up in UP_CARDS for total in TOTALS[2:] for action in ACTIONS)
 """Those of hands that can be dealt."""
-
-
-def write_rules(path: str | os.PathLike[str], policy: Any, game: Blackjack) -> None:
-    """Writes a Blackjack player's values for standing and hitting as a `Rules.txt`, which `load` reads.
-
-    The file has a line for each up-card, each hard total from 2 to 21, and each of the two actions.
-
-    Args:
-        path: The file to write. One that exists is replaced.
-        policy: A player with `action_values`, such as that of a `TabularQ`.
-        game: The Blackjack game that it plays.
-
-    Raises:
-        InputError: The player has no `action_values`.
-    """
-    Path(path).write_text(rules_text(policy, game), encoding="utf-8")
 
 
 def rules_text(policy: Any, game: Blackjack) -> str:
@@ -80,31 +58,8 @@ def _values(policy: Any, states: Any) -> jax.Array:
     return jax.vmap(jax.vmap(policy.action_values))(states)
 
 
-def read_rules(path: Path, game: Blackjack) -> TablePolicy:
-    """The player that takes the action of higher value. A value that the file leaves out is 0."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit for a rules file, {MAX_BYTES:,} bytes")
-    with about_file(path):
-        return rules_player(parse_rules(path.read_bytes()), game)
-
-
 def parse_rules(rules: bytes) -> dict[Cell, float]:
     return _parse(io.TextIOWrapper(io.BytesIO(rules), "utf-8-sig", "replace").read())
-
-
-def rules_player(cells: dict[Cell, float], game: Blackjack) -> TablePolicy:
-    values = np.full((len(_KEYS), game.num_actions), np.finfo(np.float32).min)  # It never doubles or splits.
-    values[:, ACTIONS] = [
-        [cells.get((up, total, action), 0) for action in ACTIONS] for total, up in _KEYS.tolist()
-    ]
-    return TablePolicy(game, _table_of(values), FEATURES)
-
-
-@jax.jit
-def _table_of(values: jax.Array) -> QTable:
-    table = QTable.empty(len(_KEYS), len(FEATURES), values.shape[1])
-    positions, rows = table.positions.insert(jnp.asarray(_KEYS), jnp.ones(len(_KEYS), bool))
-    return table.replace(positions=positions, values=table.values.at[rows].set(values))
 
 
 def _parse(text: str) -> dict[Cell, float]:

@@ -1,29 +1,24 @@
 """A whole run or sweep, from its grid to its finished folder."""
 
-import contextlib
-import dataclasses
 import functools
-import logging
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jaxgames.agents.core.registry import LEARNERS
-from jaxgames.agents.experiments import hosts
-from jaxgames.agents.experiments.folder import RunFolder
-from jaxgames.agents.experiments.grid import Grid, grid_of
-from jaxgames.agents.experiments.loop import Controls
-from jaxgames.agents.experiments.parts import finish_lone_run, finish_part
-from jaxgames.agents.experiments.planning import Part, Planner
 from jaxgames.agents.reports import lone_run, sweep_summary
-from jaxgames.agents.storage.config_files import find_config, read_settings
+from jaxgames.agents.runs import layout, processes
+from jaxgames.agents.runs.config_files import find_config, read_settings
+from jaxgames.agents.runs.folder import Folder, Status, opened
+from jaxgames.agents.runs.grid import Grid, Member, grid_of
+from jaxgames.agents.runs.loop import Controls, Loop
+from jaxgames.agents.runs.metrics import as_columns
+from jaxgames.agents.runs.planning import Planner
 from jaxgames.core import Game
 from jaxgames.registry import saved_options
-
-_log = logging.getLogger(__name__)
 
 
 class RunResult(NamedTuple):
@@ -70,9 +65,9 @@ def run(
         read_settings(path) if path else _by_names(config), _by_names(settings), seeds, sweep or {}
     )
     default = Path("runs", path.stem if path else grid.settings[0].config.learner)
-    with RunFolder(None if out is None else Path(out), default, grid, resume, extend) as folder:
-        if not folder.is_finished:
-            finish(folder, Controls(), Watcher())
+    with opened(None if out is None else Path(out), default, grid, resume, extend) as folder:
+        if folder.status is not Status.FINISHED:
+            finish(folder, Controls())
     return RunResult(folder.path, _all_metrics(folder.path, folder.grid))
 
 
@@ -88,60 +83,52 @@ def _by_names(keys: Any) -> dict[str, Any]:
     return named
 
 
-class Watcher:
-    """Is told how the work goes. This one logs the notes, and shows nothing else."""
-
-    def note(self, text: str) -> None:
-        _log.warning("%s", text)
-
-    def check_stop(self) -> None:
-        """Is called before each program is compiled."""
-
-    @contextlib.contextmanager
-    def training(self, grid: Grid, parts: Sequence[Part]) -> Iterator[Callable[[int, str], None]]:
-        """Gives `show(games so far of all the members, a few words)`."""
-        yield lambda games, words: None
-
-
-def finish(folder: RunFolder, controls: Controls, watcher: Watcher, memory: float | None = None) -> None:
-    """Trains what is left. `memory` is the most bytes for each device."""
-    for grid in folder.phases():
-        planner = Planner(grid, watcher.check_stop)
-        for note in planner.notes() if hosts.is_leader() else ():
-            watcher.note(note)
-        saved = folder.saved_parts()  # A resumed sweep keeps the parts that it began with.
-        parts = planner.follow(saved, memory) if saved else planner.plan(memory)
-        folder.begin(grid, [part.members for part in parts])
-        with watcher.training(grid, parts) as show:
-            _train_parts(folder.path, grid, parts, controls, show)
+def finish(folder: Folder, controls: Controls) -> None:
+    """Trains what is left: the run itself, and then each extension."""
+    for count in range(len(folder.grid.extensions) + 1):
+        _train(folder, folder.grid.extended(folder.grid.extensions[:count]), controls)
+    report = sweep_summary.write if folder.grid.is_sweep else lone_run.write
+    processes.on_leader(lambda: report(folder.path, folder.grid))
     folder.finish()
 
 
-def _train_parts(
-    folder: Path, grid: Grid, parts: Sequence[Part], controls: Controls, show: Callable[[int, str], None]
-) -> None:
-    earlier = 0
+def _train(folder: Folder, grid: Grid, controls: Controls) -> None:
+    def check_stop() -> None:
+        if any(processes.share(controls.wants_stop())):
+            raise KeyboardInterrupt
 
-    def show_part(games: int, history: Sequence[Any]) -> None:
-        returns = history[-1].get("exact_return", history[-1]["mean_return"]) if history else None
-        show(earlier + len(part.members) * games, "" if returns is None else f"return {returns.mean():+.4f}")
+    left = {number for number, member in enumerate(grid.members) if not _has_passed(folder.path, member)}
+    divided = folder.saved_chunks()
+    processes.share(None)  # No process writes until all have looked.
+    if not left:
+        return
+    planner = Planner(grid, check_stop)
+    for note in planner.notes() if processes.is_leader() else ():
+        controls.note(note)
+    divided = divided or planner.divide(controls.memory)
+    chunks, done = planner.compile(divided, left, controls.memory), 0
+    with controls.training(grid, chunks) as show:
+        for chunk in chunks:
+            loop = Loop(folder.path, chunk, controls)
+            folder.begin(divided, chunk.members)
+            loop.finish(functools.partial(_show, show, done, len(chunk.rows)), not grid.is_sweep)
+            done += len(chunk.rows) * chunk.program.config.total_games
+            del loop  # Its arrays would stay on the device while the next chunk starts.
 
-    controls = dataclasses.replace(controls, show=show_part)
-    for part in parts:
-        if grid.is_sweep:
-            finish_part(folder, grid, part, controls)
-        else:
-            state = finish_lone_run(folder, grid, part, controls)
-            hosts.on_leader(functools.partial(lone_run.write, folder, grid.members[0].config, state))
-        earlier += len(part.members) * part.program.config.total_games
-    if grid.is_sweep:
-        hosts.on_leader(lambda: sweep_summary.write(folder, grid))
+
+def _show(show: Any, earlier: int, members: int, games: int, words: str) -> None:
+    show(earlier + members * games, words)
+
+
+def _has_passed(folder: Path, member: Member) -> bool:
+    own, end = folder / member.folder, member.config.last_checkpoint
+    return layout.finished_games(own) >= end or any(games > end for games, _ in layout.states(own))
 
 
 def _all_metrics(folder: Path, grid: Grid) -> dict[str, np.ndarray]:
     tables = []
     for member in grid.members:
-        columns = lone_run.metrics_of(folder / member.folder, member.config)
+        columns = as_columns(layout.history(folder / member.folder))
         swept = {
             key: _value_of(member.config.model_dump(), key) for key in grid.settings[member.setting].values
         }

@@ -1,6 +1,7 @@
 """The settings of a learner whose fields are ordinary ones. They follow from its types and defaults."""
 
 import collections.abc
+import copy
 import dataclasses
 import types
 import typing
@@ -8,11 +9,10 @@ from typing import Annotated, Any, Literal
 
 from flax import linen as nn
 from flax import struct
-from pydantic import BeforeValidator
 
-from jaxgames.agents import settings
 from jaxgames.agents.models.modules import network_setting
-from jaxgames.agents.settings import Values
+from jaxgames.agents.runs import settings
+from jaxgames.agents.runs.settings import Values
 from jaxgames.agents.updates.optimizers import optimizer_setting
 
 RUN_KEYS = ("games", "seed", "evaluations", "evaluation_games")
@@ -20,7 +20,9 @@ _RESERVED = ("learner", "game_options", "snapshots", "extensions", "start_from")
 
 
 def with_settings(learner_class: Any) -> Any:
-    """A subclass that declares each field. Only floats stay leaves, so any other value can be a size."""
+    """The class, or a subclass that declares its plain fields. Of those, only floats stay leaves."""
+    if {x.name for x in dataclasses.fields(learner_class)} == {"game", *settings.settings_of(learner_class)}:
+        return learner_class
     hints = {x.name: _resolved(learner_class, x) for x in dataclasses.fields(learner_class)}
     if "game" not in hints or "batch_size" not in hints:
         raise ValueError(f"{learner_class.__name__} needs the fields game and batch_size")
@@ -47,7 +49,7 @@ def _declared(field: dataclasses.Field[Any], hint: Any) -> Any:
     if name == "game":
         return struct.field(pytree_node=False)
     if "setting" in field.metadata:
-        return dataclasses.field(default=default, metadata=field.metadata)
+        return copy.copy(field)
     if name in _RESERVED or name != name.lower():
         raise ValueError(
             f"a learner cannot have a field named {name}: a config has its own key, or lower case"
@@ -55,7 +57,7 @@ def _declared(field: dataclasses.Field[Any], hint: Any) -> Any:
     if name in RUN_KEYS:
         return settings.built_setting(
             "",
-            lambda run: run.config.run_value(name),
+            lambda run: getattr(run.config, "total_games" if name == "games" else name),
             static=True,
             saved=lambda value: {name: value or None},
             default=default,
@@ -90,16 +92,12 @@ def _values(name: str, hint: Any, default: Any) -> Values | None:
     kind = _kind(hint, default)
     if name == "batch_size":
         return settings.count(2**24)
-    if typing.get_origin(kind) is Literal:
-        values = Values(kind, "")
-    elif kind in (int, float, bool, str):
-        values = Values(
-            Annotated[int, BeforeValidator(settings.integer_if_whole)] if kind is int else kind, ""
-        )
+    if typing.get_origin(kind) is Literal or kind in (int, float, bool, str):
+        values = Values(Any, key_type=Annotated[int, settings.Whole] if kind is int else kind)
     elif (typing.get_origin(kind) or kind) in (tuple, list, collections.abc.Sequence):
         entries = set(typing.get_args(kind)) - {...}
         entry = entries.pop() if len(entries) == 1 else Any
-        values = Values(list[entry], "", convert=lambda items, run: tuple(items))  # type: ignore[valid-type]
+        values = Values(Any, key_type=list[entry], convert=lambda items, run: tuple(items))  # type: ignore[valid-type]
     else:
         return None
     # TOML has no null, so a saved config could not hold a None in place of another default.

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxgames.agents.storage import runs
-from jaxgames.agents.storage.assignments import parse_assignments, parse_value, split_assignment
-from jaxgames.agents.storage.config import RunConfig
-from jaxgames.agents.storage.config_files import config_with, read_settings
+from jaxgames.agents.runs import layout
+from jaxgames.agents.runs.config import RunConfig, config_with
+from jaxgames.agents.runs.config_files import parse_assignments, parse_value, read_settings, split_assignment
 from jaxgames.errors import InputError, check_count
 from jaxgames.evaluation.matches import MAX_SEED
 
@@ -54,7 +53,7 @@ class Grid:
 
     @property
     def extensions(self) -> list[int]:
-        return self.settings[0].config.extensions or []
+        return self.settings[0].config.extensions
 
     def extended(self, extensions: Sequence[int]) -> "Grid":
         """With these extensions in place of its own."""
@@ -65,7 +64,7 @@ class Grid:
         if not self.is_sweep:
             return Path()
         label = re.sub(r"[^\w.=+-]+", "_", self.settings[number].label, flags=re.ASCII)[:100]
-        return Path(runs.MEMBERS, f"{number + 1}_{label}" if label else "", f"seed_{seed}")
+        return Path(layout.MEMBERS, f"{number + 1}_{label}" if label else "", f"seed_{seed}")
 
 
 def read_grid(

@@ -13,19 +13,22 @@ from jaxgames._internal.batching import select
 from jaxgames._internal.memory import planned_bytes
 from jaxgames.agents.core import training
 from jaxgames.agents.core.learner import Learner, Metrics
-from jaxgames.agents.experiments.grid import Member
-from jaxgames.agents.experiments.placement import Placement, fetch
-from jaxgames.agents.experiments.testing import Columns, exact_columns, exact_solver, match_columns
-from jaxgames.agents.storage.adapters import DIVERGED, FORFEITS, RUN_COLUMNS
-from jaxgames.agents.storage.config import RunConfig
+from jaxgames.agents.runs.adapters import FlatLearner, is_parameter, misfits
+from jaxgames.agents.runs.config import RunConfig
+from jaxgames.agents.runs.grid import Member
+from jaxgames.agents.runs.metrics import DIVERGED, FINISHED, FORFEITS, Columns
+from jaxgames.agents.runs.processes import Placement, fetch
 from jaxgames.core import Policy
+from jaxgames.core.solvers import StrategySolver
 from jaxgames.evaluation.matches import repeats_text
 from jaxgames.evaluation.schedule import Batch, Schedule
+from jaxgames.policies import as_pytree
 
 # As CUDA graphs, loops and branches need not wait for the host on each turn.
 _LOOPS_ON_THE_GPU: Any = {
     "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,CUDNN,WHILE,CONDITIONAL"
 }
+_GRADED_AT_ONCE = 128
 _log = logging.getLogger(__name__)
 
 Carry = tuple[Any, Metrics]
@@ -44,9 +47,9 @@ class Program:
     """Trains and tests up to `members` at once. `learners` are by setting, and alike but for their rates."""
 
     def __init__(
-        self, config: RunConfig, learners: Mapping[int, Learner], opponent: Policy, members: int
+        self, config: RunConfig, learners: Mapping[int, FlatLearner], opponent: Policy, members: int
     ) -> None:
-        self.config, self.placement = config, Placement(members, bool(config.shard))
+        self.config, self.placement = config, Placement(members, config.shard)
         self._leaves = {setting: jax.tree.leaves(learner) for setting, learner in learners.items()}
         self._swept = [
             place
@@ -54,6 +57,7 @@ class Program:
             if is_rate(values[0]) and len(set(values)) > 1
         ]
         setting, learner = next(iter(learners.items()))
+        self.learner, opponent = learner, as_pytree(opponent, learner.game)
         self.game: Any = learner.game
         self.stages = config.update_ranges
         seated = [opponent] * min(self.game.num_players, 2)  # The agent is never `random`.
@@ -69,22 +73,19 @@ class Program:
         self._start = compile_(_start, None, ())
         self._advance = compile_(_advance, self.one_carry, (0, 0, 0), donate=True)
         self._play = compile_(self._play_batch, self.one_carry, (0, self._schedule.first_batch()))
-        self._solver = exact_solver(self.game)
-        self._probabilities = compile_(_probabilities, self.one_carry, ()) if self._solver else None
-        self._has_nans = compile_(_has_nans, self.one_carry, ()) if config.spec.is_plain else None
+        self._inspect = compile_(_inspect, self.one_carry, ())
 
     @property
     def bytes_per_device(self) -> int:
         """The most that a step holds at once, as XLA plans it, and room for the copies that saving makes."""
         return max(self._step_bytes) + 2 * self.placement.width * tree_bytes(self.one_carry)
 
-    def own_members(self, members: int) -> np.ndarray:
-        """The member in each of this process's rows."""
-        return np.minimum(self.placement.own_rows, members - 1)
+    def misfits(self, arrays: Mapping[str, Any]) -> list[str]:
+        return list(misfits(arrays, self.one_carry[0]).values())
 
     def hyperparameters(self, members: Sequence[Member]) -> Hyperparameters:
-        own = [members[number] for number in self.own_members(len(members))]
-        rows = [self._hyperparameters_of(member.setting, member.config.seed) for member in own]
+        """From the member in each of this process's rows."""
+        rows = [self._hyperparameters_of(member.setting, member.config.seed) for member in members]
         return self.placement.put(jax.tree.map(lambda *values: np.stack(values), *rows))
 
     def start(self, hyperparameters: Hyperparameters) -> Carry:
@@ -105,27 +106,16 @@ class Program:
         )
         if tally.distinct_games and stage == len(self.stages) - 1:
             _log.warning("in the last test, %s", repeats_text(tally.distinct_games))
-        games = np.full(len(tally.forfeits), self.stages[stage].stop * self.config.batch_size)
-        columns = {"games": games, **match_columns(tally)}
-        if self._solver and self._probabilities:
-            probabilities = fetch(self._probabilities(self._players, hyperparameters, carry))
-            columns |= exact_columns(self._solver, probabilities)
-        if self._has_nans:
-            columns[FORFEITS] = tally.forfeits
-            columns[DIVERGED] = fetch(self._has_nans(self._players, hyperparameters, carry))
-        return columns | fetch(carry[1])
-
-    @property
-    def column_types(self) -> dict[str, Any]:
-        """Of what `test` gives, in its order."""
-        floats = [name for name in RUN_COLUMNS[1:] if self._solver or name not in ("exact_return", "gap")]
-        own = {name: metric.dtype for name, metric in sorted(self.one_carry[1].items())}
-        return (
-            {"games": int}
-            | dict.fromkeys(floats, float)
-            | ({FORFEITS: int, DIVERGED: int} if self._has_nans else {})
-            | own
-        )
+        diverged, probabilities = fetch(self._inspect(self._players, hyperparameters, carry))
+        own, (low, high) = fetch(carry[1]), tally.return_interval
+        games = own.get(FINISHED, np.full(len(diverged), self.stages[stage].stop * self.config.batch_size))
+        columns = {"games": games, "win": tally.win.value, "draw": tally.draw.value, "loss": tally.loss.value}
+        columns |= {"mean_return": tally.paid.value, "return_low": low, "return_high": high}
+        if probabilities is not None:
+            batches = np.split(probabilities, range(_GRADED_AT_ONCE, len(probabilities), _GRADED_AT_ONCE))
+            graded = np.concatenate([self.game.solver.returns_and_gaps(x) for x in batches], axis=1)
+            columns |= {"exact_return": graded[0], "gap": graded[1]}
+        return columns | {FORFEITS: tally.forfeits, DIVERGED: diverged} | own
 
     def _hyperparameters_of(self, setting: int, seed: int) -> Hyperparameters:
         return Hyperparameters(
@@ -183,13 +173,12 @@ def _advance(learner: Learner, seed: Any, carry: Carry, _: Policy, *numbers: int
     return training.advance(learner, jax.random.split(jax.random.key(seed))[1], carry, *numbers)
 
 
-def _probabilities(learner: Any, seed: Any, carry: Carry, _: Policy) -> jax.Array:
-    return learner.game.solver.action_probabilities(learner.policy(carry[0]))
-
-
-def _has_nans(learner: Any, seed: Any, carry: Carry, _: Policy) -> jax.Array:
-    """int32. A learner that is not ours may have no loss to show that it has diverged."""
-    return jnp.any(jnp.array([jnp.isnan(leaf).any() for leaf in jax.tree.leaves(carry[0])])).astype(jnp.int32)
+def _inspect(learner: Any, seed: Any, carry: Carry, _: Policy) -> tuple[jax.Array, jax.Array | None]:
+    """1 if it has diverged; and, where a solver grades a whole policy exactly, what that needs."""
+    faults = [~jnp.isfinite(x) if is_parameter(name) else jnp.isnan(x) for name, x in carry[0].items()]
+    diverged, solver = jnp.int32(jnp.array([x.any() for x in faults]).any()), learner.game.solver
+    is_graded = isinstance(solver, StrategySolver) and solver.is_exact
+    return diverged, solver.action_probabilities(learner.policy(carry[0])) if is_graded else None
 
 
 def is_rate(leaf: Any) -> bool:

@@ -1,0 +1,1 @@
+"""Runs and sweeps: their configs, their folders, their loop and what they save."""

@@ -1,1 +1,0 @@
-"""Configs, runs, checkpoints and weights on disk."""
