@@ -73,6 +73,7 @@ nav:
   - Measurements: [speed.md, studies/records/report.md, studies/baselines/report.md]
   - Reference:
       - commands.md
+      - config_keys.md
       - API reference: # docs/hooks.py generates a page for each module that reference.md lists.
           - Overview: reference.md
           - jaxgames: reference/jaxgames.md

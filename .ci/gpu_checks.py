@@ -52,7 +52,9 @@ def search(name, quick):
         forms = [jax.jit(jax.vmap(player.replace(lockstep=x))) for x in (True, False)]
         together, in_turn = (timing.compiled(form, states, keys, steps=len) for form in forms)
         row = timing.compare("othello", "moves in lockstep", batch, together, "in turn", in_turn, rounds=1)
-        yield dataclasses.asdict(row) | {"ok": np.array_equal(*(form(states, keys) for form in forms))}
+        scores = jax.jit(jax.vmap(functools.partial(jaxgames.solve_actions, game)))(states)
+        chosen = (scores[np.arange(batch), form(states, keys)] for form in forms)
+        yield dataclasses.asdict(row) | {"ok": np.array_equal(*chosen)}
 
 
 def sweep(name, quick):

@@ -11,28 +11,39 @@ import pytest
 
 from tests import compiling
 
+pytest_plugins = ["tests.counting"]
 GROUPS = {
-    "recorded_cards": "/cards/|test_card_",
-    "runs": "/experiments/",
-    "random_games": "test_named_players|test_conformance|test_pictures|/records/",
+    "cards": "/cards/|test_card_|test_oh_hell",
+    "boards": "/boards/|/search/|/records/|test_ntuple_td|test_minmax_rl|test_grades",
+    "runs": "/runs/",
     "first_agent": "test_docs.py|test_quickstart",
     "browser": "/web/",
 }
+CARD_GAMES = "(?i)euchre|sergeant|oh_?hell|five_?hundred"
+
+
+def wants_slow(config):
+    return re.search(r"(?<!not )\bslow", config.getoption("markexpr"))
 
 
 def pytest_configure(config):
-    if config.getoption("markexpr") == "not slow":
+    if not wants_slow(config):
         compiling.hurry()
-        compiling.cache_in(config.rootpath / ".pytest_cache" / "jax")
+    compiling.cache_in(config.rootpath / ".pytest_cache" / "jax")
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Under `--dist loadgroup`, tests that share compiled programs go to one worker: by default, a file's."""
+    if not wants_slow(config):  # A broad test may have a case at full size.
+        config.hook.pytest_deselected(items=[x for x in items if x.get_closest_marker("slow")])
+        items[:] = [x for x in items if not x.get_closest_marker("slow")]
     for item in items:
-        path = item.nodeid.partition("::")[0]
+        path, _, name = item.nodeid.partition("::")
         group = next((group for group, pattern in GROUPS.items() if re.search(pattern, path)), item.path.stem)
-        item.add_marker(pytest.mark.xdist_group(group))
+        if group not in ("runs", "browser", "first_agent") and re.search(CARD_GAMES, name):
+            group = "cards"
+        item.add_marker(pytest.mark.xdist_group(item.path.stem if wants_slow(config) else group))
 
 
 def pytest_unconfigure():

@@ -1,46 +1,92 @@
+"""Each game is played once, and each of its functions is compiled once, for every test to read in NumPy."""
+
 import functools
 from pathlib import Path
 
 import jax
 import numpy as np
+import pytest
 
 import jaxgames
 
 ROOT = Path(__file__).parents[1]
 RELEASE = ROOT / "tests" / "release"
+SAVED_RUNS = RELEASE / "saved_runs"
+_GAMES, _CHUNK = 256, 512
+
+
+def broad(*values, **options):
+    """A case of a quick test that only the broad tier runs."""
+    return pytest.param(*values, marks=pytest.mark.broad, **options)
 
 
 def keys(count, seed=0):
-    return jax.random.split(jax.random.key(seed), count)
+    """Drawn by NumPy, since splitting a key compiles a program for each count."""
+    return jax.random.wrap_key_data(np.random.default_rng(seed).integers(2**32, size=(count, 2), dtype="u4"))
+
+
+def random_games(game, count=_GAMES):
+    """Trajectories of random play, along a first axis."""
+    assert count <= _GAMES
+    return take(_random_games(game), np.s_[:count])
 
 
 @functools.cache
-def random_games(game, count=256):
-    """Trajectories of random play, along a first axis."""
+def _random_games(game):
     policies = [game.random_action] * game.num_players
-    return jax.jit(jax.vmap(lambda key: jaxgames.rollout(game, policies, key)))(keys(count))
+    return over(lambda key: jaxgames.rollout(game, policies, key), keys(_GAMES))
 
 
 def take(tree, index):
     return jax.tree.map(lambda leaf: np.asarray(leaf)[index], tree)
 
 
-def live_states(game, count=256):
+def live_states(game, count=_GAMES):
     """At most 16,000, spread over the games."""
     games = random_games(game, count)
-    states = take(games.states, np.asarray(games.live))
+    states = take(games.states, games.live)
     return take(states, np.s_[:: -(-size(states) // 16_000)])
 
 
 @functools.cache
-def final_states(game, count=256):
+def final_states(game, count=_GAMES):
     games = take(random_games(game, count), np.s_[:, -1])
-    return jax.jit(jax.vmap(game.step))(games.states, games.actions, keys(count))
+    return over(game.step, games.states, games.actions, keys(count))
 
 
 def over(function, *batches):
-    """`function` over the first axis, as numpy."""
-    return jax.device_get(jax.jit(jax.vmap(function))(*batches))
+    """`function` over the first axis, as numpy. A game's method is compiled once, for any size."""
+    if not isinstance(getattr(function, "__self__", None), jaxgames.Game):
+        return jax.device_get(jax.jit(jax.vmap(function))(*batches))
+    is_key = tuple(jax.dtypes.issubdtype(getattr(x, "dtype", int), jax.dtypes.prng_key) for x in batches)
+    given = [jax.random.key_data(x) if key else x for x, key in zip(batches, is_key, strict=True)]
+    compiled, count = _compiled(function.__self__, function.__func__, is_key), size(given)
+    chunks = np.resize(np.arange(count), (-(-count // _CHUNK), _CHUNK))
+    found = [compiled(*take(given, rows)) for rows in chunks]
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *found)
+
+
+@functools.cache
+def _compiled(game, method, is_key):
+    def one(*given):
+        return method(
+            game, *(jax.random.wrap_key_data(x) if key else x for x, key in zip(given, is_key, strict=True))
+        )
+
+    return jax.jit(jax.vmap(one))
+
+
+def views(game, states):
+    """[states, seats, ...]: what each seat sees."""
+    seats = (np.full(size(states), seat, np.int32) for seat in range(game.num_players))
+    return np.stack([over(game.observe, states, seat) for seat in seats], axis=1)
+
+
+def by_ply(function, states):
+    """`function` of a batch, over states whose leading axes are [games, plies]."""
+    shape = np.shape(states.terminated)
+    found = function(jax.tree.map(lambda x: np.reshape(x, (-1, *x.shape[2:])), states))
+    return jax.tree.map(lambda x: x.reshape(*shape, *x.shape[1:]), found)
 
 
 def size(tree):

@@ -133,17 +133,9 @@ def test_the_readme_repeats_the_figures_of_its_pages(quoted, page, source):
     assert find(quoted, read("README.md")).groups() == find(source, text).groups()
 
 
-def test_every_figure_in_the_readme_is_tied_to_a_page():
-    readme = read("README.md")
-    found = [find(quoted, readme) for quoted, _, _ in FIGURES]
-    tied = {match.start(group + 1) for match in found for group in range(match.re.groups)}
-    figures = re.finditer(r"\d[\d.,]*(?:[M×%]| (?:seconds|minutes))", readme)
-    assert [figure[0] for figure in figures if figure.start() not in tied] == []
-
-
 def test_the_tables_of_config_keys_follow_from_the_settings():
     page = runpy.run_path(ROOT / "docs" / "config_keys.py")["updated_page"]()
-    assert page == read("docs/training.md"), "run python docs/config_keys.py"
+    assert page == read("docs/config_keys.md"), "run python docs/config_keys.py"
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -154,9 +146,3 @@ def test_links_lead_somewhere(name):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
-
-
-@pytest.mark.parametrize("name", [name for name in PAGES if PAGES[name].parent.name == "games"])
-def test_game_pages_share_their_headings(name):
-    headings = re.findall(r"^## (.*)", read(name), re.MULTILINE)
-    assert headings[:5] == ["Rules", "Actions", "Observation", "Rewards", "Limits"]

@@ -89,7 +89,7 @@ def register_learner(name: str, **options: Any) -> Callable[[LearnerClass], Lear
         )
         if learner_class is given and not base.name:
             _document_settings(given)
-        merged = options | {"run_defaults": {**base.run_defaults, **options.get("run_defaults", {})}}
+        merged: Any = options | {"run_defaults": {**base.run_defaults, **options.get("run_defaults", {})}}
         LEARNERS[name] = dataclasses.replace(
             base, name=name, given_class=given, learner_class=learner_class, **merged
         )

@@ -124,7 +124,7 @@ class CardQ(PyTreeNode):
     encoding: Encoding = setting(
         "thesis",
         "The network's inputs: the sets of cards of Livingston (2005), features relative to trumps, or those "
-        "with the seat's `goals`. Only that suits games other than Euchre and Sergeant-Major.",
+        "with the seat's `goals`. Use `goals` for any card game but Euchre and Sergeant-Major.",
         one_of(Encoding),
         static=True,
     )

@@ -39,7 +39,6 @@ from jaxgames.agents.runs.settings import (
     setting,
     step_size,
 )
-from jaxgames.agents.search.lookahead import leaf_value
 from jaxgames.agents.search.minmax import (
     MinMaxPolicy,
     NetworkValue,
@@ -52,6 +51,7 @@ from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unu
 from jaxgames.agents.updates.rules import prediction_error
 from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game, Policy, action_code
+from jaxgames.core.alpha_beta import leaf_value
 from jaxgames.evaluation.matches import check_seat
 
 _log = logging.getLogger(__name__)

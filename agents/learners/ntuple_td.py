@@ -235,19 +235,14 @@ class NTupleTD(PyTreeNode):
 
     def _solved(self, state: Any) -> jax.Array:
         """The score of one best action, and −∞ for the others."""
-        game, solver = self.game, position_solver(self.game)
+        game, budget = self.game, jnp.where(state.terminated, 0, MAX_BUDGET)
         empty_cells = math.prod(game.observation_shape[:2]) - cast(int, self.solve_from)
 
-        def in_turn() -> tuple[jax.Array, jax.Array]:
-            found = solve(game, state, jnp.where(state.terminated, 0, MAX_BUDGET))
-            return jnp.int32(found.action), jnp.float32(found.score)
+        def in_turn(state: Any) -> tuple[jax.Array, jax.Array]:
+            found = solve(game, state, budget)
+            return found.action, found.score
 
-        def together() -> tuple[jax.Array, jax.Array]:
-            scores = lockstep.endgame_values(game, solver.final_score or game.final_value, state, empty_cells)
-            return jnp.int32(scores.argmax()), scores.max()
-
-        is_shallow = empty_cells <= lockstep.MOST_EMPTY_CELLS
-        action, score = lockstep.either_form(None if is_shallow else False, in_turn, together)
+        action, score = lockstep.endgame_move(game, in_turn, state, empty_cells)
         return jnp.where(jnp.arange(game.num_actions) == action, score, -jnp.inf)
 
     def _learn(self, value: Any, episodes: Episodes, rate: jax.Array) -> tuple[jax.Array, jax.Array]:

@@ -10,10 +10,10 @@ from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, select
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.rollouts.masking import best_actions
-from jaxgames.agents.search.lockstep import either_form, endgame_values
+from jaxgames.agents.search.lockstep import endgame_move
 from jaxgames.agents.search.minmax import MinMaxPolicy, board_vector
+from jaxgames.boards.othello import last_squares
 from jaxgames.boards.othello.game import Othello
-from jaxgames.boards.othello.plain_search import first_best_move, first_of
 from jaxgames.boards.othello.rules import PASS, OthelloState
 
 NOISE = 0.1
@@ -54,11 +54,7 @@ class DiscRatioPolicy(PyTreeNode):
         return jnp.where(searching, exact, action)
 
     def _exact_move(self, state: OthelloState) -> jax.Array:
-        def together() -> jax.Array:
-            leads = endgame_values(self.game, self.game.final_value, state, EXACT_FROM)
-            return first_of(state, (leads == leads.max()) & (leads > -jnp.inf))
-
-        return either_form(self.lockstep, lambda: first_best_move(state), together)
+        return endgame_move(self.game, last_squares.solve, state, EXACT_FROM, self.lockstep)[0]
 
 
 class SquareWeights(PyTreeNode):

@@ -98,7 +98,7 @@ class FlatLearner(PyTreeNode):
         like = jax.eval_shape(self.game.init, jax.random.key(0))
 
         def is_game(node: Any) -> bool:
-            return type(node) is type(like) and jax.tree.structure(node) == jax.tree.structure(like)
+            return type(node) is type(like) and by_name(node).keys() == by_name(like).keys()
 
         state = jax.tree.unflatten(*self.blank)
         return set(by_name(jax.tree.map(lambda x: x if is_game(x) else None, state, is_leaf=is_game)))

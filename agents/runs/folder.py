@@ -51,13 +51,17 @@ class Folder(NamedTuple):
         """Marks it as unfinished, and records its settings and those of the members that now train."""
 
         def write() -> None:
-            (self.path / UNFINISHED).touch()
+            if not (
+                self.path / MANIFEST
+            ).exists():  # A finished run is marked only once it has its extension.
+                (self.path / UNFINISHED).touch()
             if self.grid.is_sweep and not (self.saved_chunks() and saved_grid(self.path) == self.grid):
                 _write_sweep(self.path, self.grid, chunks)
             for member in members:
                 folder, config = self.path / member.folder, member.config.extended(self.grid.extensions)
                 if not (folder / MANIFEST).exists() or layout.saved_config(folder) != config:
                     layout.write_config(folder, config)
+            (self.path / UNFINISHED).touch()
 
         processes.on_leader(write)
 

@@ -83,7 +83,8 @@ class Planner:
         """For the members that are `left`. A sweep keeps its chunks, since other sizes round differently."""
         budget, found = min(processes.share(limit or _free_bytes())), Fingerprints(self._load)
         prints = {n: found.of(self._learners[n].game, x.players) for n, x in enumerate(self._configs)}
-        sizes, compiled = {}, []
+        sizes: dict[int, int] = {}
+        compiled = []
         for members in chunks:
             kind = self._kinds[self._grid.members[members[0]].setting]
             size = sizes.setdefault(kind, len(members))
@@ -128,7 +129,7 @@ class Planner:
             raise
         return self._programs[kind]
 
-    def _kind(self, setting: int) -> Hashable:
+    def _kind(self, setting: int) -> Any:
         """Equal for settings that differ only in rates, which `vmap` can sweep."""
         learner, config = self._learners[setting], self._configs[setting]
         leaves, structure = jax.tree.flatten(learner)

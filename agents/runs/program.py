@@ -108,6 +108,8 @@ class Program:
             _log.warning("in the last test, %s", repeats_text(tally.distinct_games))
         diverged, probabilities = fetch(self._inspect(self._players, hyperparameters, carry))
         own, (low, high) = fetch(carry[1]), tally.return_interval
+        losses = [x for name, x in own.items() if name.endswith(("loss", "prediction_error"))]
+        diverged = diverged | ~np.isfinite(np.reshape(losses, (-1, len(diverged)))).all(axis=0)
         games = own.get(FINISHED, np.full(len(diverged), self.stages[stage].stop * self.config.batch_size))
         columns = {"games": games, "win": tally.win.value, "draw": tally.draw.value, "loss": tally.loss.value}
         columns |= {"mean_return": tally.paid.value, "return_low": low, "return_high": high}

@@ -161,7 +161,8 @@ def check_settings(learner: Any) -> None:
         for x in dataclasses.fields(learner)
         if not isinstance(value := getattr(learner, x.name), jax.Array | np.ndarray) or is_static(x)
     }
-    validated(_arguments_of(type(learner)), given)
+    learner_class: Any = type(learner)
+    validated(_arguments_of(learner_class), given)
 
 
 @functools.cache

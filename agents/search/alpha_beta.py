@@ -1,6 +1,5 @@
 """Alpha-beta search to any depth, over any value function."""
 
-import functools
 from numbers import Real
 from typing import Any
 
@@ -13,10 +12,9 @@ from jaxgames._internal import bits
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_searchable
 from jaxgames.agents.rollouts.masking import best_actions
-from jaxgames.agents.search.lockstep import by_action, either_form, minmax_values
-from jaxgames.agents.search.lookahead import Value, leaf_value
-from jaxgames.agents.search.principal_variation import Found, Task, searcher
+from jaxgames.agents.search.lockstep import either_form, look_ahead
 from jaxgames.core import Game, require_one_game
+from jaxgames.core.alpha_beta import Found, Task, Value, searcher
 from jaxgames.errors import InputError, check_count
 from jaxgames.evaluation.solving import MAX_BUDGET
 from jaxgames.policies import hold_as_pytree
@@ -93,15 +91,22 @@ class AlphaBetaPolicy(PyTreeNode):
 
     def _values(self, state: Any, every_action: bool) -> jax.Array:
         self._check(state)
-        game, depth = self.game, self.depth
-        leaf = jax.tree_util.Partial(functools.partial(_finite_value, game), self.value)
-        plies = depth if isinstance(depth, int) else game.max_steps
+        value = jax.tree_util.Partial(_finite, self.value)
         return either_form(
             self.lockstep if self.budget is None else False,
-            lambda: by_action(game, state, self._search(state, every_action).values),
-            lambda: minmax_values(game, leaf, state, depth, plies),
+            lambda: _by_action(self.game, state, self._search(state, every_action).values),
+            lambda: look_ahead(self.game, value, state, self.depth).noiseless,
         )
 
 
-def _finite_value(game: Game, value: Value, state: Any, seat: jax.Array) -> jax.Array:
-    return jnp.nan_to_num(leaf_value(game, value, state, seat))
+def _finite(value: Value, state: Any, seat: jax.Array) -> jax.Array:
+    return jnp.nan_to_num(jnp.float32(value(state, seat)))
+
+
+def _by_action(game: Game, state: Any, values: jax.Array) -> jax.Array:
+    """float32[num_actions], from values in the order of `nth_action`."""
+    places = jnp.arange(len(values), dtype=jnp.int32)
+    actions = jax.vmap(game.nth_action, (None, 0))(state, places)
+    counted = (places < game.count_actions(state)) & ~state.terminated
+    blank = jnp.full(game.num_actions, -jnp.inf, jnp.float32)
+    return blank.at[actions].max(jnp.where(counted, values, -jnp.inf), mode="drop")

@@ -1,27 +1,36 @@
-"""Alpha-beta that stays on the device. The games of a batch go down and up their trees together, ply by ply.
+"""Min-max that stays on the device. The games of a batch go down and up their trees together, ply by ply.
 
-Each ply of the stack holds a fixed number of nodes, from any of the trees. When a ply is crowded, each of its
-nodes sends down one child at a time, and so is cut off as in plain alpha-beta. When there is room, a node
-sends down several at once. There is no table, and no ordering of moves.
+Each ply holds a fixed number of nodes, from any of the trees, so no time goes on illegal moves. When a ply is
+crowded, each of its nodes sends down one child at a time, and so is cut off as in plain alpha-beta. When
+there is room, a node sends down several at once. There is no table.
 """
 
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jaxgames._internal import control_flow
-from jaxgames._internal.batching import anywhere, merging_vmaps
-from jaxgames.agents.search.lookahead import Value
-from jaxgames.agents.search.packing import chunk_size, owners_of, rows_at
-from jaxgames.core import Game
+from jaxgames._internal import bits, control_flow
+from jaxgames._internal.batching import anywhere, computed_once, merging_vmaps
+from jaxgames.agents.search.packing import chunk_size, in_chunks, owners_of, rows_at
+from jaxgames.core import Game, require_one_game
+from jaxgames.core.alpha_beta import Value, leaf_value
 
 MOST_EMPTY_CELLS = 10
 """An endgame with more is left to the host's solver."""
 Result = TypeVar("Result")
+
+
+class ActionValues(NamedTuple):
+    """Each is float32[num_actions], and −∞ for an illegal action or a finished game."""
+
+    noiseless: jax.Array
+    noisy: Any
+    """None for a search without noise."""
 
 
 def either_form(
@@ -33,134 +42,228 @@ def either_form(
     return together() if lockstep else in_turn()
 
 
-def minmax_values(game: Game, leaf: Value, state: Any, depth: Any, most_plies: int) -> jax.Array:
-    """The mover's exact min-max value of each action.
+def look_ahead(
+    game: Game,
+    value: Value | None,
+    state: Any,
+    depth: Any,
+    noise: tuple[chex.Numeric, jax.Array] | None = None,
+    every_action: bool = True,
+    final_value: Value | None = None,
+) -> ActionValues:
+    """The mover's min-max value of each action.
 
     Args:
         game: A game of two seats, with nothing hidden and no chance.
-        leaf: A pytree `leaf(state, seat)`, for a finished position or one at the depth.
+        value: A pytree. It may be None if every line ends within the depth.
         state: One game's state. A finished one takes no search.
-        depth: An integer scalar, the plies to search.
-        most_plies: A static bound on the plies that a line can reach.
-
-    Returns:
-        float32[num_actions], with −∞ for an illegal action and in a finished game.
+        depth: The plies to search. It may be traced.
+        noise: σ and a key, for a depth of 1 or 2. Each leaf then also gets a value with its own N(0, σ²).
+        every_action: Otherwise, with noise, only the best values are exact, and the rest may be bounds.
+        final_value: The value of a finished game, in place of the game's own.
     """
+    require_one_game(state)
     zero, endless = jnp.int32(0), jnp.float32(jnp.inf)
     children = jnp.where(state.terminated, 0, game.count_actions(state)).astype(jnp.int32)
-    root = _Nodes(
-        state, state.current_player, jnp.int32(depth), -endless, endless, zero, children, zero, zero
-    )
-    search = merging_vmaps(functools.partial(_search, game, most_plies))
-    return by_action(game, state, search(leaf, jax.tree.map(lambda x: jnp.asarray(x)[None], root))[0])
+    seeded = noise and (jnp.float32(noise[0]), bits.random_word(noise[1]))
+    line = _Line(state.current_player, seeded, zero, jnp.int32(depth), jnp.bool_(True), jnp.bool_(False))
+    root = _Nodes(state, line, ActionValues(-endless, None), -endless, endless, zero, children, zero)
+    plies = depth if isinstance(depth, int) else None
+
+    def search(value: Value | None, roots: _Nodes) -> ActionValues:
+        return _Search(game, value, final_value or game.final_value, plies, every_action).of(roots)
+
+    found = merging_vmaps(search)(value, jax.tree.map(lambda x: jnp.asarray(x)[None], root))
+    return jax.tree.map(lambda x: x[0], found)
 
 
-def endgame_values(game: Game, score: Value, state: Any, empty_cells: int) -> jax.Array:
-    """`minmax_values` to the end of a board game. A disc follows one pass at most."""
-    plies = 2 * max(empty_cells, 1)
-    return minmax_values(game, jax.tree_util.Partial(score), state, plies, plies)
+def endgame_move(
+    game: Any, solve: Callable[[Any], Any], state: Any, empty_cells: int, lockstep: bool | None = None
+) -> tuple[jax.Array, jax.Array]:
+    """One best action in a board game with at most this many empty cells, and its score, as `solve` gives."""
+
+    def in_turn() -> tuple[jax.Array, jax.Array]:
+        action, score = solve(state)
+        return jnp.int32(action), jnp.float32(score)
+
+    def together() -> tuple[jax.Array, jax.Array]:
+        plies = 2 * max(empty_cells, 1)  # A disc follows one pass at most.
+        scores = look_ahead(game, None, state, plies, final_value=game.solver.final_score).noiseless
+        return jnp.int32(scores.argmax()), scores.max()
+
+    return either_form(lockstep if empty_cells <= MOST_EMPTY_CELLS else False, in_turn, together)
 
 
-def by_action(game: Game, state: Any, values: jax.Array) -> jax.Array:
-    """float32[num_actions], from values in the order of `nth_action`."""
-    places = jnp.arange(len(values), dtype=jnp.int32)
-    actions = jax.vmap(game.nth_action, (None, 0))(state, places)
-    counted = (places < game.count_actions(state)) & ~state.terminated
-    blank = jnp.full(game.num_actions, -jnp.inf, jnp.float32)
-    return blank.at[actions].max(jnp.where(counted, values, -jnp.inf), mode="drop")
+class _Line(NamedTuple):
+    """How a node was reached from its root."""
+
+    seat: jax.Array
+    """The root's mover."""
+    noise: Any
+    first_action: jax.Array
+    plies_left: jax.Array
+    is_own_turn: jax.Array
+    has_turned: jax.Array
+    """Whether its mover is not its parent's."""
 
 
 class _Nodes(NamedTuple):
-    """Values are those of `seat`, the root's mover. It raises `alpha`, and its opponent lowers `beta`."""
+    """Values are the mover's."""
 
     state: Any
-    seat: jax.Array
-    plies_left: jax.Array
+    line: _Line
+    best: ActionValues
     alpha: jax.Array
     beta: jax.Array
-    next_child: jax.Array
+    tried: jax.Array
     children: jax.Array
     parent: jax.Array
     """Its index in the ply above. That of an unused slot is past the end."""
-    place: jax.Array
-    """Which child of that parent it is."""
 
     @property
     def untried(self) -> jax.Array:
-        return jnp.where(self.alpha < self.beta, self.children - self.next_child, 0)
+        return jnp.where(self.best.noiseless < self.beta, self.children - self.tried, 0)
 
     @property
-    def maximises(self) -> jax.Array:
-        return self.state.current_player == self.seat
+    def for_parent(self) -> ActionValues:
+        return jax.tree.map(lambda x: jnp.where(self.line.has_turned, -x, x), self.best)
+
+    def given(self, below: "_Nodes") -> "_Nodes":
+        """With the values of these children."""
+        raised = jax.tree.map(
+            lambda x, new: x.at[below.parent].max(new, mode="drop"), self.best, below.for_parent
+        )
+        return self._replace(best=raised)
 
 
 class _Search(NamedTuple):
-    nodes: _Nodes
-    ply: jax.Array
-    stack: _Nodes
-    """[plies, width], the nodes of the plies above."""
-    results: jax.Array
-    """float32[roots, moves]"""
+    game: Game
+    value: Value | None
+    final_value: Value
+    plies: int | None
+    every_action: bool
 
+    def of(self, roots: _Nodes) -> ActionValues:
+        """Each of the roots' moves keeps a whole window, so that its value is exact."""
+        count, is_shallow = len(roots.tried), self.plies in (1, 2)
 
-def _search(game: Game, most_plies: int, leaf: Value, roots: _Nodes) -> jax.Array:
-    count = len(roots.seat)
-    width, moves = max(chunk_size(256 * count), count), game._most_legal_actions
-    slots = jnp.arange(width, dtype=jnp.int32)
-    top = jax.tree.map(lambda x: x[jnp.minimum(slots, count - 1)], roots)
-    top = top._replace(children=jnp.where(slots < count, top.children, 0))
+        def value_moves(values: ActionValues, parents: jax.Array, places: jax.Array) -> ActionValues:
+            moves = self._children(roots, parents, places, is_first=True, may_be_last=self.plies != 2)
+            if self.plies != 1:
+                moves = self._last_ply(moves, places) if is_shallow else self._all_plies(moves)
+            cells = parents, moves.line.first_action
+            return jax.tree.map(lambda x, new: x.at[cells].max(new, mode="drop"), values, moves.for_parent)
 
-    def descend(search: _Search) -> _Search:
-        nodes, below = _expand(game, leaf, search.nodes)
-        stack = jax.tree.map(
-            lambda rows, row: lax.dynamic_update_index_in_dim(rows, row, search.ply, 0), search.stack, nodes
+        blank = jnp.full((count, self.game.num_actions), -jnp.inf, jnp.float32)
+        width = chunk_size(count if is_shallow else 256 * count)
+        return in_chunks(roots.children, width, value_moves, ActionValues(blank, roots.line.noise and blank))
+
+    def _last_ply(self, moves: _Nodes, places: jax.Array) -> _Nodes:
+        """Leaves need no stack. Without `every_action`, the moves of one root also cut each other off."""
+        firsts = jnp.maximum(jnp.arange(len(places), dtype=jnp.int32) - places, 0)
+
+        def try_replies(carry: tuple[_Nodes, jax.Array]) -> tuple[_Nodes, jax.Array]:
+            moves, leaves = self._expand(*carry)
+            moves = moves.given(leaves)
+            return moves, moves.children - moves.tried if self.every_action else _worth_trying(moves, firsts)
+
+        start = moves, moves.children if self.every_action else _all_fitting(moves.children)
+        return control_flow.while_loop(lambda carry: anywhere(carry[1] > 0), try_replies, start)[0]
+
+    def _all_plies(self, moves: _Nodes) -> _Nodes:
+        Carry = tuple[_Nodes, jax.Array, _Nodes]
+
+        def descend(carry: Carry) -> Carry:
+            nodes, ply, stack = carry
+            nodes, below = self._expand(nodes, _all_fitting(nodes.untried))
+            stack = jax.tree.map(
+                lambda rows, x: lax.dynamic_update_index_in_dim(rows, x, ply, 0), stack, nodes
+            )
+            return below, ply + 1, stack
+
+        def is_open(carry: Carry) -> jax.Array:
+            return anywhere(carry[0].untried > 0)
+
+        def down_and_up(carry: Carry) -> Carry:
+            nodes, ply, stack = control_flow.while_loop(is_open, descend, carry)
+            return jax.tree.map(lambda rows: rows[ply - 1], stack).given(nodes), ply - 1, stack
+
+        stack = jax.tree.map(lambda x: lax.broadcast(x, (self.plies or self.game.max_steps,)), moves)
+        start = moves, jnp.int32(0), stack
+        return control_flow.while_loop(lambda x: is_open(x) | anywhere(x[1] > 0), down_and_up, start)[0]
+
+    def _expand(self, nodes: _Nodes, wanted: jax.Array) -> tuple[_Nodes, _Nodes]:
+        """The nodes with as many of their wanted children as fit counted as tried, and those children."""
+        width, ends = len(wanted), jnp.cumsum(wanted)
+        below = self._children(nodes, *owners_of(wanted, ends, 0, width))
+        return nodes._replace(tried=nodes.tried + jnp.clip(width - (ends - wanted), 0, wanted)), below
+
+    def _children(
+        self,
+        nodes: _Nodes,
+        parents: jax.Array,
+        nths: jax.Array,
+        is_first: bool = False,
+        may_be_last: bool = True,
+    ) -> _Nodes:
+        game, above, is_real = self.game, rows_at(nodes, parents), parents < len(nodes.tried)
+        places = jnp.where(is_real, above.tried + nths, 0)
+        actions = jax.vmap(game.nth_action)(above.state, places).astype(jnp.int32)
+        states = jax.vmap(game._step_or_stay)(above.state, actions)
+        turns = jnp.full(
+            len(places), game._seats_alternate or states.current_player != above.state.current_player
         )
-        return _Search(below, search.ply + 1, stack, search.results)
-
-    def back_up(search: _Search) -> _Search:
-        """A root keeps its whole window, so that the value of each of its actions is exact."""
-        nodes, ply = search.nodes, search.ply - 1
-        values, above = (
-            jnp.where(nodes.maximises, nodes.alpha, nodes.beta),
-            jax.tree.map(lambda x: x[ply], search.stack),
+        line = above.line._replace(
+            first_action=actions if is_first else above.line.first_action,
+            plies_left=above.line.plies_left - 1,
+            is_own_turn=above.line.is_own_turn ^ turns,
+            has_turned=turns,
         )
-        raised = above.alpha.at[nodes.parent].max(values, mode="drop", indices_are_sorted=True)
-        lowered = above.beta.at[nodes.parent].min(values, mode="drop", indices_are_sorted=True)
-        above = above._replace(
-            alpha=jnp.where(above.maximises & (ply > 0), raised, above.alpha),
-            beta=jnp.where(above.maximises, above.beta, lowered),
+        is_last = may_be_last and (self.plies in (1, 2) or line.plies_left <= 0)
+        is_leaf = jnp.full(len(places), is_last is True or states.terminated | is_last)
+        leaf = (
+            functools.partial(leaf_value, game, self.value)
+            if may_be_last and self.value is not None
+            else self.final_value
         )
-        results = search.results.at[jnp.where(ply == 0, nodes.parent, count), nodes.place].max(
-            values, mode="drop"
+        values = ActionValues(computed_once(jnp.float32(jax.vmap(leaf)(states, line.seat))), None)
+        if line.noise:
+            draws = bits.nth_word(
+                line.noise[1], line.first_action * game.num_actions + (0 if is_first else places)
+            )
+            values = values._replace(noisy=values.noiseless + line.noise[0] * bits.normal(draws))
+        best = jax.tree.map(
+            lambda x: jnp.where(is_leaf, jnp.where(line.is_own_turn, x, -x), -jnp.inf), values
         )
-        return _Search(above, ply, search.stack, results)
-
-    def is_open(search: _Search) -> jax.Array:
-        return anywhere(search.nodes.untried > 0)
-
-    def down_and_up(search: _Search) -> _Search:
-        return back_up(control_flow.while_loop(is_open, descend, search))
-
-    stack = jax.tree.map(lambda x: lax.broadcast(x, (most_plies,)), top)
-    start = _Search(top, jnp.int32(0), stack, jnp.full((count, moves), -jnp.inf, jnp.float32))
-    return control_flow.while_loop(lambda x: is_open(x) | anywhere(x.ply > 0), down_and_up, start).results
+        alpha = jnp.maximum(above.alpha, above.best.noiseless)
+        window = jnp.where(turns, -above.beta, alpha), jnp.where(turns, -alpha, above.beta)
+        children = jnp.where(is_leaf | ~is_real, 0, jax.vmap(game.count_actions)(states)).astype(jnp.int32)
+        return _Nodes(states, line, best, *window, jnp.zeros_like(children), children, parents)
 
 
-def _expand(game: Game, leaf: Value, nodes: _Nodes) -> tuple[_Nodes, _Nodes]:
-    """The nodes with their next children counted as tried, and those children. Each gets an equal share."""
-    width, is_open = len(nodes.seat), nodes.untried > 0
-    counts = jnp.minimum(nodes.untried, width // jnp.maximum(is_open.sum(dtype=jnp.int32), 1))
+def _worth_trying(moves: _Nodes, firsts: jax.Array) -> jax.Array:
+    """A root's most promising move gets all its replies, since that sets the bar for the others."""
 
-    def child_of(parent: _Nodes, index: jax.Array, nth: jax.Array) -> _Nodes:
-        place = jnp.where(index < width, parent.next_child + nth, 0)
-        state = game._step_or_stay(parent.state, game.nth_action(parent.state, place))
-        is_leaf, value = state.terminated | (parent.plies_left <= 1), jnp.float32(leaf(state, parent.seat))
-        children = jnp.where(is_leaf | (index == width), 0, game.count_actions(state)).astype(jnp.int32)
-        alpha, beta = (jnp.where(is_leaf, value, bound) for bound in (parent.alpha, parent.beta))
-        return _Nodes(
-            state, parent.seat, parent.plies_left - 1, alpha, beta, jnp.int32(0), children, index, place
-        )
+    def best_of_root(values: jax.Array, counted: jax.Array) -> jax.Array:
+        blank, values = jnp.full_like(values, -jnp.inf), jnp.where(counted, values, -jnp.inf)
+        return blank.at[firsts].max(values, mode="promise_in_bounds").at[firsts].get(mode="promise_in_bounds")
 
-    parents, nths = owners_of(counts, jnp.cumsum(counts), 0, width)
-    below = jax.vmap(child_of)(rows_at(nodes, parents), parents, nths)
-    return nodes._replace(next_child=nodes.next_child + counts), below
+    untried = moves.children - moves.tried
+    bounds = jax.tree.map(
+        lambda x: jnp.where(~moves.line.has_turned & (untried > 0), jnp.inf, x), moves.for_parent
+    )
+    bar = jax.tree.map(lambda values: best_of_root(values, untried == 0), bounds)
+    untried = jnp.where((bounds.noisy < bar.noisy) & (bounds.noiseless <= bar.noiseless), 0, untried)
+    leading = jnp.where(bounds.noisy == best_of_root(bounds.noisy, untried > 0), untried, 0)
+    return leading + _shared_out(untried - leading, len(untried) - leading.sum(dtype=jnp.int32))
+
+
+def _all_fitting(counts: jax.Array) -> jax.Array:
+    """Equal shares of a ply, rounded down."""
+    return jnp.minimum(counts, len(counts) // jnp.maximum((counts > 0).sum(dtype=jnp.int32), 1))
+
+
+def _shared_out(counts: jax.Array, room: Any) -> jax.Array:
+    """Equal shares of the room, rounded up."""
+    takers = jnp.maximum((counts > 0).sum(dtype=jnp.int32), 1)
+    return jnp.clip(-(-room // takers), 0, counts)

@@ -15,8 +15,9 @@ from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_searchable
 from jaxgames.agents.models.applying import apply_network, has_training_mode, reads_observations
 from jaxgames.agents.rollouts.masking import best_actions
-from jaxgames.agents.search.lookahead import ActionValues, Value, look_ahead
+from jaxgames.agents.search.lockstep import ActionValues, look_ahead
 from jaxgames.core import Game
+from jaxgames.core.alpha_beta import Value
 from jaxgames.errors import unknown
 from jaxgames.policies import hold_as_pytree
 
@@ -134,7 +135,7 @@ class MinMaxPolicy(PyTreeNode):
         require_searchable(self.game, "min-max")
         if self.plies not in (1, 2):
             raise unknown("number of plies", self.plies, ("1", "2"))
-        return look_ahead(self.game, self.plies, self.value, state, self.noise, key, every_action)
+        return look_ahead(self.game, self.value, state, int(self.plies), (self.noise, key), every_action)
 
 
 class PolicyPerSeat(PyTreeNode):

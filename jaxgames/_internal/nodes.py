@@ -12,7 +12,7 @@ from jaxgames._internal.structs import is_static, register_with_flax
 class PyTreeNode(struct.PyTreeNode):
     """Flax's, but with the class as part of the structure, for the reason that `classes_in` gives."""
 
-    def __init_subclass__(cls, **options: Any) -> None:
+    def __init_subclass__(cls: Any, **options: Any) -> None:
         fields = dataclasses.fields(dataclasses.dataclass(frozen=True, **options)(cls))
         static, data = ([x.name for x in fields if is_static(x) == wanted] for wanted in (True, False))
 
@@ -25,4 +25,4 @@ class PyTreeNode(struct.PyTreeNode):
 
         jax.tree_util.register_pytree_with_keys(cls, flatten, unflatten)
         register_with_flax(cls)
-        setattr(cls, "_flax_dataclass", True)  # noqa: B010 - `struct.dataclass` then leaves it alone.
+        cls._flax_dataclass = True  # `struct.dataclass` then leaves it alone.

@@ -12,6 +12,7 @@ from jax.interpreters import partial_eval
 
 from jaxgames._internal import bits
 from jaxgames._internal.batching import select
+from jaxgames.core.alpha_beta import solver_of
 from jaxgames.core.deals import Deals
 from jaxgames.core.notation import Notation
 from jaxgames.core.picture import Picture
@@ -19,7 +20,6 @@ from jaxgames.core.plain_notation import PlainNotation
 from jaxgames.core.plain_picture import PlainPicture
 from jaxgames.core.recorded_states import RecordedStates
 from jaxgames.core.solvers import PositionSolver, StrategySolver
-from jaxgames.core.tree_solver import tree_solver
 from jaxgames.core.written_moves import play_written
 from jaxgames.errors import InputError, refuse_batch
 
@@ -396,7 +396,7 @@ class Game(abc.ABC, Generic[StateT]):
     @functools.cached_property
     def solver(self) -> PositionSolver | StrategySolver | None:
         """The exact solver behind `solve` and `grade`. By default it is a search, where that applies."""
-        return tree_solver(self) if is_searchable(self) else None
+        return solver_of(self) if is_searchable(self) else None
 
 
 def is_searchable(game: Game) -> bool:

@@ -10,6 +10,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+MAX_BUDGET = 2_000_000_000
+
 
 class Solution(NamedTuple):
     """What the solver has proved about a position: bounds on the mover's score after perfect play.

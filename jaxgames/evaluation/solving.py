@@ -7,11 +7,11 @@ import jax
 import jax.numpy as jnp
 
 from jaxgames.core import Game, Integer, require_one_game
-from jaxgames.core.solvers import PositionSolver, Solution
+from jaxgames.core.solvers import MAX_BUDGET, PositionSolver, Solution
 from jaxgames.errors import InputError, MissingExtraError, check_count
 from jaxgames.registry import default_games
 
-BUDGET, MAX_BUDGET = 50_000_000, 2_000_000_000
+BUDGET = 50_000_000
 
 
 def position_solver(game: Game) -> PositionSolver:

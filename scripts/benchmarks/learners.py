@@ -13,8 +13,8 @@ from jaxgames.agents import load
 from jaxgames.agents.models.applying import apply_network
 from jaxgames.agents.runs.config import read_config
 from jaxgames.agents.runs.config_files import find_config
-from jaxgames.agents.search.lookahead import chunk_size
 from jaxgames.agents.search.minmax import board_vector
+from jaxgames.agents.search.packing import chunk_size
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
 
 _BARE, _SAMPLE_GAMES, _GAMES_IN_RUN = "its network alone", 32, 200

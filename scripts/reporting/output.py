@@ -38,16 +38,14 @@ def fresh_folder(chosen: Path | None, default: Path) -> Iterator[Path]:
         if names:
             refuse_as_used(folder)
 
-    with contextlib.ExitStack() as claim, _sigterm_as_exit():
-        work = claim.enter_context(claimed(chosen, default, check)) / UNFINISHED
-        with (
-            contextlib.ExitStack() as failure,
-            stopping.grace_period(last_act=lambda: (failure.close(), claim.close())),
-        ):
-            failure.callback(shutil.rmtree, work, ignore_errors=True)
+    with contextlib.ExitStack() as stack, _sigterm_as_exit():
+        work = stack.enter_context(claimed(chosen, default, check)) / UNFINISHED
+        failure = stack.enter_context(contextlib.ExitStack())
+        failure.callback(shutil.rmtree, work, ignore_errors=True)
+        with stopping.grace_period(last_act=stack.close):
             work.mkdir()
             yield work
-            failure.pop_all()
+        failure.pop_all()
         for path in (x for x in work.iterdir() if os.path.lexists(work.parent / x.name)):
             raise InputError(
                 f"{work.parent} has gained a file named {path.name}, so the results stay in {work}"

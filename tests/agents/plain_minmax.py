@@ -45,9 +45,10 @@ def min_max(board, value, plies=2):
     }
 
 
-def best_lead(board, side=1):
-    after = moves(board, side).values()
-    return max(-best_lead(board, -side) for board in after) if after else side * sum(board)
+def best_lead(board, side=1, empties_to_winner=False):
+    if after := moves(board, side).values():
+        return max(-best_lead(board, -side, empties_to_winner) for board in after)
+    return side * (sum(board) + empties_to_winner * np.sign(sum(board)) * board.count(0))
 
 
 def ngnet_shares(centres, width, board):

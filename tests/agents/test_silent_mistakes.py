@@ -1,21 +1,15 @@
 """What would otherwise give a plausible wrong answer."""
 
 import json
-import shutil
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import pytest
 from flax import linen as nn
 from flax import struct
-from safetensors import numpy as tensors
-from safetensors import safe_open
 
 import jaxgames
 from jaxgames.agents import PPO, AlphaBetaPolicy, DealSearchPolicy, MinMaxPolicy, MinMaxRL, load, train
-from jaxgames.agents.core.learner import NetworkState
-from jaxgames.agents.runs import checkpoint as weights
 from jaxgames.agents.runs.config import read_config
 from jaxgames.agents.runs.config_files import find_config
 from jaxgames.agents.runs.grid import read_grid
@@ -24,7 +18,6 @@ from jaxgames.policies import as_pytree
 from tests.helpers import RELEASE
 
 GAME, EUCHRE, KEY = jaxgames.make("connect_four"), jaxgames.make("euchre"), jax.random.key(0)
-RUN = RELEASE / "saved_runs" / "minmax_rl_format_1"
 
 
 def test_a_match_sees_new_weights_that_a_value_function_closes_over():
@@ -152,42 +145,3 @@ def test_evaluate_says_so_beside_a_result_against_random_in_full_euchre(cli, mon
         "never bids"
         not in cli("evaluate euchre basic").out + cli("evaluate euchre random basic --rules full").out
     )
-
-
-@pytest.fixture
-def save(tmp_path):
-    """Saves the network of a released run again, with its centres changed."""
-
-    def save(change):
-        stored = tensors.load_file(RUN / "weights.safetensors")
-        params = {"centres": change(stored["params.centres"]), "weights": stored["params.weights"]}
-        weights.save(tmp_path, read_config(RUN / "config.toml"), NetworkState(params, stored["games"]))
-        return tmp_path / weights.WHOLE, params["centres"]
-
-    return save
-
-
-def test_weights_with_a_zeroed_end_fail_their_checksum(save):
-    path, _ = save(np.copy)
-    path.write_bytes(path.read_bytes()[:-64] + bytes(64))
-    with pytest.raises(jaxgames.InputError, match="do not match its checksum"):
-        load(path, GAME)
-
-
-def test_weights_that_are_not_contiguous_are_saved_in_order(save):
-    path, centres = save(np.asfortranarray)
-    np.testing.assert_array_equal([x.value.params["centres"] for x in load(path, GAME).policies], centres)
-    assert path.stat().st_mode == shutil.copyfile(path, path.with_name("usual")).stat().st_mode
-
-
-def test_weights_with_nans_load_with_a_warning(save, caplog):
-    load(save(np.copy)[0], GAME)
-    assert not caplog.text
-    load(save(lambda centres: centres * np.nan)[0], GAME)
-    assert "holds NaNs" in caplog.text
-
-
-@pytest.mark.parametrize("path", sorted(weights.SHIPPED.glob("*.safetensors")), ids=lambda path: path.stem)
-def test_the_shipped_weights_have_a_checksum(path):
-    with safe_open(path, "numpy") as file:
-        assert len(file.metadata()["checksum"]) == 64

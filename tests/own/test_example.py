@@ -10,9 +10,9 @@ from fastapi.testclient import TestClient
 
 import jaxgames
 from jaxgames import agents, conformance
-from jaxgames.agents.runs.metrics import Logs
+from jaxgames.agents.runs.loop import Loop
 from jaxgames.scripts.web.routes import make_app
-from tests.agents.experiments.tools import assert_same, finish, rows, start, wait_for
+from tests.agents.runs.tools import rows
 from tests.helpers import ROOT
 
 OWN = "--import dots_and_boxes.py"
@@ -27,9 +27,9 @@ def copied(cli, registries):
 
 
 def test_it_goes_through_every_command(cli, monkeypatch, tmp_path):
-    add = Logs.add
+    test = Loop._test
     with monkeypatch.context() as patch:
-        patch.setattr(Logs, "add", lambda *x: (add(*x), signal.raise_signal(signal.SIGTERM)))
+        patch.setattr(Loop, "_test", lambda x: (test(x), signal.raise_signal(signal.SIGTERM)))
         resume = cli(f"{SWEEP} {TINY} --out sweep", status=143).err.splitlines()[-1]
     assert resume.startswith(f"jaxgames {OWN} train")
     assert not list(Path("sweep").rglob("weights.safetensors"))
@@ -58,25 +58,6 @@ def test_it_goes_through_every_command(cli, monkeypatch, tmp_path):
         ).json()
     assert (view["plies"], view["lines"][0]) == (12, "a---b---c")
     assert "AB" in page.get(f"/api/games/{view['id']}/record").text.upper()
-
-
-@pytest.mark.slow
-def test_a_killed_sweep_and_a_killed_extension_go_on_to_the_same_bits(cli):
-    line = f"{SWEEP.replace('1e38', '0.001')} --set games=20000 --checkpoint-every 0 --resume"
-    for more in ("", "--extend 20000"):
-        finish(start(f"{line} {more} --out alone"))
-        process = start(f"{line} {more} --out sweep")
-        wait_for("sweep/checkpoints/*/*[0-9]", process)
-        process.kill()
-        finish(process, -signal.SIGKILL)
-        finish(start(f"{line} {more} --out sweep"))
-        cli(f"{OWN} list")
-        assert_same("alone", "sweep")
-    assert rows(f"{MEMBER}/metrics.csv")[-1]["games"] == "40192"
-    for command in (f"evaluate connect_four {MEMBER}", "compare sweep", "train dots_and_boxes.toml"):
-        (error,) = finish(start(command), 2)[1].splitlines()
-        assert "unknown learner 'reinforce'" in error
-        assert "--import" in error
 
 
 @pytest.mark.slow

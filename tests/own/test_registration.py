@@ -20,7 +20,7 @@ import jaxgames
 from jaxgames import InputError, agents
 from jaxgames._internal import plugins
 from jaxgames.agents.runs import players
-from jaxgames.agents.runs.adapters import FlatLearner, WarmStart, flattened
+from jaxgames.agents.runs.adapters import FlatLearner, flattened
 from jaxgames.agents.runs.config import validate
 from tests.own.games import Takeaway
 
@@ -281,6 +281,6 @@ def test_start_from_restarts_an_optimiser_anywhere_and_lets_a_buffer_change_size
             }
 
     saved = jax.tree.map(np.ones_like, flattened(Buffered(GAME).init(KEY)))
-    started = WarmStart.of(FlatLearner(Buffered(GAME, batch_size=2)), saved, "the file").init(KEY)
+    started = FlatLearner.of(Buffered(GAME, batch_size=2)).starting_from(saved, GAME, "the file").init(KEY)
     assert {name for name, array in started.items() if array.any()} == {"agent.params.w", "best"}
     assert "buffer in the file cannot fit" in caplog.text

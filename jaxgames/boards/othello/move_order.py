@@ -1,4 +1,4 @@
-"""Which moves the solvers try first."""
+"""Which moves the solver tries first."""
 
 import functools
 import itertools

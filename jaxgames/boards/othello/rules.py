@@ -86,10 +86,10 @@ def after_move(placed: Bitboard, mine: Bitboard, theirs: Bitboard) -> tuple[Bitb
     return theirs ^ flipped, mine | flipped | placed
 
 
-def final_score(size: Size, mine: Bitboard, theirs: Bitboard, empties_to_winner: bool = True) -> jax.Array:
+def final_score(size: Size, mine: Bitboard, theirs: Bitboard) -> jax.Array:
     """int32: the lead in discs. In tournaments the winner also gets the empty squares."""
     lead = mine.size() - theirs.size()
-    return lead + jnp.sign(lead) * empty_squares(mine | theirs, size).size() if empties_to_winner else lead
+    return lead + jnp.sign(lead) * empty_squares(mine | theirs, size).size()
 
 
 def either_can_move(mine: Bitboard, theirs: Bitboard, size: Size = USUAL) -> jax.Array:

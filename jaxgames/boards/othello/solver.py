@@ -1,7 +1,7 @@
 """Exact Othello endgames, by null-window searches that close in on the score from an estimate.
 
 Each search asks whether the score is above `alpha`. Scores are even, so the child's alpha is −alpha − 2.
-It has a transposition table and stability cut-offs, and leaves the last few squares to `plain_search`.
+It has a transposition table and stability cut-offs, and leaves the last few squares to `last_squares`.
 """
 
 import functools
@@ -16,7 +16,7 @@ from jaxgames._internal.batching import select
 from jaxgames._internal.sequential import blank_stack, entry_at, pushed, put, sharing_table
 from jaxgames.boards.bitboard import Bitboard
 from jaxgames.boards.game import Size
-from jaxgames.boards.othello import plain_search
+from jaxgames.boards.othello import last_squares
 from jaxgames.boards.othello.estimate import PER_DISC, estimate
 from jaxgames.boards.othello.move_order import cost_of_move
 from jaxgames.boards.othello.rules import (
@@ -184,7 +184,7 @@ def _descend(task: _Task, search: _Search) -> _Search:
     )
     node = _node_at(size, *after_move(placed, parent.mine, parent.theirs), -parent.alpha - 2)
     empties = size.cells - (node.mine | node.theirs).size()
-    is_plain = (empties <= plain_search.FEW_EMPTY) | ~node.untried.any()
+    is_plain = (empties <= last_squares.FEW_EMPTY) | ~node.untried.any()
 
     row, *checks = _address(task, search.table, node)
     entry = transpositions.read(search.table, jnp.where(is_plain, 0, row))
@@ -201,7 +201,7 @@ def _descend(task: _Task, search: _Search) -> _Search:
     node, nodes = node._replace(most=jnp.minimum(most, node.most)), search.nodes + 1
     least, most, plain_nodes = control_flow.cond(
         is_plain & (node.alpha < node.most),
-        lambda: plain_search.probe(
+        lambda: last_squares.probe(
             size, node.mine, node.theirs, node.untried, node.alpha, task.budget - nodes
         ),
         lambda: (node.least, node.most, jnp.int32(0)),

@@ -98,8 +98,16 @@ def _finish(folder: Path, title: str, jobs: Mapping[str, Job]) -> dict[str, Any]
     return finish_runs(
         folder,
         title,
-        {name: Run(_settings(job), functools.partial(run_experiment, *job)) for name, job in jobs.items()},
+        {
+            name: Run(_settings(x), functools.partial(run_experiment, *x), _without_hp1)
+            for name, x in jobs.items()
+        },
     )
+
+
+def _without_hp1(settings: dict[str, Any]) -> dict[str, Any]:
+    """Which of its equal moves `hp1` plays in an endgame depends on the device, so it has no fingerprint."""
+    return settings | {"opponents": {name: x for name, x in settings["opponents"].items() if name != "hp1"}}
 
 
 def _settings(job: Job) -> dict[str, Any]:
@@ -109,5 +117,5 @@ def _settings(job: Job) -> dict[str, Any]:
         "rates": list(job.rates),
         **job.plan._asdict(),
         "seed": job.seed,
-        "opponents": {name: fingerprint(GAME, name) for name in job.experiment.opponents},
+        "opponents": {name: fingerprint(GAME, name) for name in job.experiment.opponents if name != "hp1"},
     }

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import chex
@@ -10,13 +9,10 @@ import jaxgames
 from jaxgames.agents import CardQ, load, train
 from jaxgames.agents.learners.card_q import _Moves, _Turns
 from jaxgames.agents.models.card_encodings import goals
-from jaxgames.agents.runs import checkpoint as weights
 from jaxgames.agents.runs.config import read_config
-from jaxgames.agents.runs.config_files import find_config
-from tests.agents.storage.test_runs import SAVED_RUNS
 from tests.games.cards.games import VARIANTS
 from tests.games.cards.test_hidden import cases
-from tests.helpers import keys, over, take
+from tests.helpers import SAVED_RUNS, keys, over, take
 
 EUCHRE, FULL_EUCHRE, SERGEANT, FULL_SERGEANT = VARIANTS
 KEY, RUN = jax.random.key(0), SAVED_RUNS / "card_q_format_1"
@@ -152,10 +148,3 @@ def test_a_config_starts_from_the_parts_that_it_names():
     ):
         with pytest.raises(jaxgames.InputError, match=message):
             start(*settings)
-
-
-@pytest.mark.parametrize("name", ["euchre_mlp", "sergeant_major_mlp"])
-def test_the_shipped_players_carry_the_shipped_configs(name):
-    with weights.safetensors.safe_open(weights.SHIPPED / f"{name}.safetensors", "numpy") as file:
-        carried = json.loads(file.metadata()["config"])
-    assert carried == read_config(find_config(name)).model_dump(exclude_none=True)

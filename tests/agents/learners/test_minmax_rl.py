@@ -110,9 +110,9 @@ def test_x64_and_legacy_keys_keep_every_type():
     ("settings", "message"),
     [
         ({"game": jaxgames.make("blackjack")}, "connect_four, othello"),
-        ({"scheme": "rl3"}, "rl1, rl2, sl"),
-        ({"update_rule": "sarsa"}, "mmrl, td"),
-        ({"batch_size": 10**6}, "from 1 to 16,384"),
+        ({"scheme": "rl3"}, "'rl1', 'rl2' or 'sl'"),
+        ({"update_rule": "sarsa"}, "'mmrl' or 'td'"),
+        ({"batch_size": 10**6}, "less than or equal to 16384"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, message):

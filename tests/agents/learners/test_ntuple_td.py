@@ -57,7 +57,7 @@ def test_a_line_of_four_lies_in_the_69_winning_places():
         ({"solve_from": 30, "on_policy": True}, "no targets for on_policy"),
         ({"solve_from": 9}, "counts the discs on the board, and must be from 10"),
         ({"tuples": ()}, "from 1 to"),
-        ({"tuples": "2x3"}, "tuple of strings"),
+        ({"tuples": "2x3"}, "a valid tuple"),
         ({"tuples": ("2x5",), "stages": 8}, "weights, and the limit"),
     ],
 )

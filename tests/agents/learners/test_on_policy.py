@@ -14,8 +14,8 @@ from flax import struct
 import jaxgames
 from jaxgames import agents
 from jaxgames.agents import KLENT, PPO
-from jaxgames.agents.rollouts.opponents import Tables, refreshed
-from tests.agents.experiments.tools import rows
+from jaxgames.agents.rollouts.opponents import Matchups, refreshed
+from tests.agents.runs.tools import rows
 from tests.helpers import keys, live_states, over, take
 from tests.own import games
 from tests.own.games import KUHN_DECISIONS, Kuhn, Takeaway, kuhn_bets, kuhn_exploitability
@@ -100,7 +100,7 @@ def test_it_exploits_a_fixed_opponent_from_its_own_seat_and_follows_a_strong_mag
 
 
 def test_each_seat_is_taken_by_the_player_of_its_table():
-    tables, game = Tables(teams=(0, 1), batch=8, fixed=2, snapshots=2, per_snapshot=2, seat=None), Kuhn()
+    tables, game = Matchups(teams=(0, 1), batch=8, fixed=2, snapshots=2, per_snapshot=2, seat=None), Kuhn()
     states = over(game.init, keys(8))
 
     def snapshot(action, states):

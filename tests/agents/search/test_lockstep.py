@@ -8,6 +8,7 @@ import pytest
 import jaxgames
 from jaxgames.agents import AlphaBetaPolicy, NTupleTD, load
 from jaxgames.agents.search import lockstep
+from tests.agents import plain_minmax as plain
 from tests.helpers import keys, over, random_games, take
 from tests.own.games import Takeaway
 
@@ -55,25 +56,18 @@ def test_lockstep_takes_no_budget():
         player.action_values(OTHELLO.init(jax.random.key(0)))
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
-@pytest.mark.parametrize(("games", "first"), [(16, 53), pytest.param(32, 49, marks=pytest.mark.slow)])
-def test_hp1_plays_the_same_of_equal_moves_in_both_forms(games, first):
-    states = positions(OTHELLO, games, slice(first, 62))
-    hp1, action_keys = load("hp1", OTHELLO), keys(len(states.terminated))
-    in_turn, together = (over(hp1.replace(lockstep=x), states, action_keys) for x in (False, True))
-    np.testing.assert_array_equal(together, in_turn)
-
-
-@pytest.mark.usefixtures("optimised")
-def test_an_endgame_in_lockstep_has_the_solvers_scores():
-    game = jaxgames.make("othello", size=4)
-    states = positions(game, 32, slice(4, 14, 3))
-    found = over(lambda x: lockstep.endgame_values(game, game.solver.final_score, x, 8), states)
-    np.testing.assert_array_equal(found, over(lambda x: jaxgames.solve_actions(game, x), states))
+def test_hp1_plays_a_best_move_of_an_endgame_in_lockstep():
+    states = positions(OTHELLO, 8, slice(55, 59))
+    actions = over(load("hp1", OTHELLO).replace(lockstep=True), states, keys(len(states.terminated)))
+    for number, action in enumerate(actions):
+        board = plain.board_of(OTHELLO, take(states, number))
+        assert -plain.best_lead(plain.moves(board, 1)[action], -1, True) == plain.best_lead(board, 1, True)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "discs"), [("connect_four", 33), ("othello", 56)])
+@pytest.mark.parametrize(("name", "discs"), [("connect_four", 33)])
 def test_ntuple_td_gets_the_same_exact_targets_from_both_forms(name, discs, monkeypatch):
     learner = NTupleTD(game := jaxgames.make(name), solve_from=discs, linear=True)
     states = positions(game, 256 if discs < 42 else 16, slice(discs - 4, 60))

@@ -7,11 +7,10 @@ from scipy import stats
 import jaxgames
 from jaxgames.agents import MLP, MinMaxPolicy, NGNet, load
 from jaxgames.agents.players.othello import SQUARE_WEIGHTS
-from jaxgames.agents.search.lookahead import look_ahead
+from jaxgames.agents.search.lockstep import look_ahead
 from jaxgames.agents.search.packing import chunk_size
-from jaxgames.boards.othello.plain_search import first_best_move
 from tests.agents import plain_minmax as plain
-from tests.helpers import final_states, keys, live_states, over, random_games, size, take
+from tests.helpers import keys, live_states, over, random_games, size, take
 from tests.own.games import Takeaway
 
 GAME = jaxgames.make("othello")
@@ -73,7 +72,7 @@ def test_no_way_of_batching_changes_a_value():
     states, both = at_ply(28, 6), np.stack([WEIGHTS, -WEIGHTS])
 
     def search(weights, state, key):
-        return jnp.stack(look_ahead(GAME, 2, jax.tree_util.Partial(weighted, weights), state, 1.0, key))
+        return jnp.stack(look_ahead(GAME, jax.tree_util.Partial(weighted, weights), state, 2, (1.0, key)))
 
     one = jax.jit(search)
     alone = np.array([[one(w, take(states, i), keys(6)[i]) for i in range(6)] for w in both])
@@ -90,7 +89,9 @@ def test_cut_offs_change_neither_the_best_moves_nor_their_value(game):
     value = jax.tree_util.Partial(lambda state, seat: jnp.float32(game.position_key(state).sum() % 11) - 5)
 
     def search(state, key, noise):
-        return [look_ahead(game, 2, value, state, noise, key, every_action) for every_action in (True, False)]
+        return [
+            look_ahead(game, value, state, 2, (noise, key), every_action) for every_action in (True, False)
+        ]
 
     whole, cut = over(search, states, keys(size(states)), np.arange(size(states)) % 2 * 2.0)
     np.testing.assert_array_equal(cut.noiseless.max(axis=1), whole.noiseless.max(axis=1))
@@ -101,7 +102,7 @@ def test_cut_offs_change_neither_the_best_moves_nor_their_value(game):
 
 def test_each_leaf_has_its_own_noise_inside_the_min():
     start, flat = GAME.from_moves(""), jax.tree_util.Partial(lambda state, seat: jnp.float32(0))
-    found = over(lambda key: look_ahead(GAME, 2, flat, start, 2.0, key), keys(4000))
+    found = over(lambda key: look_ahead(GAME, flat, start, 2, (2.0, key)), keys(4000))
     opening = np.asarray(GAME.legal_action_mask(start))
     assert not found.noiseless[:, opening].any()
     least_of_three = found.noisy[:, opening]
@@ -116,26 +117,13 @@ def test_at_connect_four_it_takes_a_win_and_blocks_a_loss():
     assert values(game.from_moves("12121")).tolist() == [0, -1, -1, -1, -1, -1, -1]
 
 
-def test_the_endgame_search_agrees_with_plain_python():
-    states = jax.tree.map(
-        lambda *parts: np.concatenate(parts), at_ply(54, 40), take(final_states(GAME), np.s_[:2])
-    )
-    for board, action in zip(boards(states), over(first_best_move, states), strict=True):
-        if after := plain.moves(board, 1):
-            assert -plain.best_lead(after[action], -1) == plain.best_lead(board)
-
-
-def test_hp1_follows_its_slide():
-    states = take(random_games(GAME).states, np.s_[:12, [3, 20, 40, 49, 50, 51]])
-    states = jax.tree.map(np.ravel, states)
-    actions = over(load("hp1", GAME).replace(noise=0.0), states, keys(size(states)))
-    exact, searched = (
-        over(first_best_move, take(states, np.tile([4, 4, 4, 4, 4, 5], 12) + np.arange(72) // 6 * 6)),
-        0,
-    )
-    for board, action, best in zip(boards(states), actions, exact, strict=True):
+def test_hp1_follows_its_slide_and_then_plays_exactly():
+    states = jax.tree.map(np.ravel, take(random_games(GAME).states, np.s_[:12, [3, 20, 40, 49, 53, 55]]))
+    actions, searched = over(load("hp1", GAME).replace(noise=0.0), states, keys(size(states))), 0
+    for board, action in zip(boards(states), actions, strict=True):
         if board.count(0) <= 10:
-            assert action == best
+            after = plain.moves(board, 1)
+            assert not after or -plain.best_lead(after[action], -1, True) == plain.best_lead(board, 1, True)
             searched += 1
             continue
         values = {

@@ -13,7 +13,7 @@ import jaxgames
 from jaxgames import InputError, conformance
 from jaxgames.agents import available_players, load
 from jaxgames.agents.exploitation.choosing import Exploiter
-from jaxgames.agents.rollouts.opponents import Tables
+from jaxgames.agents.rollouts.opponents import Matchups
 from jaxgames.cards import BIDDING, PLAYING, Cards, PrePlay, TrickGame
 from jaxgames.evaluation.matches import play_match
 from tests.helpers import keys, live_states, over, size, take
@@ -99,7 +99,7 @@ def test_best_takes_far_more_than_par_from_basic(game, games, least):
 
 
 def test_a_learner_takes_its_whole_team_against_a_fixed_player():
-    tables = Tables(FIVE_HUNDRED.teams, batch=3, fixed=2, snapshots=0, per_snapshot=0, seat=None)
+    tables = Matchups(FIVE_HUNDRED.teams, batch=3, fixed=2, snapshots=0, per_snapshot=0, seat=None)
     movers = np.arange(4)[:, None].repeat(3, axis=1)
     assert tables.is_learner(movers).T.tolist() == [[1, 0, 1, 0], [0, 1, 0, 1], [1, 1, 1, 1]]
     assert tables.own_share == pytest.approx(2 / 3)

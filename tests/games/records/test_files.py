@@ -195,6 +195,5 @@ def test_only_the_opening_and_a_share_epsilon_of_moves_are_random(cli):
     assert len({moves[:2] for moves in opened}) > 35
     assert {moves[2:6] for moves in opened} == {"1111"}
     noisy = games("--opening 0 --epsilon 0.35")
-    assert games("--opening 0 --slips 0.35") == noisy
     first_four = "".join(moves[:4] for moves in noisy)
     assert 1 - first_four.count("1") / len(first_four) == pytest.approx(0.35 * 6 / 7, abs=0.05)

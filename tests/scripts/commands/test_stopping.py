@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.agents.experiments.tools import start, wait_for
+from tests.agents.runs.tools import start, wait_for
 
 
 @pytest.fixture(autouse=True)
