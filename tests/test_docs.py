@@ -4,13 +4,12 @@ import re
 import runpy
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 
 from jaxgames.scripts.cli import main
+from tests.helpers import ROOT, broad
 
-ROOT = Path(__file__).parents[1]
 PAGES = {
     str(page.relative_to(ROOT)): page
     for page in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -78,7 +77,7 @@ def user(tmp_path, monkeypatch, registries):
     return {"play": "--port 0 --no-browser"}
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if any(examples(name))])
+@pytest.mark.parametrize("name", [x if x == "README.md" else broad(x) for x in PAGES if any(examples(x))])
 def test_examples_run(name, user):
     run_examples(name, user | SMALL, ("python",) if name in TESTED_ELSEWHERE else ("python", "sh"))
 

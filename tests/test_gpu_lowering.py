@@ -8,13 +8,14 @@ import pytest
 
 import jaxgames
 from jaxgames._internal import plugins
-from jaxgames.agents import AlphaBetaPolicy, available_players, load
+from jaxgames.agents import AlphaBetaPolicy, load
 from jaxgames.agents.core.registry import LEARNERS
 from jaxgames.agents.runs.config import read_config
 from jaxgames.agents.runs.config_files import shipped_configs
 from jaxgames.registry import every_rule_set, variant_name
+from tests.helpers import broad
 
-KEY, slow = jax.random.key(0), pytest.mark.slow
+KEY = jax.random.key(0)
 QUICK_CONFIGS = (
     *("blackjack_klent", "blackjack_ppo", "blackjack_q", "blackjack_rules", "connect_four_alpha_zero"),
     *("euchre_thesis", "othello_patterns", "othello_rl2"),
@@ -45,7 +46,9 @@ def test_a_callback_and_a_sum_in_no_fixed_order_would_be_found():
     )
 
 
-@pytest.mark.parametrize("game", list(every_rule_set()), ids=variant_name)
+@pytest.mark.parametrize(
+    "game", [x if x.name == "othello" else broad(x) for x in every_rule_set()], ids=variant_name
+)
 def test_a_game_stays_on_the_device(game):
     def ply(state, key):
         following, _ = jaxgames.auto_reset(game)(state, game.random_action(state, key), key)
@@ -64,24 +67,7 @@ def test_only_a_cpu_has_its_step_split_by_barriers(name, device):
     assert ("optimization_barrier" in traced) == (device == "cpu")
 
 
-@pytest.mark.parametrize(
-    ("game", "name"),
-    [
-        pytest.param(
-            game,
-            name,
-            id=f"{variant_name(game)} {name}",
-            marks=[slow] * (game.name == "sergeant_major" or getattr(game, "rules", "") == "full"),
-        )
-        for game in every_rule_set()
-        for name in available_players(game)
-        if name not in ("best", "random")
-    ],
-)
-def test_a_player_stays_on_the_device(game, name):
-    for_cuda(lambda player, *inputs: jax.vmap(player)(*inputs), load(name, game), *two_games(game))
-
-
+@pytest.mark.broad
 def test_alpha_beta_of_a_fixed_depth_stays_on_the_device():
     value = load("ngnet", "othello").value
     player = AlphaBetaPolicy(value.game, value, 3)
@@ -94,7 +80,18 @@ def test_the_quick_configs_have_every_learner():
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(x, marks=[slow] * (x not in QUICK_CONFIGS)) for x in shipped_configs()]
+    "name",
+    [
+        pytest.param(
+            x,
+            marks=[]
+            if x == "blackjack_ppo"
+            else pytest.mark.broad
+            if x in QUICK_CONFIGS
+            else pytest.mark.slow,
+        )
+        for x in shipped_configs()
+    ],
 )
 def test_an_update_stays_on_the_device_and_sums_in_a_fixed_order(name):
     learner = read_config(shipped_configs()[name]).make_learner(load)

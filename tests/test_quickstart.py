@@ -43,7 +43,7 @@ def test_train_then_plays_a_match_grades_and_says_how_to_play(quickstart):
     assert (python, Path(script).resolve(), arguments) == ("python3", ROOT / "quickstart.py", ["play", run])
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_another_config_is_matched_in_its_own_seat_and_graded_only_by_a_solver(quickstart):
     assert "seat 0 as in training" in quickstart("train", "connect_four_q", *TINY)[1]
     assert "Gap" in quickstart("train", "blackjack_q", *TINY)[1].title()

@@ -51,9 +51,7 @@ class Folder(NamedTuple):
         """Marks it as unfinished, and records its settings and those of the members that now train."""
 
         def write() -> None:
-            if not (
-                self.path / MANIFEST
-            ).exists():  # A finished run is marked only once it has its extension.
+            if not (self.path / MANIFEST).exists():  # A finished one is marked once it has its extension.
                 (self.path / UNFINISHED).touch()
             if self.grid.is_sweep and not (self.saved_chunks() and saved_grid(self.path) == self.grid):
                 _write_sweep(self.path, self.grid, chunks)

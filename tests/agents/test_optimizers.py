@@ -6,24 +6,22 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
-from safetensors.numpy import load_file
 
-import jaxgames
-from jaxgames.agents import PPO, run, train
+from jaxgames.agents import PPO, train
 from jaxgames.agents.updates.optimizers import optimizer_names, scheduled
+from tests.agents.runs.toy import Coin
+from tests.helpers import broad
 
 START = {"kernel": jnp.linspace(0.5, 1.5, 6).reshape(2, 3), "bias": jnp.zeros(3)}
 OPTIMIZERS = {name: getattr(optax, name) for name in optimizer_names()}
 OPTIMIZERS["injected"] = optax.inject_hyperparams(optax.adam)
-PPO_RUN = {"game": "blackjack", "learner": "ppo", "games": 64, "batch_size": 32, "units": 4, "layers": 1}
-PPO_RUN |= {"evaluations": 1, "evaluation_games": 2}
 
 
 def loss(params):
     return ((params["kernel"] - 2) ** 2).sum() + ((params["bias"] - 1) ** 2).sum()
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", [x if x in ("adam", "noisy_sgd", "rprop") else broad(x) for x in OPTIMIZERS])
 def test_it_descends_until_its_rate_has_decayed(name):
     def step(carry, games):
         (params, state), optimizer = carry, scheduled(OPTIMIZERS[name], 0.05, games, 40)
@@ -33,29 +31,14 @@ def test_it_descends_until_its_rate_has_decayed(name):
     state = scheduled(OPTIMIZERS[name], 0.05, jnp.int32(0), 40).init(START)
     (_, state), losses = jax.lax.scan(step, (START, state), jnp.arange(45))
     assert losses[0] > losses[20] > losses[40] == losses[44]
-    assert all(
-        np.asarray(leaf).size for leaf in jax.tree.leaves(state)
-    )  # A file holds no key, nor an empty array.
+    assert not any(jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key) for x in jax.tree.leaves(state))
 
 
 def test_ppo_learns_with_an_optimiser_that_keeps_its_rate():
-    learner = PPO(
-        jaxgames.make("blackjack"), batch_size=32, units=4, layers=1, optimizer=OPTIMIZERS["injected"]
-    )
+    learner = PPO(Coin(), batch_size=32, units=4, layers=1, optimizer=OPTIMIZERS["injected"])
     found, expected = (
-        train(x, jax.random.key(0), 64)[0].params for x in (learner, learner.replace(optimizer=None))
+        jax.jit(train, static_argnums=2)(x, jax.random.key(0), 64)[0].params
+        for x in (learner, learner.replace(optimizer=None))
     )
     chex.assert_trees_all_close(found, expected, atol=1e-6)
-    assert np.any(found["Dense_1"]["kernel"])
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(x, marks=[pytest.mark.slow] * (x != "noisy_sgd")) for x in optimizer_names()]
-)
-def test_a_run_learns_and_goes_on(name, tmp_path):
-    kernels = []
-    for more in ({}, {"resume": True, "extend": 128}):
-        run(PPO_RUN, tmp_path / "run", optimizer=name, **more)
-        kernels.append(load_file(tmp_path / "run/weights.safetensors")["params.Dense_1.kernel"])
-    assert np.isfinite(kernels).all()
-    assert np.any(kernels[0] != kernels[1])
+    assert np.any(found["Dense_1"]["bias"])

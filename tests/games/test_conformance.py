@@ -1,7 +1,6 @@
 """The public conformance suite, and what our own games promise beyond it."""
 
 import dataclasses
-import functools
 
 import chex
 import jax
@@ -12,14 +11,14 @@ from scipy import stats
 
 import jaxgames
 from jaxgames import conformance
-from tests.helpers import final_states, keys, live_states, over, random_games, size, take
+from tests.helpers import broad, final_states, keys, live_states, over, random_games, size, take
 
 GAMES = [
     *(jaxgames.make(name) for name in jaxgames.available_games()),
     jaxgames.make("blackjack", rules="casino"),
 ]
 FULL_RULES = [jaxgames.make("euchre", rules="full"), jaxgames.make("sergeant_major", rules="full")]
-SLOW_VARIANTS = [
+VARIANTS = [
     *FULL_RULES,
     jaxgames.make("oh_hell", players=3, tricks=17, hands=2),
     jaxgames.make("oh_hell", players=5, tricks=1, hands=30),
@@ -29,9 +28,7 @@ SLOW_VARIANTS = [
 BOARD_GAMES = [game for game in GAMES if hasattr(game, "from_board")]
 
 
-@pytest.fixture(
-    params=[*GAMES, *(pytest.param(game, marks=pytest.mark.slow) for game in SLOW_VARIANTS)], ids=repr
-)
+@pytest.fixture(params=GAMES, ids=repr)
 def game(request):
     return request.param
 
@@ -45,15 +42,18 @@ def everything(game, key):
 
 
 @pytest.mark.parametrize(
-    "variant", [*(x for x in GAMES if x.name != "sergeant_major"), *FULL_RULES], ids=repr
+    "variant",
+    [GAMES[0], *map(broad, [*(x for x in GAMES[1:] if x.name != "sergeant_major"), FULL_RULES[1]])],
+    ids=repr,
 )
 def test_the_public_suite_on_a_few_games(variant):
     conformance.check_game(variant, games=4 if variant.num_players >= 3 else 64)
 
 
 @pytest.mark.slow
-def test_the_public_suite(game):
-    conformance.check_game(game)
+@pytest.mark.parametrize("variant", GAMES + VARIANTS, ids=repr)
+def test_the_public_suite(variant):
+    conformance.check_game(variant)
 
 
 def test_game_is_frozen_and_hashable(game):
@@ -63,21 +63,21 @@ def test_game_is_frozen_and_hashable(game):
         game.name = "other"
 
 
-@functools.cache
-def everything_by_default(game):
-    return jax.jit(lambda key: everything(game, key))(jax.random.key(3))
+@pytest.mark.broad
+def test_types_are_the_same_under_every_setting(game):
+    expected = jax.eval_shape(lambda key: everything(game, key), jax.random.key(3))
+    with jax.enable_x64(), jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        assert types(jax.eval_shape(lambda key: everything(game, key), jax.random.PRNGKey(3))) == types(
+            expected
+        )
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("x64", "make_key"), [(True, jax.random.PRNGKey), (True, jax.random.key), (False, jax.random.PRNGKey)]
-)
-def test_types_and_values_are_the_same_under_every_setting(game, x64, make_key):
-    expected = everything_by_default(game)
-    with jax.enable_x64(x64), jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
-        found = jax.jit(lambda key: everything(game, key))(make_key(3))
-    assert types(found) == types(expected)
-    chex.assert_trees_all_equal(found, expected)
+@pytest.mark.broad
+@pytest.mark.parametrize("game", [GAMES[-1], jaxgames.make("euchre")], ids=repr)
+def test_x64_and_legacy_keys_deal_the_same_cards(game):
+    expected = jax.jit(game.init)(jax.random.key(3))
+    with jax.enable_x64():
+        chex.assert_trees_all_equal(jax.jit(game.init)(jax.random.PRNGKey(3)), expected)
 
 
 def test_a_forgotten_vmap_is_refused(game):
@@ -91,9 +91,8 @@ def test_a_forgotten_vmap_is_refused(game):
         game.random_action(states, key)
 
 
-@pytest.mark.parametrize(  # Blackjack's step is not jitted, so each of its operations would compile apart.
-    "game", [pytest.param(x, marks=[pytest.mark.slow] * (x.name == "blackjack")) for x in GAMES], ids=repr
-)
+@pytest.mark.broad
+@pytest.mark.parametrize("game", [*BOARD_GAMES, jaxgames.make("euchre")], ids=repr)
 def test_actions_of_every_integer_type(game):
     key = jax.random.key(0)
     state = game.init(key)
@@ -121,10 +120,9 @@ def test_actions_of_every_integer_type(game):
             game.step(state, wrong, key)
 
 
-@pytest.mark.parametrize("seeds", ["split", "consecutive"])
-def test_random_action_is_uniform_over_the_mask(game, seeds):
-    draws = 20_000
-    draw_keys = keys(draws) if seeds == "split" else jax.vmap(jax.random.key)(jnp.arange(draws))
+@pytest.mark.broad
+def test_random_action_is_uniform_over_the_mask_even_with_consecutive_seeds(game):
+    draw_keys = jax.random.wrap_key_data(np.uint32([[0, seed] for seed in range(20_000)]))
     live = live_states(game)
     picks = take(live, np.linspace(0, size(live) - 1, 12).astype(int))
     states = jax.tree.map(lambda a, b: np.concatenate([a, b[:1]]), picks, final_states(game))

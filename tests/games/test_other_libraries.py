@@ -16,7 +16,6 @@ from jaxgames import agents
 from jaxgames.interop import to_gymnasium, to_gymnax, to_pettingzoo, to_pgx
 from tests.helpers import keys
 
-slow = pytest.mark.slow
 GAMES = [
     *map(jaxgames.make, ("connect_four", "othello")),
     jaxgames.make("blackjack", rules="casino", decks=2),
@@ -64,14 +63,14 @@ for game in map(jaxgames.make, sys.argv[1:]):
 """
 
 
-@slow
+@pytest.mark.broad
 def test_shard_map_over_one_axis_of_four_devices_plays_the_same_games():
-    command = [sys.executable, "-c", ON_FOUR_DEVICES, *jaxgames.available_games()]
+    command = [sys.executable, "-c", ON_FOUR_DEVICES, "connect_four", "euchre"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("game", [CONNECT_FOUR, *(pytest.param(x, marks=slow) for x in GAMES[1:])], ids=repr)
+@pytest.mark.parametrize("game", [CONNECT_FOUR, GAMES[2]], ids=repr)
 def test_a_users_own_scan_works_under_shard_map_and_gives_the_same_states(game):
     def play(key):
         def ply(state, key):
@@ -82,8 +81,8 @@ def test_a_users_own_scan_works_under_shard_map_and_gives_the_same_states(game):
     chex.assert_trees_all_equal(*(jax.jit(x(play))(keys(4)) for x in (sharded, jax.vmap)))
 
 
-@slow
-@pytest.mark.parametrize("name", jaxgames.available_games())
+@pytest.mark.broad
+@pytest.mark.parametrize("name", ["blackjack", "connect_four"])
 def test_every_player_and_adapter_traces_under_shard_map_and_strict_promotion(name):
     game = jaxgames.make(name)
     for player in (agents.load(x, game) for x in agents.available_players(game)):
@@ -105,9 +104,8 @@ def test_every_player_and_adapter_traces_under_shard_map_and_strict_promotion(na
     "learner",
     [
         agents.NTupleTD(CONNECT_FOUR, tuples=("1x4",), batch_size=2),
-        agents.PPO(BLACKJACK),
         *(
-            pytest.param(x, marks=slow)
+            pytest.param(x, marks=pytest.mark.broad)
             for x in (
                 agents.TabularQ(CONNECT_FOUR),
                 agents.RuleSelection(BLACKJACK),

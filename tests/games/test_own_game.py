@@ -40,7 +40,7 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize(
-    "rule", [pytest.param(x, marks=[pytest.mark.slow] * (n > 7)) for n, x in enumerate(MISTAKES)]
+    "rule", [pytest.param(x, marks=[pytest.mark.broad] * (n > 7)) for n, x in enumerate(MISTAKES)]
 )
 def test_a_broken_rule_is_named(rule):
     with pytest.raises(AssertionError, match=rule):

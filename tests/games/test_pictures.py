@@ -12,10 +12,10 @@ from tests.helpers import keys, live_states, over, random_games, size, take
 GAMES = [
     *(game for game in default_games() if game.picture),
     *(
-        pytest.param(jaxgames.make(x, rules="full"), marks=pytest.mark.slow)
+        pytest.param(jaxgames.make(x, rules="full"), marks=pytest.mark.broad)
         for x in ("euchre", "sergeant_major")
     ),
-    pytest.param(jaxgames.make("blackjack", rules="casino"), marks=pytest.mark.slow),
+    pytest.param(jaxgames.make("blackjack", rules="casino"), marks=pytest.mark.broad),
 ]
 SVG = "{http://www.w3.org/2000/svg}"
 

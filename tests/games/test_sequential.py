@@ -47,7 +47,7 @@ def test_a_search_is_one_kernel_and_not_a_dispatch_for_each_step(tmp_path):
     assert marked == 1, "XLA ignores xla_cpu_small_call, so the solvers and alpha-beta may be far slower"
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 @pytest.mark.filterwarnings("ignore:builtin type event_stats:DeprecationWarning")
 @pytest.mark.parametrize(("name", "ply"), [("connect_four", 4), ("othello", 42)])
 def test_the_solvers_and_alpha_beta_are_kernels_on_several_threads_too(tmp_path, name, ply):

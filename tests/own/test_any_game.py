@@ -16,12 +16,11 @@ from jaxgames.agents import AlphaBetaPolicy, AlphaZero, MinMaxPolicy, MinMaxRL, 
 from tests.helpers import keys, over, random_games, take
 from tests.own.games import Glimpse, Takeaway, TicTacToe, heaps, takeaway_values
 
-slow = pytest.mark.slow
 TAKEAWAY, TIC_TAC_TOE, GLIMPSE, KEY = Takeaway(), TicTacToe(), Glimpse(), jax.random.key(0)
 EXACT = np.array([takeaway_values(stones) for stones in range(1, 10)])
 
 
-@slow
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [TAKEAWAY, GLIMPSE, jaxgames.with_history(GLIMPSE)], ids=repr)
 def test_these_games_keep_the_contract(game):
     conformance.check_game(game)
@@ -64,8 +63,8 @@ def leaf(stones):
     [
         (AlphaBetaPolicy, 3),
         (MinMaxPolicy, 2),
-        pytest.param(MinMaxPolicy, 1, marks=slow),
-        pytest.param(AlphaBetaPolicy, 9, marks=slow),
+        pytest.param(MinMaxPolicy, 1, marks=pytest.mark.broad),
+        pytest.param(AlphaBetaPolicy, 9, marks=pytest.mark.broad),
     ],
 )
 def test_a_search_gives_the_values_of_plain_min_max(search, depth):
@@ -83,7 +82,7 @@ def test_mctx_is_told_when_the_turn_stays():
     assert (output.reward.tolist(), output.discount.tolist()) == ([1, 1, 0, 0], [0, 0, -1, 1])
 
 
-@slow
+@pytest.mark.broad
 def test_alpha_beta_never_throws_tic_tac_toe_away_and_random_play_does():
     perfect = AlphaBetaPolicy(TIC_TAC_TOE, lambda state, seat: jnp.float32(0), 9)
     (found,), (chance,) = (
@@ -131,7 +130,9 @@ LEARNERS = {
 }
 
 
-@pytest.mark.parametrize("name", [pytest.param(x, marks=[slow] * (n > 1)) for n, x in enumerate(LEARNERS)])
+@pytest.mark.parametrize(
+    "name", [pytest.param(x, marks=[pytest.mark.broad] * (n > 1)) for n, x in enumerate(LEARNERS)]
+)
 def test_a_learner_finds_perfect_play_though_a_seat_moves_twice(name):
     learner, games = LEARNERS[name]
 
@@ -148,7 +149,7 @@ def test_a_learner_finds_perfect_play_though_a_seat_moves_twice(name):
         assert all(x.any() and (x != 1).any() for x in jax.tree.leaves(state.variables["batch_stats"]))
 
 
-@slow
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "learner",
     [AlphaZero(TIC_TAC_TOE, random_plies=4), NTupleTD(TIC_TAC_TOE, tuples=("3x3",), exploration=0.8)],

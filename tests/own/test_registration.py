@@ -141,7 +141,7 @@ FOUR, BLACKJACK = jaxgames.make("connect_four", width=4, height=5), jaxgames.mak
         agents.MinMaxRL(FOUR, agents.MLP(3), "rl1", plies=1, optimizer=optax.chain(optax.adam(0.1))),
         agents.AlphaZero(FOUR, network=agents.ResNet(4, channels=2), optimizer=optax.adamw),
         pytest.param(
-            agents.CardQ(jaxgames.make("euchre", history=True), "relative", 3), marks=pytest.mark.slow
+            agents.CardQ(jaxgames.make("euchre", history=True), "relative", 3), marks=pytest.mark.broad
         ),
     ],
     ids=lambda learner: type(learner).__name__,
@@ -199,7 +199,7 @@ def test_check_learner_names_the_broken_rule(learner, rule):
     [
         Careless(GAME),
         *(
-            pytest.param(x, marks=pytest.mark.slow)
+            pytest.param(x, marks=pytest.mark.broad)
             for x in (
                 agents.TabularQ(FOUR, capacity=4096, batch_size=4),
                 agents.RuleSelection(BLACKJACK),

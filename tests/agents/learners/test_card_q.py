@@ -91,7 +91,7 @@ def test_learning_one_game_teaches_the_other_and_leaves_its_part_alone():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_game_that_is_not_trained_adds_no_noise_to_the_common_part():
     def has_weights(learner):
         return jax.jit(learner.init)(KEY).params["sergeant_major"]["hidden"]["card"].any()
@@ -101,7 +101,7 @@ def test_a_game_that_is_not_trained_adds_no_noise_to_the_common_part():
     assert has_weights(CardQ(SERGEANT))
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_sweep_alternates_under_the_full_rules():
     learner = CardQ(FULL_EUCHRE, "relative", batch_size=8, alternate=True)
     sweep = jax.vmap(lambda rate, key: train(learner.replace(learning_rate=rate), key, games=16))
@@ -130,7 +130,7 @@ def test_a_run_of_format_1_loads_whole_or_in_parts_at_either_game():
         load(RUN, jaxgames.make("othello"))
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_config_starts_from_the_parts_that_it_names():
     def start(*settings):
         config = read_config(Path(RUN, "config.toml"), ["game=sergeant_major", "seed=5", *settings])

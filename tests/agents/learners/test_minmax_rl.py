@@ -48,7 +48,7 @@ def one_game_by_the_slides(networks, rule):
 
 
 @pytest.mark.parametrize(
-    ("scheme", "rule"), [("rl1", "mmrl"), ("sl", "td"), pytest.param("rl2", "mmrl", marks=pytest.mark.slow)]
+    ("scheme", "rule"), [("rl1", "mmrl"), ("sl", "td"), pytest.param("rl2", "mmrl", marks=pytest.mark.broad)]
 )
 def test_a_batch_of_one_game_is_the_procedure_of_the_slides(scheme, rule):
     learner = MinMaxRL(
@@ -83,7 +83,7 @@ def test_it_learns_connect_four(network, scheme, rates):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_member_of_a_sweep_equals_the_lone_run_and_the_rates_run_out():
     learner = MinMaxRL(CONNECT_FOUR, NGNet(8), batch_size=4, decay_games=8, noise=0.5)
 

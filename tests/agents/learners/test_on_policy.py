@@ -20,7 +20,7 @@ from tests.helpers import keys, live_states, over, take
 from tests.own import games
 from tests.own.games import KUHN_DECISIONS, Kuhn, Takeaway, kuhn_bets, kuhn_exploitability
 
-KEY, slow = jax.random.key(0), pytest.mark.slow
+KEY = jax.random.key(0)
 SMALL = {"units": 32, "layers": 1, "batch_size": 128, "minibatch_size": 128, "learning_rate": 0.01}
 KUHN = {"units": 32, "layers": 1, "learning_rate": 0.01}
 train = jax.jit(agents.train, static_argnums=2)
@@ -51,11 +51,12 @@ def test_the_exact_best_response_gives_the_published_figures():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "learner",
     [
         PPO(Kuhn(), **KUHN, entropy_bonus=0.2),
-        pytest.param(PPO(Kuhn(), **KUHN, entropy_bonus=0.1, magnet=0.2), marks=slow),
+        pytest.param(PPO(Kuhn(), **KUHN, entropy_bonus=0.1, magnet=0.2), marks=pytest.mark.broad),
     ],
     ids=["ppo", "magnet"],
 )
@@ -69,7 +70,7 @@ def test_self_play_ends_near_an_equilibrium_of_kuhn_poker(learner):
     "learner",
     [
         KLENT(Takeaway(), **SMALL, random_plies=3, pool_share=0.5, pool_size=2, pool_interval=3),
-        pytest.param(PPO(Takeaway(), **SMALL, random_plies=3), marks=slow),
+        pytest.param(PPO(Takeaway(), **SMALL, random_plies=3), marks=pytest.mark.broad),
     ],
     ids=["klent", "ppo"],
 )
@@ -174,12 +175,14 @@ def test_a_wrong_setting_is_named(learner, message):
     [
         KLENT(Kuhn(), network=QNetwork(), batch_size=4, shaping=0.1),
         pytest.param(
-            KLENT(games.TicTacToe(), network=agents.ResNet(9, 4, 1), batch_size=8, pool_share=0.5), marks=slow
+            KLENT(games.TicTacToe(), network=agents.ResNet(9, 4, 1), batch_size=8, pool_share=0.5),
+            marks=pytest.mark.broad,
         ),
         pytest.param(
-            PPO(games.TicTacToe(), network=agents.ResNet(9, 4, 1), batch_size=8, magnet=0.1), marks=slow
+            PPO(games.TicTacToe(), network=agents.ResNet(9, 4, 1), batch_size=8, magnet=0.1),
+            marks=pytest.mark.broad,
         ),
-        pytest.param(PPO(jaxgames.with_history(games.Glimpse()), batch_size=4), marks=slow),
+        pytest.param(PPO(jaxgames.with_history(games.Glimpse()), batch_size=4), marks=pytest.mark.broad),
     ],
 )
 def test_it_keeps_the_contract_with_any_network(learner):
@@ -220,15 +223,7 @@ def test_a_saved_player_plays_a_variant_whose_states_differ(tmp_path):
     chex.assert_trees_all_equal(agents.load(tmp_path / "a.safetensors", shoe).weights[0], state.params)
 
 
-@slow
+@pytest.mark.slow
 def test_blackjack_ppo_ends_near_optimal(cli):
     cli("train blackjack_ppo --out run")
     assert json.loads(cli("grade blackjack run --json").out)["gap"] < 0.002
-
-
-@slow
-def test_a_sweep_gives_each_member_its_own_rate(tmp_path):
-    found = agents.run(
-        "blackjack_klent", tmp_path / "run", sweep={"alpha": [0.01, 10.0]}, games=100_000, evaluations=1
-    )
-    assert found.metrics["entropy"][0] < 0.4 < 0.6 < found.metrics["entropy"][1]

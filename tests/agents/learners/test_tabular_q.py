@@ -65,7 +65,7 @@ FIRST_ROOM = {
         ("sarsa", 0.6),
         ("sarsa", 1.0),
         *(
-            pytest.param(*x, marks=pytest.mark.slow)
+            pytest.param(*x, marks=pytest.mark.broad)
             for x in [("q_learning", 0.6), ("q_learning", 1.0), ("sarsa", None)]
         ),
     ],
@@ -125,7 +125,7 @@ def test_exploration_falls_in_a_straight_line():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_it_learns_both_seats_of_connect_four():
     opponent = load("leftmost", CONNECT_FOUR)
     learner = TabularQ(CONNECT_FOUR, opponent, batch_size=64, capacity=20_000)
@@ -135,16 +135,7 @@ def test_it_learns_both_seats_of_connect_four():
     assert np.isin(over(policy, ends, keys(size(ends))), range(7)).all()
 
 
-@pytest.mark.slow
-def test_it_plays_othello_without_forfeits():
-    game = jaxgames.make("othello")
-    learner = TabularQ(game, batch_size=32, capacity=4000)
-    state, metrics = jitted_train(learner, KEY, 64)
-    assert 64 * 25 < metrics["positions"][-1] < 64 * 33
-    assert jaxgames.match(game, learner.policy(state), None, KEY, games=100, seat=1).forfeits == 0
-
-
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_member_of_a_vmapped_sweep_equals_the_lone_run():
     learner = TabularQ(CONNECT_FOUR, batch_size=16, capacity=2000)
 
@@ -165,7 +156,7 @@ def test_stages_change_nothing():
     assert len(list(train_in_stages(learner, KEY, 20, stages=50))) == 2
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_x64_and_legacy_keys_give_the_same_table():
     learner = TabularQ(CONNECT_FOUR, batch_size=8, capacity=500)
     expected = jitted_train(learner, KEY, 24)

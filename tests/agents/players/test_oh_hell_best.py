@@ -53,7 +53,7 @@ def test_it_sees_no_hidden_card():
     np.testing.assert_allclose(*over(both, states, keys(256)), atol=1e-5)
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_the_command_writes_a_player(tmp_path):
     oh_hell_network.main(tmp_path / "new.safetensors", games=3 * 512)
     assert np.any(

@@ -30,8 +30,8 @@ def positions(game, games, plies):
     ("game", "plies"),
     [
         (jaxgames.make("connect_four"), slice(0, 42, 3)),
-        pytest.param(OTHELLO, slice(2, 64, 4), marks=pytest.mark.slow),
-        pytest.param(Takeaway(), slice(None), marks=pytest.mark.slow),
+        pytest.param(OTHELLO, slice(2, 64, 4), marks=pytest.mark.broad),
+        pytest.param(Takeaway(), slice(None), marks=pytest.mark.broad),
     ],
     ids=["connect_four", "othello", "a seat moves again"],
 )
@@ -66,7 +66,7 @@ def test_hp1_plays_a_best_move_of_an_endgame_in_lockstep():
         assert -plain.best_lead(plain.moves(board, 1)[action], -1, True) == plain.best_lead(board, 1, True)
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 @pytest.mark.parametrize(("name", "discs"), [("connect_four", 33)])
 def test_ntuple_td_gets_the_same_exact_targets_from_both_forms(name, discs, monkeypatch):
     learner = NTupleTD(game := jaxgames.make(name), solve_from=discs, linear=True)

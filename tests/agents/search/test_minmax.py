@@ -67,7 +67,7 @@ def test_action_values_agree_with_plain_python(plies):
         np.testing.assert_allclose(values, [expected.get(a, -np.inf) for a in range(65)], atol=1e-4)
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_no_way_of_batching_changes_a_value():
     states, both = at_ply(28, 6), np.stack([WEIGHTS, -WEIGHTS])
 
@@ -139,7 +139,7 @@ def test_hp2_has_the_published_weights(reference_data):
     np.testing.assert_allclose(SQUARE_WEIGHTS, published.ravel())
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_hp2_plays_a_best_move_unless_its_noise_intervenes():
     states, hp2 = take(live_states(GAME), np.s_[:60]), load("hp2", GAME)
     values = [plain.min_max(board, lambda board: SQUARE_WEIGHTS @ board) for board in boards(states)]

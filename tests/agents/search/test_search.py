@@ -128,7 +128,7 @@ def test_mctx_with_no_knowledge_finds_the_result_of_othello_endgames():
     "game",
     [
         jaxgames.make("euchre"),
-        pytest.param(jaxgames.make("sergeant_major", rules="full"), marks=pytest.mark.slow),
+        pytest.param(jaxgames.make("sergeant_major", rules="full"), marks=pytest.mark.broad),
     ],
     ids=str,
 )

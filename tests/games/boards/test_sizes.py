@@ -13,7 +13,6 @@ from jaxgames import InputError, conformance
 from jaxgames.records.position_files import parse_position, read_positions
 from tests.helpers import live_states, over, random_games, take
 
-slow = pytest.mark.slow
 CONNECT_FOUR, OTHELLO, SMALL_OTHELLO = (
     jaxgames.make("connect_four"),
     *(jaxgames.make("othello", size=x) for x in (8, 4)),
@@ -24,7 +23,7 @@ def four(width, height):
     return jaxgames.make("connect_four", width=width, height=height)
 
 
-@slow
+@pytest.mark.broad
 @pytest.mark.parametrize(
     "game", [four(4, 4), four(8, 7), four(5, 7), SMALL_OTHELLO, jaxgames.make("othello", size=6)], ids=repr
 )
@@ -63,7 +62,7 @@ def test_the_largest_connect_four_follows_a_plain_rule():
     [
         (6, 4, 24),
         *(
-            pytest.param(*x, marks=slow)
+            pytest.param(*x, marks=pytest.mark.slow)
             for x in [
                 (4, 4, 0),
                 (5, 4, 0),
@@ -86,7 +85,7 @@ def test_small_connect_four_has_its_published_value(width, height, winning_ply):
     assert found.score == (-((width * height + 2 - winning_ply) // 2) if winning_ply else 0)
 
 
-@slow
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [four(8, 7), four(5, 5), jaxgames.make("othello", size=6)], ids=repr)
 def test_the_solvers_score_is_that_of_its_best_move(game):
     states = live_states(game)
@@ -120,7 +119,7 @@ def test_the_second_player_wins_4_by_4_othello_as_a_plain_search_finds():
     assert jaxgames.solve(SMALL_OTHELLO, SMALL_OTHELLO.init(None)).score == expected < 0
 
 
-@slow
+@pytest.mark.slow
 def test_feinsteins_perfect_game_of_6_by_6_othello_ends_16_to_20():
     line = "c2 b4 c5 d2 e4 e3 d1 c1 b1 d5 d6 f4 b3 b2 f3 f2 e2 b6 a4 c6 a6 a2 b5 a5 e6 e5 a3 a1 f5 f6 e1 f1"
     game = jaxgames.make("othello", size=6)

@@ -7,14 +7,14 @@ import pytest
 
 import jaxgames
 from jaxgames.boards.othello.stability import stable_discs
-from jaxgames.core.tree_solver import tree_solver
+from jaxgames.core.alpha_beta import solver_of
 from jaxgames.records.position_files import read_positions
 from tests.agents import plain_minmax as plain
 from tests.helpers import final_states, over, random_games, take
 
 CONNECT_FOUR, OTHELLO = jaxgames.make("connect_four"), jaxgames.make("othello")
 solve_all = jax.jit(jax.vmap(jaxgames.solve, (None, 0, None)), static_argnums=0)
-LONG = [pytest.param(name, marks=pytest.mark.slow) for name in ("Test_L2_R1", "Test_L2_R2", "Test_L1_R1")]
+LONG = [pytest.param(name, marks=pytest.mark.broad) for name in ("Test_L2_R1", "Test_L2_R2", "Test_L1_R1")]
 
 
 @pytest.mark.parametrize("name", ["Test_L3_R1", *LONG])
@@ -84,7 +84,7 @@ def test_othello_solves_ffo_40_to_44_in_500_million_positions(reference_data):
 def test_othello_agrees_with_the_search_for_any_game_in_lopsided_endgames():
     """Random play has passes and many stable discs. That search gives empty squares to nobody."""
     states = take(random_games(OTHELLO).states, np.s_[:, 50])
-    found, plain_search = solve_all(OTHELLO, states, 10**8), tree_solver(OTHELLO).solve
+    found, plain_search = solve_all(OTHELLO, states, 10**8), solver_of(OTHELLO).solve
     differences = found.score - over(lambda state: plain_search(state, np.int32(10**8)).score, states)
     assert (differences == 0).mean() > 0.9
     assert (np.sign(found.score) == np.sign(found.score - differences)).all()

@@ -8,7 +8,7 @@ import numpy as np
 
 import jaxgames
 from tests.games.cards.referee import Deal, Referee
-from tests.helpers import keys, over
+from tests.helpers import by_ply, keys, over, views
 
 VARIANTS = [
     jaxgames.make(name, rules=rules) for name in ("euchre", "sergeant_major") for rules in ("simple", "full")
@@ -35,18 +35,13 @@ def recorded(game):
     return over(play, keys(GAMES), np.arange(GAMES) % 2 == 0)
 
 
-def views(game, state):
-    """[3, features]: what each seat sees."""
-    return jax.vmap(game.observe, (None, 0))(state, jnp.arange(3))
-
-
 def cards_in(flags):
     return set(np.flatnonzero(flags).tolist())
 
 
 @functools.cache
 def recorded_views(game):
-    return over(jax.vmap(functools.partial(views, game)), recorded(game)[0])
+    return by_ply(functools.partial(views, game), recorded(game)[0])
 
 
 def replay(game, number):

@@ -133,8 +133,8 @@ def fitting_deals(referee, seat):
     return set(deals)
 
 
-@pytest.mark.parametrize("is_bidder", [pytest.param(True, marks=pytest.mark.slow), False])
-@pytest.mark.parametrize("has_trumps", [pytest.param(True, marks=pytest.mark.slow), False])
+@pytest.mark.parametrize("is_bidder", [pytest.param(True, marks=pytest.mark.broad), False])
+@pytest.mark.parametrize("has_trumps", [pytest.param(True, marks=pytest.mark.broad), False])
 def test_every_deal_that_fits_is_as_likely_as_the_next(is_bidder, has_trumps):
     """At no trumps the joker is still out, since it is of no suit and fits any hand."""
 

@@ -6,13 +6,12 @@ import functools
 import itertools
 
 import chex
-import jax
 import numpy as np
 import pytest
 from scipy import stats
 
-from tests.games.cards.games import VARIANTS, cards_in, recorded, replay, views
-from tests.helpers import keys, over, take
+from tests.games.cards.games import VARIANTS, cards_in, recorded, replay
+from tests.helpers import keys, over, take, views
 
 EUCHRE, _, _, FULL_SERGEANT = VARIANTS
 Case = collections.namedtuple("Case", ["number", "ply", "seat", "referee"])
@@ -32,14 +31,9 @@ def cases(game):
 
 
 @functools.cache
-def resampler(game):
-    return jax.jit(jax.vmap(game.resample_hidden))
-
-
-@functools.cache
 def twins(game):
     _, states, seats = cases(game)
-    return jax.device_get(resampler(game)(states, seats, keys(len(seats), 1)))
+    return over(game.resample_hidden, states, seats, keys(len(seats), 1))
 
 
 def handed_to(referee, seat, other):
@@ -54,13 +48,11 @@ def handed_to(referee, seat, other):
 
 
 @pytest.mark.parametrize(
-    "game", [pytest.param(x, marks=[pytest.mark.slow] * (x.rules == "full")) for x in VARIANTS], ids=repr
+    "game", [pytest.param(x, marks=[pytest.mark.broad] * (x.rules == "full")) for x in VARIANTS], ids=repr
 )
 def test_resampling_keeps_all_that_the_seat_knows(game):
     changed = []
-    for (*_, seat, referee), seen in zip(
-        cases(game)[0], over(functools.partial(views, game), twins(game)), strict=True
-    ):
+    for (*_, seat, referee), seen in zip(cases(game)[0], views(game, twins(game)), strict=True):
         hands = [cards_in(view[:52]) for view in seen]
         assert seen[seat].tolist() == referee.observation(seat)
         assert list(map(len, hands)) == list(map(len, referee.hands))
@@ -74,9 +66,7 @@ def test_resampling_keeps_all_that_the_seat_knows(game):
 
 def test_resampling_keeps_exchanged_cards_and_the_limits_that_they_show():
     game, checked = FULL_SERGEANT, collections.Counter()
-    for (*_, seat, referee), seen in zip(
-        cases(game)[0], over(functools.partial(views, game), twins(game)), strict=True
-    ):
+    for (*_, seat, referee), seen in zip(cases(game)[0], views(game, twins(game)), strict=True):
         hands, discards = [cards_in(view[:52]) for view in seen], cards_in(seen[referee.dealer, 394:446])
         assert len(discards) == len(referee.discards)
         assert not discards & set().union(*hands)
@@ -104,7 +94,7 @@ def test_resampling_keeps_exchanged_cards_and_the_limits_that_they_show():
 def test_states_that_the_seat_cannot_tell_apart_resample_alike(game):
     _, states, seats = cases(game)
     chex.assert_trees_all_equal(
-        *(resampler(game)(given, seats, keys(len(seats), 2)) for given in (states, twins(game)))
+        *(over(game.resample_hidden, given, seats, keys(len(seats), 2)) for given in (states, twins(game)))
     )
 
 
@@ -129,13 +119,12 @@ def test_every_deal_that_fits_is_as_likely_as_the_next(game):
     ]
     small = [(index, deals) for index, case in late if 8 < len(deals := fitting_deals(*case[2:])) < 800][:6]
     assert len(small) >= 3
-    view = jax.jit(jax.vmap(lambda state: views(game, state)[:, :52]))
     for index, deals in small:
         copies, seat, drawn = np.full(len(seats), index), seats[index], collections.Counter()
         for seed in range(-(-20 * len(deals) // len(seats))):
-            for hands in np.asarray(
-                view(resampler(game)(take(states, copies), seats[copies], keys(len(seats), seed)))
-            ):
+            for hands in views(
+                game, over(game.resample_hidden, take(states, copies), seats[copies], keys(len(seats), seed))
+            )[..., :52]:
                 drawn[tuple(tuple(np.flatnonzero(hands[(seat + n) % 3]).tolist()) for n in (1, 2))] += 1
         assert set(drawn) == deals
         assert stats.chisquare(list(drawn.values())).pvalue > 1e-4

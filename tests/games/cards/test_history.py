@@ -9,7 +9,6 @@ import jaxgames
 from jaxgames import InputError, conformance
 from tests.helpers import keys, live_states, over, random_games, size, take
 
-slow = pytest.mark.slow
 EUCHRE, KEY = jaxgames.make("euchre"), jax.random.key(0)
 RECALLING = jaxgames.with_history(EUCHRE)
 OTHERS = [
@@ -53,7 +52,7 @@ def test_a_seat_sees_nothing_of_a_hidden_hand_and_the_critic_does():
     assert [EUCHRE.action_names[x] for x in third] == ["J♣", "Q♣", "9♦", "J♦"]
 
 
-@slow
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [RECALLING, *OTHERS], ids=repr)
 def test_history_changes_no_game_and_leaks_nothing(game, tmp_path):
     conformance.check_game(game, 32)
@@ -72,7 +71,7 @@ def test_history_changes_no_game_and_leaks_nothing(game, tmp_path):
     assert jaxgames.match(game, jaxgames.agents.load("mlp", game), None, KEY, 200).win > 0.5
 
 
-@slow
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [RECALLING, *OTHERS], ids=repr)
 def test_an_observation_tells_all_that_the_seat_saw_earlier_in_the_hand(game):
     """Many ways to play one deal: equal observations now must have had equal observations before."""

@@ -18,14 +18,17 @@ from jaxgames.cards import BIDDING, PLAYING, Cards, PrePlay, TrickGame
 from jaxgames.evaluation.matches import play_match
 from tests.helpers import keys, live_states, over, size, take
 
-KEY, slow = jax.random.key(0), pytest.mark.slow
+KEY = jax.random.key(0)
 OH_HELL, FIVE_HUNDRED = jaxgames.make("oh_hell"), jaxgames.make("five_hundred")
 OTHERS = [jaxgames.make("oh_hell", players=n, tricks=4, hands=2, history=True) for n in (3, 5)]
 
 
 @pytest.mark.parametrize(
     "game",
-    [jaxgames.with_history(FIVE_HUNDRED), *(pytest.param(x, marks=slow) for x in (OH_HELL, *OTHERS))],
+    [
+        jaxgames.with_history(FIVE_HUNDRED),
+        *(pytest.param(x, marks=pytest.mark.broad) for x in (OH_HELL, *OTHERS)),
+    ],
     ids=repr,
 )
 def test_nothing_that_a_seat_is_shown_or_chooses_depends_on_a_hidden_card(game):
@@ -87,8 +90,8 @@ def test_equal_teams_are_at_par_in_a_duplicate_match_and_in_ratings(cli):
     ("game", "games", "least"),
     [
         (FIVE_HUNDRED, 40, 0.65),
-        pytest.param(FIVE_HUNDRED, 1000, 0.8, marks=slow),
-        pytest.param(OH_HELL, 20_000, 0.325, marks=slow),
+        pytest.param(FIVE_HUNDRED, 1000, 0.8, marks=pytest.mark.slow),
+        pytest.param(OH_HELL, 20_000, 0.325, marks=pytest.mark.slow),
     ],
     ids=repr,
 )
@@ -105,7 +108,7 @@ def test_a_learner_takes_its_whole_team_against_a_fixed_player():
     assert tables.own_share == pytest.approx(2 / 3)
 
 
-@slow
+@pytest.mark.broad
 @pytest.mark.parametrize(("game", "par"), [(OH_HELL, 0.25), (FIVE_HUNDRED, 0.5)], ids=repr)
 def test_a_best_response_is_measured_against_its_teams_share(game, par):
     changes = {"games": 512, "evaluations": 1, "evaluation_games": 40}
@@ -123,7 +126,7 @@ class Small(TrickGame):
         return state.tricks(seat)
 
 
-@slow
+@pytest.mark.broad
 def test_a_game_of_ones_own_keeps_the_contract_and_its_records_open(tmp_path):
     conformance.check_game(game := Small())
     games = over(lambda key: jaxgames.rollout(game, [game.random_action] * 5, key), keys(64))

@@ -12,7 +12,6 @@ import jaxgames
 from jaxgames import InputError
 from tests.helpers import final_states, keys, over, random_games, take
 
-slow = pytest.mark.slow
 THEIR_SUITS = 0, 1, 3, 2  # OpenSpiel's order is ♣ ♦ ♠ ♥.
 
 
@@ -40,7 +39,7 @@ def dealt_in_open_spiel(game, views):
         {},
         {"players": 5, "tricks": 2, "hands": 3},
         *(
-            pytest.param({"players": n, "tricks": x}, marks=slow)
+            pytest.param({"players": n, "tricks": x}, marks=pytest.mark.broad)
             for n, x in [(3, 17), (3, 1), (4, 12), (5, 10)]
         ),
     ],

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import jaxgames
-from tests.games.cards.games import GAMES, VARIANTS, cards_in, recorded, recorded_views, replay, views
-from tests.helpers import keys, over
+from tests.games.cards.games import GAMES, VARIANTS, cards_in, recorded, recorded_views, replay
+from tests.helpers import by_ply, keys, over, views
 
 EVENTS = {
     ("euchre", "simple"): {"fifteen points", "1 won", "2 won"},
@@ -25,16 +25,11 @@ EVENTS = {
 @pytest.mark.parametrize("observe_every", [7, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("game", VARIANTS, ids=repr)
 def test_the_referee_agrees_ply_by_ply(game, observe_every):
-    def facts(state):
-        return (
-            game.legal_action_mask(state),
-            game.scores(state),
-            state.current_player,
-            state.terminated,
-            state.rewards,
-        )
-
-    masks, scores, movers, ended, rewards = over(jax.vmap(facts), recorded(game)[0])
+    states = recorded(game)[0]
+    masks, scores = by_ply(lambda x: (over(game.legal_action_mask, x), over(game.scores, x)), states)
+    movers, ended, rewards = jax.device_get(
+        jax.jit(lambda x: (x.current_player, x.terminated, x.rewards))(states)
+    )
     seen, events = recorded_views(game), set()
     for number in range(GAMES):
         for ply, referee, legal in replay(game, number):
@@ -55,7 +50,7 @@ def test_the_referee_agrees_ply_by_ply(game, observe_every):
 @pytest.mark.parametrize("name", ["euchre", "sergeant_major"])
 def test_deals_trumps_and_first_leaders_are_even_and_independent(name):
     game, deals = jaxgames.make(name), 20_000
-    seen = over(lambda key: views(game, game.init(key))[:, :161], keys(deals))
+    seen = views(game, over(game.init, keys(deals)))[..., :161]
     held = seen[:, :, :52][..., seen[:, 0, :52].any(axis=0)]
     cards, size = held.shape[-1], game.hand_size
     assert cards == {"euchre": 24, "sergeant_major": 52}[name]

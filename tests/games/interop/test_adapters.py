@@ -24,14 +24,16 @@ from jaxgames.agents import load
 from jaxgames.interop import to_gymnasium, to_gymnax, to_pettingzoo, to_pgx
 from tests.helpers import keys
 
-slow = pytest.mark.slow
 GAMES = [
     *(
-        pytest.param(jaxgames.make(x), marks=[slow] * (x not in ("blackjack", "connect_four")))
+        pytest.param(jaxgames.make(x), marks=[pytest.mark.broad] * (x not in ("blackjack", "connect_four")))
         for x in jaxgames.available_games()
     ),
-    pytest.param(jaxgames.make("blackjack", rules="casino"), marks=slow),
-    *(pytest.param(jaxgames.make(x, rules="full"), marks=slow) for x in ("euchre", "sergeant_major")),
+    pytest.param(jaxgames.make("blackjack", rules="casino"), marks=pytest.mark.broad),
+    *(
+        pytest.param(jaxgames.make(x, rules="full"), marks=pytest.mark.broad)
+        for x in ("euchre", "sergeant_major")
+    ),
 ]
 every_game = pytest.mark.parametrize("game", GAMES, ids=repr)
 CONNECT_FOUR = jaxgames.make("connect_four")
@@ -50,7 +52,7 @@ def test_pgx_api(game, monkeypatch):
     pgx.api_test(to_pgx(game), 2)
 
 
-@pytest.mark.parametrize("name", ["connect_four", pytest.param("othello", marks=slow)])
+@pytest.mark.parametrize("name", ["connect_four", pytest.param("othello", marks=pytest.mark.broad)])
 def test_pgx_games_match_ours_ply_by_ply_illegal_moves_included(name):
     def play(env, key):
         def ply(state, key):
@@ -192,7 +194,8 @@ print(envs.reset(seed=0)[0][0].shape)
 
 
 @pytest.mark.parametrize(
-    ("context", "shown"), [("fork", '{"context": "spawn"}'), pytest.param("spawn", "(2,)", marks=slow)]
+    ("context", "shown"),
+    [("fork", '{"context": "spawn"}'), pytest.param("spawn", "(2,)", marks=pytest.mark.broad)],
 )
 def test_async_workers_either_work_or_name_the_remedy(context, shown):
     done = subprocess.run(

@@ -41,7 +41,7 @@ def played(games):
         (jaxgames.make("blackjack"), "jsonl"),
         (jaxgames.make("blackjack", rules="casino", decks=1), "jsonl"),
         (jaxgames.make("euchre"), "jsonl"),
-        *(pytest.param(game, "jsonl", marks=pytest.mark.slow) for game in SLOW),
+        *(pytest.param(game, "jsonl", marks=pytest.mark.broad) for game in SLOW),
     ],
     ids=str,
 )
@@ -171,7 +171,7 @@ def test_files_of_format_1_still_open(path):
 
 
 @pytest.mark.parametrize(
-    "match", ["connect_four leftmost", pytest.param("euchre basic", marks=pytest.mark.slow)]
+    "match", ["connect_four leftmost", pytest.param("euchre basic", marks=pytest.mark.broad)]
 )
 def test_evaluate_saves_the_games_that_it_counts(match, cli):
     name, player = match.split()

@@ -87,7 +87,7 @@ def test_compiling_is_timed_apart_from_running(clock):
 
 
 @pytest.mark.parametrize("name", board_games.PLIES)
-@pytest.mark.slow
+@pytest.mark.broad
 def test_both_libraries_do_the_same_work(name):
     ours, theirs = board_games.our_engine(name), board_games.pgx_engine(name)
     our_start, their_start = (jax.vmap(engine.init)(keys(64)) for engine in (ours, theirs))
@@ -105,7 +105,7 @@ def test_both_libraries_do_the_same_work(name):
         np.testing.assert_array_equal(our_view, their_view)
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_blackjack_counts_decisions_as_its_peers_do():
     decisions, _ = blackjack.fresh_rounds(jaxgames.make("blackjack", decks=1), 20_000, jax.random.key(0))
     assert blackjack.open_spiel_rounds(20_000) == pytest.approx(int(decisions), rel=0.07)
@@ -202,7 +202,7 @@ def test_bench_times_ppo_beside_pgx_and_its_bare_network(cli):
     assert {row["peer"] for row in rows if row["ratio"]} >= {"Pgx", "bare network"}
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_the_card_benchmark_counts_only_decisions_in_unfinished_games():
     decisions, _ = card_games.whole_games(jaxgames.make("euchre"), 64, jax.random.key(0))
     assert decisions % 15 == 0

@@ -21,7 +21,7 @@ def test_the_shipped_configs_end_within_their_bounds(cli, config, bound, optimal
     assert Path("run/chart.png").stat().st_size > 10_000
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_rules_file_is_written_graded_and_can_teach(cli):
     cli("train blackjack_lin --out run --set games=2000 --set evaluations=1")
     assert cli("grade blackjack run --json").out == cli("grade blackjack run/Rules.txt --json").out
@@ -42,7 +42,7 @@ def test_solve_prints_and_draws_basic_strategy(cli):
     assert sorted(path.name for path in Path("chart").iterdir()) == ["chart.csv", "chart.png"]
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_finite_shoe_is_measured_by_play(cli):
     shoe = "--option decks=1 --games 20000"
     result = json.loads(cli(f"solve blackjack {shoe} --json").out)

@@ -39,7 +39,7 @@ def test_the_shipped_config_takes_95_percent_from_random(cli):
     assert float(rows[0]["win"]) < float(rows[-1]["win"])
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_run_repeats_from_its_config_and_never_overwrites_another(cli):
     cli(SMALL)
     first = Path("runs/connect_four_q-1")
@@ -52,7 +52,7 @@ def test_a_run_repeats_from_its_config_and_never_overwrites_another(cli):
     assert Path("empty/metrics.csv").read_text() == (first / "metrics.csv").read_text() == metrics
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_full_table_is_reported(cli):
     assert "the table filled up at 100 positions" in cli(f"{SMALL} --set capacity=100").err
 

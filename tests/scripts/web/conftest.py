@@ -3,11 +3,9 @@ import shutil
 import sys
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tests.scripts.web.driving import Server
 
-expect.set_options(timeout=120_000)
 # Playwright drives an ordinary Firefox through WebDriver BiDi, which cannot emulate reduced motion.
 NO_MEDIA_EMULATION = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
 BROWSERS = {
@@ -25,14 +23,18 @@ def server(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(scope="session", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
-def browser(request):
-    commands, options = BROWSERS[request.param]
-    path = os.environ.get(request.param.upper()) or next(filter(None, map(shutil.which, commands)), None)
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=120_000)
+    name = "firefox" if os.environ.get("TEST_BROWSER") == "firefox" else "chromium"
+    commands, options = BROWSERS[name]
+    path = os.environ.get(name.upper()) or next(filter(None, map(shutil.which, commands)), None)
     if not path or sys.platform != "linux":  # Elsewhere, XDG_DATA_HOME may not spare the user's own learner.
-        pytest.skip(f"this needs Linux, and {request.param} on the PATH or in {request.param.upper()}")
+        pytest.skip(f"this needs Linux, and {name} on the PATH or in {name.upper()}")
     with sync_playwright() as playwright:
-        yield getattr(playwright, request.param).launch(executable_path=path, **options)
+        yield getattr(playwright, name).launch(executable_path=path, **options)
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from tests.scripts.web.driving import (
     visit,
 )
 
-slow = pytest.mark.slow
+pytestmark = pytest.mark.broad
 MOST_KEYED = 25
 
 
@@ -45,13 +45,13 @@ def play_out(page, server, game):
     [
         ("connect_four", {}, {}, 1),
         ("othello", {"Size": "4 × 4"}, {"size": 4}, 0),
-        pytest.param("connect_four", {"Size": "5 × 4"}, {"width": 5, "height": 4}, 0, marks=slow),
-        pytest.param("othello", {}, {}, 0, marks=slow),
-        pytest.param("euchre", {"Rule_set": "simple"}, {}, 2, marks=slow),
-        pytest.param("euchre", {"Rule_set": "full"}, {"rules": "full"}, 0, marks=slow),
-        pytest.param("sergeant_major", {"Rule_set": "full"}, {"rules": "full"}, 1, marks=slow),
-        pytest.param("oh_hell", {"Size": "5 players"}, {"players": 5}, 4, marks=slow),
-        pytest.param("five_hundred", {}, {}, 3, marks=slow),
+        ("connect_four", {"Size": "5 × 4"}, {"width": 5, "height": 4}, 0),
+        ("othello", {}, {}, 0),
+        ("euchre", {"Rule_set": "simple"}, {}, 2),
+        ("euchre", {"Rule_set": "full"}, {"rules": "full"}, 0),
+        ("sergeant_major", {"Rule_set": "full"}, {"rules": "full"}, 1),
+        ("oh_hell", {"Size": "5 players"}, {"players": 5}, 4),
+        ("five_hundred", {}, {}, 3),
     ],
 )
 def test_a_whole_game_by_keyboard_on_a_phone(page, server, tmp_path, name, choices, options, seat):
@@ -152,7 +152,6 @@ def test_a_card_that_may_not_be_played_is_legible_and_says_why(page, server):
     assert page.inner_text("#why").startswith("You must follow")
 
 
-@slow
 def test_estimates_on_a_phone_are_large_and_have_no_sign_like_a_minus(page, server):
     resize(page, PHONE)
     visit(page, server, "othello")
@@ -171,8 +170,8 @@ def test_estimates_on_a_phone_are_large_and_have_no_sign_like_a_minus(page, serv
     ("name", "options"),
     [
         ("oh_hell", {}),
-        pytest.param("five_hundred", {}, marks=slow),
-        pytest.param("euchre", {"rules": "full"}, marks=slow),
+        ("five_hundred", {}),
+        ("euchre", {"rules": "full"}),
     ],
 )
 def test_every_bid_has_a_hint(page, server, name, options):
@@ -185,7 +184,6 @@ def test_every_bid_has_a_hint(page, server, name, options):
     assert page.locator("#choices .best").count() == 1
 
 
-@slow
 def test_the_bids_that_are_left_have_a_row_for_each_number_of_tricks(page, server):
     def is_ragged(view):
         return len(view["moves"]) > 12 and len(view["moves"]) % 5 != 1 and view["moves"][0]["name"] == "pass"

@@ -9,6 +9,8 @@ from jaxgames.scripts.web.blackjack.learner import StoredLearner
 from tests.scripts.web import situations
 from tests.scripts.web.driving import Server, answer, control, open_saved, press, settle, visit
 
+pytestmark = pytest.mark.broad
+
 
 def finish_round(page, key):
     while not page.locator("#status.result").count():
@@ -85,7 +87,6 @@ def test_a_damaged_table_blocks_nothing_and_every_old_table_is_kept(page, tmp_pa
     assert rule in (server.folder / "Rules.previous.txt").read_bytes()
 
 
-@pytest.mark.slow
 def test_the_learner_fills_its_chart_and_outlasts_a_restart(page, tmp_path):
     with Server(tmp_path) as server:
         visit(page, server, "blackjack")

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.scripts.web import situations
 from tests.scripts.web.driving import Server, answer, control, log, open_saved, press, settle, visit
 
+pytestmark = pytest.mark.broad
 BEGUN = situations.connect_four("41", opponent="leftmost")
 MOVES = ["Red: 4", "Yellow: 1"]
 

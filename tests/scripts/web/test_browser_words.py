@@ -22,7 +22,7 @@ from tests.scripts.web.driving import (
     visit,
 )
 
-slow = pytest.mark.slow
+pytestmark = pytest.mark.broad
 
 
 def spoken_names(page, selector):
@@ -53,7 +53,6 @@ def test_othello_has_one_count_and_says_why_it_ended_early(page, server):
     assert "64-0" in download.value.path().read_text()
 
 
-@slow
 def test_othellos_hint_has_that_count_too(page, server):
     open_saved(page, server, situations.othello(situations.WIPE_OUT[:-3]))
     press(page, "Hint")
@@ -136,7 +135,7 @@ def test_the_left_bower_is_marked_and_held_with_the_trumps(page, server):
 
 @pytest.mark.parametrize(
     "name",
-    [x if x in ("blackjack", "othello") else pytest.param(x, marks=slow) for x in jaxgames.available_games()],
+    [x if x in ("blackjack", "othello") else x for x in jaxgames.available_games()],
 )
 def test_the_rules_are_a_click_away_and_each_disabled_control_has_a_reason(page, server, name):
     visit(page, server, name)

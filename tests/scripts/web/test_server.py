@@ -22,7 +22,6 @@ from jaxgames.scripts.web.routes import make_app
 from tests.helpers import RELEASE, keys
 from tests.scripts.web import situations
 
-slow = pytest.mark.slow
 RULE = b"dealer's card =6 Player's card =19 Action =1 Q-Value =-0.5"
 
 
@@ -175,7 +174,7 @@ def test_blackjack_hides_the_hole_card_and_counts_a_rules_uses(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "rules"), [("euchre", "simple"), pytest.param("sergeant_major", "full", marks=slow)]
+    ("name", "rules"), [("euchre", "simple"), pytest.param("sergeant_major", "full", marks=pytest.mark.broad)]
 )
 def test_no_reply_or_hint_depends_on_an_unseen_card(name, rules):
     game = jaxgames.make(name, rules=rules)
@@ -197,7 +196,7 @@ def test_no_reply_or_hint_depends_on_an_unseen_card(name, rules):
         contest.move(hint["best"]) if hint else contest.advance()
 
 
-@slow
+@pytest.mark.broad
 def test_the_log_follows_tricks_and_trades_and_undo_stops_at_the_kitty():
     contest = Contest(Roster([]), jaxgames.make("sergeant_major", rules="full"), "random", 0)
 
@@ -216,7 +215,7 @@ def test_the_log_follows_tricks_and_trades_and_undo_stops_at_the_kitty():
     assert not contest.view()["can_undo"]
 
 
-@pytest.mark.parametrize("has_book", [True, pytest.param(False, marks=slow)])
+@pytest.mark.parametrize("has_book", [True, pytest.param(False, marks=pytest.mark.broad)])
 def test_hints_are_exact_where_the_solver_reaches(has_book, monkeypatch):
     """The first player wins by the middle column alone, and draws by those beside it (Allis, 1988)."""
     game = jaxgames.make("connect_four")
@@ -230,7 +229,7 @@ def test_hints_are_exact_where_the_solver_reaches(has_book, monkeypatch):
     assert (contest.hint()["labels"][2], contest.hint()["labels"][0]) == ("W1", "W2")
 
 
-@pytest.mark.slow
+@pytest.mark.broad
 def test_a_run_is_offered_by_its_name_alone(cli, tmp_path):
     cli("train connect_four_q --set games=2048 --set capacity=4096 --set evaluations=1 --out mine")
     client = TestClient(make_app([tmp_path / "mine"], tmp_path), base_url="http://localhost")
