@@ -20,21 +20,24 @@ def broad(*values, **options):
     return pytest.param(*values, marks=pytest.mark.broad, **options)
 
 
+def slow(*values):
+    """A case at full size."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def keys(count, seed=0):
-    """Drawn by NumPy, since splitting a key compiles a program for each count."""
-    return jax.random.wrap_key_data(np.random.default_rng(seed).integers(2**32, size=(count, 2), dtype="u4"))
+    return jax.random.split(jax.random.key(seed), count)
 
 
 def random_games(game, count=_GAMES):
     """Trajectories of random play, along a first axis."""
-    assert count <= _GAMES
-    return take(_random_games(game), np.s_[:count])
+    return take(_random_games(game, max(count, _GAMES)), np.s_[:count])
 
 
 @functools.cache
-def _random_games(game):
+def _random_games(game, count):
     policies = [game.random_action] * game.num_players
-    return over(lambda key: jaxgames.rollout(game, policies, key), keys(_GAMES))
+    return over(lambda key: jaxgames.rollout(game, policies, key), keys(count))
 
 
 def take(tree, index):

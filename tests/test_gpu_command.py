@@ -23,11 +23,13 @@ def results_of(folder, *options):
     return results
 
 
+@pytest.mark.broad
 def test_one_step_can_run_alone(tmp_path):
     (result,) = results_of(tmp_path, "--only", "blackjack_rules")
     assert (result["step"], result["ok"]) == ("learner", True)
 
 
+@pytest.mark.broad
 def test_a_step_that_runs_out_of_time_is_a_failure(tmp_path):
     results = results_of(tmp_path, "--only", "bench", "--minutes", "0")
     assert [result["error"] for result in results] == ["out of time"] * 2

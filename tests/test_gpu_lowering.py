@@ -37,6 +37,7 @@ def two_games(game):
     return jax.eval_shape(jax.vmap(game.init), keys), keys
 
 
+@pytest.mark.broad
 def test_a_callback_and_a_sum_in_no_fixed_order_would_be_found():
     game = jaxgames.make("connect_four")
     with pytest.raises((ValueError, AssertionError), match=r"callback|lowering platform cuda"):

@@ -112,6 +112,7 @@ def test_shared_code_names_no_game():
             assert not constants & names, module
 
 
+@pytest.mark.broad
 def test_the_commands_run_in_a_clone_without_symbolic_links(tmp_path):
     for folder in PACKAGES.values():
         shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True)
@@ -124,6 +125,7 @@ def test_the_commands_run_in_a_clone_without_symbolic_links(tmp_path):
     assert done.stdout.count(str(tmp_path)) == 2, done.stderr
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("line", "unwanted"),
     [
@@ -158,6 +160,7 @@ assert not hasattr(jaxgames, "nothing")
 """
 
 
+@pytest.mark.broad
 def test_what_is_registered_does_not_depend_on_what_was_imported_first():
     done = subprocess.run([sys.executable, "-c", FIRST_IMPORT], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -44,9 +44,7 @@ def test_train_then_plays_a_match_grades_and_says_how_to_play(quickstart):
 
 
 @pytest.mark.broad
-def test_another_config_is_matched_in_its_own_seat_and_graded_only_by_a_solver(quickstart):
-    assert "seat 0 as in training" in quickstart("train", "connect_four_q", *TINY)[1]
-    assert "Gap" in quickstart("train", "blackjack_q", *TINY)[1].title()
+def test_a_config_of_a_game_with_no_solver_is_not_graded(quickstart):
     commands, output = quickstart("train", str(ROOT / "configs" / "euchre_thesis.toml"), *TINY)
     assert commands[1:] == ["evaluate euchre runs/euchre_thesis-1"]
     assert "no exact solver" in output

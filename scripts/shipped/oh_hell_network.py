@@ -61,7 +61,7 @@ def main(out: Path, games: int = _GAMES, seed: int = 0) -> None:
     learner: Any = config.make_learner()
     learners = [dataclasses.replace(learner, game=game) for game in tables]
     key, *init_keys = jax.random.split(jax.random.key(seed), 1 + len(tables))
-    states: list[Any] = [x.init(init_key) for x, init_key in zip(learners, init_keys, strict=True)]
+    states: list[Any] = [jax.jit(x.init)(init_key) for x, init_key in zip(learners, init_keys, strict=True)]
     updates, state = games // config.batch_size, states[0]
     with progress_bar("training", updates) as show:
         for update in range(updates):

@@ -115,6 +115,7 @@ def test_returns_by_hand():
     assert advantages.ravel().tolist() == [0.5, -4, -1, 5]
 
 
+@pytest.mark.broad
 def test_a_batch_of_collectors_gives_what_each_gives_alone():
     game = Script()
     starts = over(game.at, np.int32([3, 8]))

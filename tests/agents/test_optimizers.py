@@ -34,6 +34,7 @@ def test_it_descends_until_its_rate_has_decayed(name):
     assert not any(jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key) for x in jax.tree.leaves(state))
 
 
+@pytest.mark.broad
 def test_ppo_learns_with_an_optimiser_that_keeps_its_rate():
     learner = PPO(Coin(), batch_size=32, units=4, layers=1, optimizer=OPTIMIZERS["injected"])
     found, expected = (

@@ -20,6 +20,7 @@ from tests.helpers import RELEASE
 GAME, EUCHRE, KEY = jaxgames.make("connect_four"), jaxgames.make("euchre"), jax.random.key(0)
 
 
+@pytest.mark.broad
 def test_a_match_sees_new_weights_that_a_value_function_closes_over():
     def value(state, seat):
         return weight * GAME.observe(state, seat)[:, 0, 0].sum()

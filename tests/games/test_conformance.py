@@ -20,6 +20,7 @@ GAMES = [
 FULL_RULES = [jaxgames.make("euchre", rules="full"), jaxgames.make("sergeant_major", rules="full")]
 VARIANTS = [
     *FULL_RULES,
+    jaxgames.make("euchre", rules="full", history=True),
     jaxgames.make("oh_hell", players=3, tricks=17, hands=2),
     jaxgames.make("oh_hell", players=5, tricks=1, hands=30),
     jaxgames.make("blackjack", rules="sutton_barto"),
@@ -80,6 +81,7 @@ def test_x64_and_legacy_keys_deal_the_same_cards(game):
         chex.assert_trees_all_equal(jax.jit(game.init)(jax.random.PRNGKey(3)), expected)
 
 
+@pytest.mark.broad
 def test_a_forgotten_vmap_is_refused(game):
     states, key = take(live_states(game), np.s_[: game.num_actions]), jax.random.key(0)
     for function in (game.observe, game.legal_action_mask, game.scores, game.position_key):
@@ -133,6 +135,7 @@ def test_random_action_is_uniform_over_the_mask_even_with_consecutive_seeds(game
         assert mask.sum() == 1 or stats.chisquare(counts[mask]).pvalue > 1e-5
 
 
+@pytest.mark.broad
 def test_position_keys_match_just_when_observations_and_masks_do(game):
     live = take(live_states(game), np.s_[: 3000 if game.num_players < 4 else 300])
     twins = over(game.resample_hidden, live, live.current_player, keys(size(live)))
@@ -151,6 +154,7 @@ def test_position_keys_match_just_when_observations_and_masks_do(game):
         )
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("board_game", BOARD_GAMES, ids=repr)
 def test_symmetries_commute_with_play(board_game):
     game, games = board_game, random_games(board_game)

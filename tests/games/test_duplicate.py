@@ -25,6 +25,7 @@ def first_hands(game, games):
     return [row[wanted].tolist() for row, wanted in zip(cards, is_first, strict=True)]
 
 
+@pytest.mark.broad
 def test_every_hand_is_the_same_from_every_seat_however_the_auctions_go():
     arguments = EUCHRE, EUCHRE.random_action, load("basic", EUCHRE), KEY, 12, None
     result, _, games, seats = play_match(*arguments, duplicate=True, keeps_games=True)

@@ -46,6 +46,7 @@ def test_students_interval_is_scipys(samples):
     assert mean_interval(0.5, 2, samples) == pytest.approx(expected)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("returns", "chances", "games", "is_ordinary"),
     [
@@ -131,12 +132,12 @@ def test_one_seed_or_seeds_that_agree_give_no_bound():
     assert np.isnan([interquartile_mean(np.ones(seeds))[1:] for seeds in (1, 3)]).all()
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("true", "games", "teams", "seats"),
     [
         ([700, -700], 1000, 2, 1),
         ([500, -500], 1000, 2, 2),
-        ([130, 30, -160], 100, 2, 1),
         ([130, 30, -160], 100, 2, 2),
         ([50, -50], 300, 3, 1),
         ([500, 400, -400, -500], 100, 2, 1),

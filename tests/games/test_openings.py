@@ -28,6 +28,7 @@ def test_each_opening_is_played_from_both_seats_and_is_one_sample():
     assert jaxgames.match(GAME, LEFTMOST, LEFTMOST, KEY, 200) == result
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("game", "asked", "plies"), [(TicTacToe(), None, 2), (Takeaway(), 8, 8)], ids=["usual", "long"]
 )
@@ -63,6 +64,7 @@ def test_an_opening_that_cannot_be_played_is_refused(cli, line, message):
     assert message in cli(f"evaluate {line}", status=2).err
 
 
+@pytest.mark.broad
 def test_a_run_of_one_seat_is_tested_from_openings_and_measured_in_that_seat(cli):
     config = {
         "game": "connect_four",

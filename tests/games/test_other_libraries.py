@@ -14,7 +14,7 @@ from flax import serialization
 import jaxgames
 from jaxgames import agents
 from jaxgames.interop import to_gymnasium, to_gymnax, to_pettingzoo, to_pgx
-from tests.helpers import keys
+from tests.helpers import keys, slow
 
 GAMES = [
     *map(jaxgames.make, ("connect_four", "othello")),
@@ -65,11 +65,12 @@ for game in map(jaxgames.make, sys.argv[1:]):
 
 @pytest.mark.broad
 def test_shard_map_over_one_axis_of_four_devices_plays_the_same_games():
-    command = [sys.executable, "-c", ON_FOUR_DEVICES, "connect_four", "euchre"]
+    command = [sys.executable, "-c", ON_FOUR_DEVICES, "connect_four", "blackjack"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [CONNECT_FOUR, GAMES[2]], ids=repr)
 def test_a_users_own_scan_works_under_shard_map_and_gives_the_same_states(game):
     def play(key):
@@ -100,21 +101,22 @@ def test_every_player_and_adapter_traces_under_shard_map_and_strict_promotion(na
         assert jax.eval_shape(sharded(play), keys(2))[0].time.shape == (2,)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(  # AlphaZero is left out: mctx supports neither.
     "learner",
     [
         agents.NTupleTD(CONNECT_FOUR, tuples=("1x4",), batch_size=2),
-        *(
-            pytest.param(x, marks=pytest.mark.broad)
-            for x in (
-                agents.TabularQ(CONNECT_FOUR),
+        agents.TabularQ(CONNECT_FOUR),
+        *map(
+            slow,
+            (
                 agents.RuleSelection(BLACKJACK),
                 agents.MinMaxRL(CONNECT_FOUR),
                 agents.CardQ(EUCHRE),
                 agents.PPO(CONNECT_FOUR, symmetries=True, random_plies=2, pool_share=0.5, magnet=0.1),
-                agents.KLENT(EUCHRE, network=agents.SuitNetwork(52), shaping=0.1, opponent_share=0.5),
-            )
+            ),
         ),
+        agents.KLENT(BLACKJACK),
     ],
     ids=lambda learner: type(learner).__name__,
 )
@@ -126,6 +128,7 @@ def test_a_learner_traces_under_shard_map_and_strict_promotion(learner):
         assert jax.eval_shape(sharded(move), keys(2)).shape == (2,)
 
 
+@pytest.mark.broad
 def test_the_adapters_work_with_another_default_prng():
     with jax.default_prng_impl("rbg"):
         single, vector = to_gymnasium(CONNECT_FOUR, seat=0), to_gymnasium(CONNECT_FOUR, seat=0, num_envs=2)

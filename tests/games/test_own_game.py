@@ -6,6 +6,7 @@ import pytest
 
 from jaxgames import conformance
 from jaxgames.interop import to_gymnasium
+from tests.helpers import broad
 from tests.test_docs import examples
 
 page = {"__name__": __name__}
@@ -39,9 +40,7 @@ MISTAKES = {
 }
 
 
-@pytest.mark.parametrize(
-    "rule", [pytest.param(x, marks=[pytest.mark.broad] * (n > 7)) for n, x in enumerate(MISTAKES)]
-)
+@pytest.mark.parametrize("rule", [x if n < 2 else broad(x) for n, x in enumerate(MISTAKES)])
 def test_a_broken_rule_is_named(rule):
     with pytest.raises(AssertionError, match=rule):
         conformance.check_game(type("Broken", (Right,), MISTAKES[rule])(), games=32)

@@ -7,15 +7,15 @@ import pytest
 import jaxgames
 from jaxgames.boards.game import BoardGame
 from jaxgames.registry import default_games, every_rule_set
-from tests.helpers import keys, live_states, over, random_games, size, take
+from tests.helpers import broad, keys, live_states, over, random_games, size, take
 
 GAMES = [
-    *(game for game in default_games() if game.picture),
     *(
-        pytest.param(jaxgames.make(x, rules="full"), marks=pytest.mark.broad)
-        for x in ("euchre", "sergeant_major")
+        game if game.name in ("blackjack", "connect_four", "euchre") else broad(game)
+        for game in default_games()
     ),
-    pytest.param(jaxgames.make("blackjack", rules="casino"), marks=pytest.mark.broad),
+    *(broad(jaxgames.make(x, rules="full")) for x in ("euchre", "sergeant_major")),
+    broad(jaxgames.make("blackjack", rules="casino")),
 ]
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -37,7 +37,10 @@ def test_boards_as_text():
     ]
 
 
-@pytest.mark.parametrize("game", [x for x in GAMES if not isinstance(x, BoardGame)], ids=repr)
+@pytest.mark.broad
+@pytest.mark.parametrize(
+    "game", [x for x in GAMES if not isinstance(getattr(x, "values", [x])[0], BoardGame)], ids=repr
+)
 def test_a_seats_picture_shows_no_hidden_card(game):
     states, resample, changed = live_states(game), jax.jit(game.resample_hidden), 0
     for index, key in zip(np.linspace(0, size(states) - 1, 20, dtype=int), keys(20), strict=True):
@@ -67,6 +70,7 @@ def test_an_animation_has_a_frame_for_each_state(game, tmp_path):
     assert any(word in picture.find(f"{SVG}title").text for word in ("win", "loses", "draw", "over"))
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", GAMES, ids=repr)
 def test_the_winners_are_the_seats_that_were_paid(game):
     games = take(random_games(game), np.s_[:64])

@@ -60,11 +60,13 @@ def test_each_member_of_the_winning_team_wins(seat, win):
     assert (result.win, result.draw, result.loss) == (win, 0, 1 - win)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("seats", [3, 4])
 def test_teams_pass_the_public_suite(seats):
     check_game(Teams(seats), games=2)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", default_games(), ids=repr)
 def test_a_seat_out_of_range_is_refused(game):
     state = take(random_games(game).states, (0, 0))
@@ -75,6 +77,7 @@ def test_a_seat_out_of_range_is_refused(game):
             game.resample_hidden(state, seat, KEY)
 
 
+@pytest.mark.broad
 def test_a_traced_seat_out_of_range_sees_no_cards():
     game = jaxgames.make("euchre")
     state = take(random_games(game).states, (0, 0))

@@ -38,7 +38,9 @@ def run_and_count_dispatches(function, folder):
     return result, sum("hlo_op" in dict(event.stats) for line in lines for event in line.events)
 
 
+@pytest.mark.broad
 @pytest.mark.filterwarnings("ignore:builtin type event_stats:DeprecationWarning")
+@pytest.mark.usefixtures("optimised")
 def test_a_search_is_one_kernel_and_not_a_dispatch_for_each_step(tmp_path):
     expected, plain = run_and_count_dispatches(search, tmp_path / "plain")
     result, marked = run_and_count_dispatches(one_by_one(search), tmp_path / "marked")
@@ -47,11 +49,11 @@ def test_a_search_is_one_kernel_and_not_a_dispatch_for_each_step(tmp_path):
     assert marked == 1, "XLA ignores xla_cpu_small_call, so the solvers and alpha-beta may be far slower"
 
 
-@pytest.mark.broad
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:builtin type event_stats:DeprecationWarning")
 @pytest.mark.parametrize(("name", "ply"), [("connect_four", 4), ("othello", 42)])
 def test_the_solvers_and_alpha_beta_are_kernels_on_several_threads_too(tmp_path, name, ply):
-    """The quick tests have one thread, where XLA never gives up on a kernel."""
+    """The other tiers have one thread, where XLA never gives up on a kernel."""
     best, state = load("best", name), take(random_games(jaxgames.make(name)).states, (3, ply))
     searches = {
         "solver": lambda _, steps: (

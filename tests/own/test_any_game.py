@@ -13,7 +13,7 @@ from flax import linen as nn
 import jaxgames
 from jaxgames import agents, conformance
 from jaxgames.agents import AlphaBetaPolicy, AlphaZero, MinMaxPolicy, MinMaxRL, NTupleTD, ResNet, train
-from tests.helpers import keys, over, random_games, take
+from tests.helpers import broad, keys, over, random_games, slow, take
 from tests.own.games import Glimpse, Takeaway, TicTacToe, heaps, takeaway_values
 
 TAKEAWAY, TIC_TAC_TOE, GLIMPSE, KEY = Takeaway(), TicTacToe(), Glimpse(), jax.random.key(0)
@@ -82,7 +82,7 @@ def test_mctx_is_told_when_the_turn_stays():
     assert (output.reward.tolist(), output.discount.tolist()) == ([1, 1, 0, 0], [0, 0, -1, 1])
 
 
-@pytest.mark.broad
+@pytest.mark.slow
 def test_alpha_beta_never_throws_tic_tac_toe_away_and_random_play_does():
     perfect = AlphaBetaPolicy(TIC_TAC_TOE, lambda state, seat: jnp.float32(0), 9)
     (found,), (chance,) = (
@@ -130,9 +130,7 @@ LEARNERS = {
 }
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(x, marks=[pytest.mark.broad] * (n > 1)) for n, x in enumerate(LEARNERS)]
-)
+@pytest.mark.parametrize("name", [(broad if n < 2 else slow)(x) for n, x in enumerate(LEARNERS)])
 def test_a_learner_finds_perfect_play_though_a_seat_moves_twice(name):
     learner, games = LEARNERS[name]
 

@@ -26,6 +26,7 @@ def copied(cli, registries):
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
 
 
+@pytest.mark.broad
 def test_it_goes_through_every_command(cli, monkeypatch, tmp_path):
     test = Loop._test
     with monkeypatch.context() as patch:

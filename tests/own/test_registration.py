@@ -22,6 +22,7 @@ from jaxgames._internal import plugins
 from jaxgames.agents.runs import players
 from jaxgames.agents.runs.adapters import FlatLearner, flattened
 from jaxgames.agents.runs.config import validate
+from tests.helpers import broad
 from tests.own.games import Takeaway
 
 pytestmark = pytest.mark.usefixtures("registries")
@@ -87,6 +88,7 @@ def test_a_plain_field_is_a_key_that_is_checked_by_its_type(settings, message):
         validate(CONFIG | settings)
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("careless")
 def test_run_sweeps_extends_and_returns_columns():
     arguments = {"config": CONFIG, "out": "sweep", "sweep": {"rate": [0.5, 2.0]}, "resume": True}
@@ -106,6 +108,7 @@ def test_run_sweeps_extends_and_returns_columns():
     chex.assert_trees_all_equal(agents.run(**arguments).metrics["games"], metrics["games"])
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("careless")
 def test_a_learner_trained_in_python_goes_on_is_saved_and_starts_a_run():
     learner = Careless(GAME, rate=1.0)
@@ -196,20 +199,7 @@ def test_check_learner_names_the_broken_rule(learner, rule):
 
 @pytest.mark.parametrize(
     "learner",
-    [
-        Careless(GAME),
-        *(
-            pytest.param(x, marks=pytest.mark.broad)
-            for x in (
-                agents.TabularQ(FOUR, capacity=4096, batch_size=4),
-                agents.RuleSelection(BLACKJACK),
-                agents.NTupleTD(FOUR, batch_size=4),
-                agents.MinMaxRL(FOUR),
-                agents.AlphaZero(FOUR, simulations=2, batch_size=2),
-                agents.CardQ(jaxgames.make("euchre"), batch_size=2),
-            )
-        ),
-    ],
+    [Careless(GAME), broad(agents.TabularQ(GAME, capacity=64, batch_size=4))],
     ids=lambda learner: type(learner).__name__,
 )
 def test_a_sound_learner_passes_check_learner(learner):

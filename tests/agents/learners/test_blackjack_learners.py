@@ -27,6 +27,7 @@ def stacked(*cards):
     return Stacked()
 
 
+@pytest.mark.broad
 def test_lins_worked_example():
     """Section 4.3: 19 against a 6 hits and busts, then stands and wins; then 17 hits to 19."""
     lin = TabularQ(GAME, learning_rate=0.01, discount=0.9, features=(0, 1), batch_size=1, capacity=8)
@@ -48,6 +49,7 @@ def test_lins_worked_example():
     assert values(state, 8, 9) == pytest.approx([0, 0.00009])
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_a_pupil_learns_the_value_of_what_its_teacher_does_and_nothing_else():
     pupil = TabularQ(
@@ -59,6 +61,7 @@ def test_a_pupil_learns_the_value_of_what_its_teacher_does_and_nothing_else():
     assert (stand, hit) == (pytest.approx(float(load("optimal", GAME).action_values(state)[0]), abs=0.03), 0)
 
 
+@pytest.mark.broad
 def test_a_teachers_illegal_action_spoils_no_other_value():
     pupil = TabularQ(GAME, teacher=lambda state, key: -1, capacity=512)
     state, metrics = train(pupil, KEY, 2048)
@@ -117,6 +120,7 @@ def test_a_game_updates_the_records_of_the_rules_that_it_used(cards, current, lo
     )
 
 
+@pytest.mark.broad
 def test_decays_can_be_swept():
     def uses(decay, key):
         return train(RuleSelection(GAME, decay=decay), key, 5000)[0].num_used.sum()

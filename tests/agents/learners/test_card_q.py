@@ -18,6 +18,7 @@ EUCHRE, FULL_EUCHRE, SERGEANT, FULL_SERGEANT = VARIANTS
 KEY, RUN = jax.random.key(0), SAVED_RUNS / "card_q_format_1"
 
 
+@pytest.mark.broad
 def test_the_parts_add_up_to_one_mlp_over_the_161_features_and_the_card():
     learner, rng = CardQ(SERGEANT), np.random.default_rng(0)
     state = jax.eval_shape(learner.init, KEY)
@@ -45,6 +46,7 @@ def test_a_target_takes_the_best_playable_card_of_the_same_seats_next_turn():
     assert learner._targets(moves, _Turns(np.int32(1), values, is_playable, False)).tolist() == [1, 0, 0]
 
 
+@pytest.mark.broad
 def test_goals_say_what_the_next_tricks_are_worth_and_a_trick_pays_it():
     game = jaxgames.make("oh_hell", players=3, tricks=2)
     learner, step = CardQ(game, "goals"), jax.jit(game.step)
@@ -60,12 +62,14 @@ def test_goals_say_what_the_next_tricks_are_worth_and_a_trick_pays_it():
     assert (np.round(5 * rewards + 1 / 3).tolist(), goes_on) == ([11, 0, 0], True)
 
 
+@pytest.mark.broad
 def test_goals_are_silent_where_every_trick_is_worth_the_same():
     encoded = over(lambda state: goals(EUCHRE, state, np.arange(5, dtype=np.int32)), cases(EUCHRE)[1])
     assert not any(part.any() for part in encoded.goals)
     assert encoded.common.cards.any()
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("games", [8, pytest.param(6000, marks=pytest.mark.slow)])
 def test_one_network_trains_at_five_hundred_and_plays_oh_hell(games):
     learner, other = (
@@ -102,8 +106,8 @@ def test_a_game_that_is_not_trained_adds_no_noise_to_the_common_part():
 
 
 @pytest.mark.broad
-def test_a_sweep_alternates_under_the_full_rules():
-    learner = CardQ(FULL_EUCHRE, "relative", batch_size=8, alternate=True)
+def test_a_sweep_alternates_between_the_games():
+    learner = CardQ(EUCHRE, batch_size=8, alternate=True)
     sweep = jax.vmap(lambda rate, key: train(learner.replace(learning_rate=rate), key, games=16))
     states, metrics = jax.jit(sweep)(np.float32([0, 0.05]), keys(2))
     assert np.isfinite(metrics["prediction_error"]).all()
@@ -111,6 +115,7 @@ def test_a_sweep_alternates_under_the_full_rules():
         assert (states.params[game]["bias"] != 0).tolist() == [False, True]
 
 
+@pytest.mark.broad
 def test_a_run_of_format_1_loads_whole_or_in_parts_at_either_game():
     whole = load(RUN, SERGEANT)
     assert whole.game == SERGEANT

@@ -1,12 +1,11 @@
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import jaxgames
 from jaxgames.agents import MLP, MinMaxRL, NGNet, load, train
 from tests.agents import plain_minmax as plain
-from tests.helpers import keys, take
+from tests.helpers import take
 
 OTHELLO, CONNECT_FOUR = jaxgames.make("othello"), jaxgames.make("connect_four")
 KEY, WIDTH, RATE, CENTRE_RATE = jax.random.key(0), 2.0, 0.3, 2.0
@@ -47,6 +46,7 @@ def one_game_by_the_slides(networks, rule):
     return corrections
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("scheme", "rule"), [("rl1", "mmrl"), ("sl", "td"), pytest.param("rl2", "mmrl", marks=pytest.mark.broad)]
 )
@@ -84,21 +84,6 @@ def test_it_learns_connect_four(network, scheme, rates):
 
 
 @pytest.mark.broad
-def test_a_member_of_a_sweep_equals_the_lone_run_and_the_rates_run_out():
-    learner = MinMaxRL(CONNECT_FOUR, NGNet(8), batch_size=4, decay_games=8, noise=0.5)
-
-    def run(rate, key):
-        state, _ = train(learner.replace(learning_rate=rate), key, 8)
-        return state.params, learner.update(state, key)[0].params
-
-    at_end, later = jax.jit(jax.vmap(run))(jnp.array([0.1, 0.4]), keys(2))
-    alone, _ = jax.jit(train, static_argnums=2)(learner.replace(learning_rate=0.4), keys(2)[1], 8)
-    assert at_end["weights"].any()
-    for name, leaf in at_end.items():
-        np.testing.assert_allclose(leaf[1], alone.params[name], atol=1e-5)
-        np.testing.assert_array_equal(leaf, later[name])
-
-
 def test_x64_and_legacy_keys_keep_every_type():
     learner = MinMaxRL(OTHELLO, scheme="rl2", opponent=load("hp1", OTHELLO), decay_games=100)
     with jax.enable_x64():

@@ -19,6 +19,7 @@ def random_network(game, tuples, stages=1):
     return NTupleValue(game, tuples, jax.random.randint(jax.random.key(0), shape, -(2**17), 2**17))
 
 
+@pytest.mark.broad
 def test_a_value_is_the_sum_of_a_tuples_entries_in_all_eight_images():
     network, states = random_network(OTHELLO, ("d3 e3 c2",), 2), take(live_states(OTHELLO), np.s_[::200])
     values = over(network, states, states.current_player)
@@ -72,6 +73,7 @@ def test_the_return_worked_out_by_hand():
     assert lambda_return(expected, np.float32(0), 0.5, np.float32(-0.4)) == pytest.approx(0.3)
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_on_policy_learning_finds_the_first_players_edge_in_random_play():
     learner = NTupleTD(CONNECT_FOUR, ("1x2",), 42, 0.5, 1.0, 1.0, on_policy=True, decay_games=20_000)
@@ -81,6 +83,7 @@ def test_on_policy_learning_finds_the_first_players_edge_in_random_play():
     assert value == pytest.approx(0.55 - 0.45, abs=0.04)
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_a_linear_network_learns_the_lead_in_discs_from_search_and_exact_endings():
     game = jaxgames.make("othello", size=4)
@@ -92,6 +95,7 @@ def test_a_linear_network_learns_the_lead_in_discs_from_search_and_exact_endings
     assert state.params.shape[:2] == (4, 1)
 
 
+@pytest.mark.broad
 def test_the_solvers_table_is_the_shipped_network_condensed():
     with np.load(estimate.TABLE) as shipped:
         np.testing.assert_equal(dict(shipped), condense(load("patterns", OTHELLO).value))

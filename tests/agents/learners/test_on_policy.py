@@ -66,6 +66,7 @@ def test_self_play_ends_near_an_equilibrium_of_kuhn_poker(learner):
         assert kuhn_exploitability(kuhn_bets(trained(learner, 600_000, seed))) < 0.05
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     "learner",
     [
@@ -87,6 +88,7 @@ def test_it_learns_perfect_play_where_a_seat_may_move_twice(learner):
         assert np.isneginf(found[:, :67]).all()
 
 
+@pytest.mark.broad
 def test_it_exploits_a_fixed_opponent_from_its_own_seat_and_follows_a_strong_magnet():
     learner = PPO(Kuhn(), **SMALL, opponent=Bettor(1.0), opponent_share=1.0, seat=1, entropy_bonus=0.0)
     learner = learner.replace(magnet=0.0, reference=Bettor(0.25))
@@ -100,6 +102,7 @@ def test_it_exploits_a_fixed_opponent_from_its_own_seat_and_follows_a_strong_mag
     assert [bets[card, "b"] for card in range(3)] == pytest.approx([0.25] * 3, abs=0.02)
 
 
+@pytest.mark.broad
 def test_each_seat_is_taken_by_the_player_of_its_table():
     tables, game = Matchups(teams=(0, 1), batch=8, fixed=2, snapshots=2, per_snapshot=2, seat=None), Kuhn()
     states = over(game.init, keys(8))
@@ -122,12 +125,14 @@ def test_the_pool_keeps_the_latest_snapshots():
     assert seen[::2] == [*seen[1::2], [4, 6, 8]] == [[0, 0, 0], [0, 0, 2], [0, 2, 4], [2, 4, 6], [4, 6, 8]]
 
 
+@pytest.mark.broad
 def test_it_learns_from_each_of_its_own_steps_once_in_an_epoch():
     learner = PPO(Kuhn(), batch_size=10, minibatch_size=5, epochs=2, opponent_share=1.0)
     for epoch in np.reshape(learner._minibatches(jnp.arange(30) % 2 == 1, KEY), (2, -1)):
         assert sorted(epoch) == list(range(1, 30, 2)) != list(epoch)
 
 
+@pytest.mark.broad
 def test_a_move_in_a_random_symmetry_is_the_same_move_on_the_board():
     game = jaxgames.make("othello", size=4)
     learner, states = (
@@ -170,25 +175,19 @@ def test_a_wrong_setting_is_named(learner, message):
         jax.eval_shape(learner.init, KEY)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     "learner",
     [
         KLENT(Kuhn(), network=QNetwork(), batch_size=4, shaping=0.1),
-        pytest.param(
-            KLENT(games.TicTacToe(), network=agents.ResNet(9, 4, 1), batch_size=8, pool_share=0.5),
-            marks=pytest.mark.broad,
-        ),
-        pytest.param(
-            PPO(games.TicTacToe(), network=agents.ResNet(9, 4, 1), batch_size=8, magnet=0.1),
-            marks=pytest.mark.broad,
-        ),
-        pytest.param(PPO(jaxgames.with_history(games.Glimpse()), batch_size=4), marks=pytest.mark.broad),
+        PPO(games.TicTacToe(), network=agents.ResNet(9, 4, 1), batch_size=8, magnet=0.1),
     ],
 )
 def test_it_keeps_the_contract_with_any_network(learner):
     agents.check_learner(learner)
 
 
+@pytest.mark.broad
 def test_the_totals_are_exact_past_a_billion_steps():
     learner = PPO(games.Glimpse(), batch_size=5, rollout_steps=6, units=1, layers=1)
     state = learner.init(KEY)
@@ -199,6 +198,7 @@ def test_the_totals_are_exact_past_a_billion_steps():
     assert metrics["finished_games"].tolist() == [5, 15, 20]  # Each takes four steps.
 
 
+@pytest.mark.broad
 def test_a_run_on_a_users_game_is_saved_extended_and_started_from(cli, registries):
     jaxgames.register_game(Kuhn)
     keys = 'game = "kuhn"\nlearner = "ppo"\nunits = 4\nlayers = 1\nmagnet = 0.1\npool_share = 0.5\n'
@@ -215,6 +215,7 @@ def test_a_run_on_a_users_game_is_saved_extended_and_started_from(cli, registrie
     assert kuhn_bets(agents.load("next", "kuhn")) == pytest.approx(kuhn_bets(players[0]), abs=1e-4)
 
 
+@pytest.mark.broad
 def test_a_saved_player_plays_a_variant_whose_states_differ(tmp_path):
     game, shoe = jaxgames.make("blackjack"), jaxgames.make("blackjack", decks=1)
     learner = PPO(game, units=2, batch_size=2, magnet=0.1, reference=Bettor(0.5))

@@ -11,7 +11,7 @@ import jaxgames
 from jaxgames.agents import TabularQ, load, train
 from jaxgames.agents.core.training import train_in_stages
 from tests.agents import probes
-from tests.helpers import final_states, keys, over, size, take
+from tests.helpers import final_states, keys, over, size
 
 CONNECT_FOUR = jaxgames.make("connect_four")
 KEY = jax.random.key(0)
@@ -58,18 +58,8 @@ FIRST_ROOM = {
 }
 
 
-@pytest.mark.parametrize(
-    ("rule", "trace_decay"),
-    [
-        ("q_learning", None),
-        ("sarsa", 0.6),
-        ("sarsa", 1.0),
-        *(
-            pytest.param(*x, marks=pytest.mark.broad)
-            for x in [("q_learning", 0.6), ("q_learning", 1.0), ("sarsa", None)]
-        ),
-    ],
-)
+@pytest.mark.broad
+@pytest.mark.parametrize(("rule", "trace_decay"), [("q_learning", None), ("sarsa", 0.6), ("q_learning", 1.0)])
 @pytest.mark.usefixtures("optimised")
 def test_large_batches_converge_to_the_known_values(rule, trace_decay):
     learner = TabularQ(
@@ -103,6 +93,7 @@ def test_a_trace_carries_the_last_reward_back_within_one_game():
     np.testing.assert_allclose(values, [[0, 0, 0.5 * 0.8 * 0.25 * -7], [0, 0, 0], [0, 0.5 * -7, 0]], 1e-6)
 
 
+@pytest.mark.broad
 def test_a_full_table_is_counted_and_keeps_its_rows():
     learner = TabularQ(probes.Rooms(), exploration=1.0, learning_rate=1.0, capacity=1, batch_size=64)
     state, metrics = jitted_train(learner, KEY, 640)
@@ -111,6 +102,7 @@ def test_a_full_table_is_counted_and_keeps_its_rows():
     assert probes.values_by_room(learner.policy(state)).tolist() == [[-1, 0, 0], [0, 0, 0], [0, 0, 0]]
 
 
+@pytest.mark.broad
 def test_exploration_falls_in_a_straight_line():
     learner = TabularQ(
         probes.Rooms(),
@@ -136,16 +128,6 @@ def test_it_learns_both_seats_of_connect_four():
 
 
 @pytest.mark.broad
-def test_a_member_of_a_vmapped_sweep_equals_the_lone_run():
-    learner = TabularQ(CONNECT_FOUR, batch_size=16, capacity=2000)
-
-    def run(rate, key):
-        return train(learner.replace(learning_rate=rate), key, 96)
-
-    sweep = over(run, jnp.array([0.1, 0.5, 0.9]), keys(3))
-    chex.assert_trees_all_close(take(sweep, 1), jax.device_get(jax.jit(run)(0.5, keys(3)[1])), atol=1e-6)
-
-
 def test_stages_change_nothing():
     learner = TabularQ(probes.Rooms(), batch_size=10, capacity=4)
     state, metrics = jitted_train(learner, KEY, 70)

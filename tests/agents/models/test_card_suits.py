@@ -20,6 +20,7 @@ def some_states(game):
     return take(take(states, ~states.terminated), np.s_[::7])
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", VARIANTS[1::2], ids=str)
 def test_its_inputs_depend_on_nothing_hidden(game):
     states = some_states(game)
@@ -29,6 +30,7 @@ def test_its_inputs_depend_on_nothing_hidden(game):
     jax.tree.map(np.testing.assert_array_equal, inputs(states), inputs(others))
 
 
+@pytest.mark.broad
 def test_each_feature_reaches_its_own_card_with_the_bowers_too():
     states = some_states(EUCHRE)
     states = take(states, (states.phase == 0) & (states.on_table > 0))
@@ -54,6 +56,7 @@ def test_each_feature_reaches_its_own_card_with_the_bowers_too():
     np.testing.assert_array_equal(is_highest[held], ~is_above.any(axis=2)[held])
 
 
+@pytest.mark.broad
 def test_swapping_the_colours_swaps_its_outputs():
     actor = ActorCritic.of(EUCHRE, SuitNetwork(EUCHRE.num_actions, 4, 4), values_actions=True)
     shapes, rng = jax.eval_shape(actor.init, jax.random.key(0)), np.random.default_rng(0)

@@ -9,7 +9,7 @@ from jaxgames.agents import load
 from jaxgames.agents.models.card_encodings import relative
 from tests.games.cards.games import VARIANTS
 from tests.games.cards.test_hidden import cases, twins
-from tests.helpers import keys, over
+from tests.helpers import broad, keys, over
 
 EUCHRE, FULL_EUCHRE, SERGEANT, FULL_SERGEANT = VARIANTS
 KEY = jax.random.key(0)
@@ -28,7 +28,7 @@ def tricks_under_way(game):
     ]
 
 
-@pytest.mark.parametrize("game", VARIANTS, ids=repr)
+@pytest.mark.parametrize("game", [EUCHRE, *map(broad, VARIANTS[1:])], ids=repr)
 def test_basic_follows_its_definition(game):
     states = cases(game)[1]
     actions = over(load("basic", game), states, keys(len(states.status)))
@@ -42,6 +42,7 @@ def test_basic_follows_its_definition(game):
         assert referee.order(actions[index]) == wanted
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [FULL_EUCHRE, FULL_SERGEANT], ids=repr)
 @pytest.mark.parametrize("name", ["basic", "mlp", "best"])
 def test_players_move_legally_and_use_no_hidden_card(game, name):
@@ -54,6 +55,7 @@ def test_players_move_legally_and_use_no_hidden_card(game, name):
     assert (actions != twin_actions).any()
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [FULL_EUCHRE, SERGEANT], ids=repr)
 def test_the_relative_encoding_places_each_card_among_those_of_its_suit(game):
     found, states, _ = cases(game)
@@ -73,6 +75,7 @@ def test_the_relative_encoding_places_each_card_among_those_of_its_suit(game):
         assert features[index, [0, 2, 10, 11]] == pytest.approx(np.float32(expected), abs=1e-6)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("games", [500, pytest.param(30_000, marks=pytest.mark.slow)])
 def test_a_shared_win_counts_its_share(games):
     result = jaxgames.match(EUCHRE, EUCHRE.random_action, None, KEY, games=games)
@@ -83,6 +86,7 @@ def test_a_shared_win_counts_its_share(games):
     assert (result.draw, result.win + result.loss) == (0, pytest.approx(1))
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("game", "games", "least"),
     [
@@ -101,6 +105,7 @@ def test_best_beats_basic_with_or_without_a_history(game, games, least):
     )
 
 
+@pytest.mark.broad
 def test_opponents_sit_in_the_order_of_play():
     def checking(places):
         """Forfeits unless it sits so many places after seat 1."""

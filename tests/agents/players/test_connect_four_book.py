@@ -37,6 +37,7 @@ def keeps_the_win(peer, line):
     return peer.mtdf(bitbully.Board(line)) < 0
 
 
+@pytest.mark.broad
 def test_the_first_moves_of_the_book_keep_the_win():
     answered, leaves = walk(load("best", GAME).book, [], most_discs=4)
     peer = bitbully.BitBully()
@@ -45,6 +46,7 @@ def test_the_first_moves_of_the_book_keep_the_win():
     assert all(keeps_the_win(peer, line) for line in answered)
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_a_book_is_made_from_a_position_and_made_again_from_its_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(connect_four_book, "PROOF_BUDGET", 100)

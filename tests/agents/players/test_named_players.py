@@ -45,6 +45,7 @@ def test_every_kind_of_player_can_be_given_to_jit_itself():
     assert len({player for _, player in kinds.values()}) == len(kinds)
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_best_blocks_at_connect_four_with_its_weights_compiled_in():
     assert jax.jit(load("best", CONNECT_FOUR))(CONNECT_FOUR.from_moves("17171"), KEY) == 0

@@ -18,6 +18,7 @@ def times_par(game, games):
     return result.win * game.players
 
 
+@pytest.mark.broad
 def test_it_beats_basic_with_other_options():
     assert times_par(jaxgames.make("oh_hell", players=5, tricks=3, hands=2), 1000) > 1.2
 
@@ -32,6 +33,7 @@ def test_it_takes_a_fifth_more_than_par_under_options_drawn_at_random():
     assert min(found) > 1.1  # One trick leaves little to choose.
 
 
+@pytest.mark.broad
 def test_its_training_games_have_every_number_of_tricks_and_keep_the_rules():
     game = oh_hell_network.AnyTricks(players=3, tricks=4)
     games = jax.device_get(random_games(game))
@@ -43,6 +45,7 @@ def test_its_training_games_have_every_number_of_tricks_and_keep_the_rules():
     assert (bids.max(axis=1) == tricks).any()
 
 
+@pytest.mark.broad
 def test_it_sees_no_hidden_card():
     game = jaxgames.make("oh_hell", players=3, tricks=4)
     states, best = take(random_games(game).states, np.s_[:, 7]), load("best", game)
@@ -54,8 +57,9 @@ def test_it_sees_no_hidden_card():
 
 
 @pytest.mark.broad
-def test_the_command_writes_a_player(tmp_path):
-    oh_hell_network.main(tmp_path / "new.safetensors", games=3 * 512)
+def test_the_command_writes_a_player(tmp_path, monkeypatch):
+    monkeypatch.setattr(oh_hell_network, "MOST_SEATS", 3)
+    oh_hell_network.main(tmp_path / "new.safetensors", games=512)
     assert np.any(
         load(tmp_path / "new.safetensors", "oh_hell").weights[0]["SuitNetwork_0"]["_Linear_7"]["kernel"]
     )

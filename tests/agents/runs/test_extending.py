@@ -48,6 +48,7 @@ def test_an_extended_member_equals_its_config_trained_alone(cli, after_test, cap
     chex.assert_trees_all_close(arrays("again"), arrays("copy"))
 
 
+@pytest.mark.broad
 def test_a_member_whose_weights_are_damaged_is_trained_again_before_it_is_extended(cli):
     line = f"{TOY} {GRID} --resume --set extensions=[32]"
     cli(f"{line} --out alone")

@@ -53,6 +53,7 @@ def test_a_run_that_passes_slurms_limit_is_refused_before_it_starts(cli, monkeyp
     assert not Path("runs").exists()
 
 
+@pytest.mark.broad
 def test_near_the_limit_on_mappings_cached_programs_go_and_then_a_sweep_is_refused(
     cli, monkeypatch, tmp_path_factory
 ):

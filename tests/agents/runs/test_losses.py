@@ -165,6 +165,7 @@ def test_an_edited_config_in_the_folder_is_refused(cli, after_test):
     assert "made with seed = 0, not 1" in cli("train run/config.toml --out run --resume", status=2).err
 
 
+@pytest.mark.broad
 def test_an_opponent_whose_file_has_changed_is_refused_but_finished_work_needs_none(cli):
     line = f"{TOY} --set opponent=rival --out run --resume"
     cli(f"{TOY} --out rival")

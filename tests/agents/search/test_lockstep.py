@@ -9,7 +9,7 @@ import jaxgames
 from jaxgames.agents import AlphaBetaPolicy, NTupleTD, load
 from jaxgames.agents.search import lockstep
 from tests.agents import plain_minmax as plain
-from tests.helpers import keys, over, random_games, take
+from tests.helpers import broad, keys, over, random_games, take
 from tests.own.games import Takeaway
 
 OTHELLO = jaxgames.make("othello")
@@ -25,15 +25,10 @@ def positions(game, games, plies):
     return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), states)
 
 
-@pytest.mark.usefixtures("optimised")
 @pytest.mark.parametrize(
     ("game", "plies"),
-    [
-        (jaxgames.make("connect_four"), slice(0, 42, 3)),
-        pytest.param(OTHELLO, slice(2, 64, 4), marks=pytest.mark.broad),
-        pytest.param(Takeaway(), slice(None), marks=pytest.mark.broad),
-    ],
-    ids=["connect_four", "othello", "a seat moves again"],
+    [broad(jaxgames.make("connect_four"), slice(0, 42, 3)), (Takeaway(), slice(None))],
+    ids=["connect_four", "a seat moves again"],
 )
 def test_both_forms_of_alpha_beta_give_the_same_values_and_moves(game, plies):
     states = positions(game, 4, plies)

@@ -54,6 +54,7 @@ def test_values_and_gradients_stay_finite_far_from_every_centre(network):
     assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(found))
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("plies", [1, 2])
 def test_action_values_agree_with_plain_python(plies):
     games = random_games(GAME)
@@ -82,6 +83,7 @@ def test_no_way_of_batching_changes_a_value():
     np.testing.assert_allclose(found.reshape(alone.shape), alone, atol=1e-4)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [GAME, Takeaway(stones=12)], ids=["othello", "a seat moves again"])
 def test_cut_offs_change_neither_the_best_moves_nor_their_value(game):
     """The values are whole numbers, and so often tie where there is no noise."""
@@ -100,6 +102,7 @@ def test_cut_offs_change_neither_the_best_moves_nor_their_value(game):
     assert (cut.noisy > whole.noisy).any() or game != GAME
 
 
+@pytest.mark.broad
 def test_each_leaf_has_its_own_noise_inside_the_min():
     start, flat = GAME.from_moves(""), jax.tree_util.Partial(lambda state, seat: jnp.float32(0))
     found = over(lambda key: look_ahead(GAME, flat, start, 2, (2.0, key)), keys(4000))
@@ -110,6 +113,7 @@ def test_each_leaf_has_its_own_noise_inside_the_min():
     assert abs(np.corrcoef(least_of_three.T) - np.eye(4)).max() < 0.06
 
 
+@pytest.mark.broad
 def test_at_connect_four_it_takes_a_win_and_blocks_a_loss():
     game = jaxgames.make("connect_four")
     values = jax.jit(MinMaxPolicy(game, lambda state, seat: jnp.float32(0)).action_values)
@@ -117,6 +121,7 @@ def test_at_connect_four_it_takes_a_win_and_blocks_a_loss():
     assert values(game.from_moves("12121")).tolist() == [0, -1, -1, -1, -1, -1, -1]
 
 
+@pytest.mark.broad
 def test_hp1_follows_its_slide_and_then_plays_exactly():
     states = jax.tree.map(np.ravel, take(random_games(GAME).states, np.s_[:12, [3, 20, 40, 49, 53, 55]]))
     actions, searched = over(load("hp1", GAME).replace(noise=0.0), states, keys(size(states))), 0

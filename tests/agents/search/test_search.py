@@ -14,6 +14,7 @@ from tests.helpers import keys, live_states, over, random_games, size, take
 CONNECT_FOUR, OTHELLO = jaxgames.make("connect_four"), jaxgames.make("othello")
 
 
+@pytest.mark.broad
 def test_two_plies_of_alpha_beta_are_min_max_over_a_network():
     min_max, states = load("ngnet", OTHELLO), take(live_states(OTHELLO), np.s_[::500])
     search = AlphaBetaPolicy(OTHELLO, min_max.value, 2)
@@ -22,6 +23,7 @@ def test_two_plies_of_alpha_beta_are_min_max_over_a_network():
     )
 
 
+@pytest.mark.broad
 def test_deep_alpha_beta_finds_the_exact_lead_through_passes():
     states = take(random_games(OTHELLO).states, np.s_[:40, 54])
     search = AlphaBetaPolicy(OTHELLO, lambda state, seat: state.mine.size(), 20)
@@ -45,6 +47,7 @@ def min_max(game, value, state, seat, depth):
     return jnp.where(state.terminated, leaf, sign * best)
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_the_table_and_null_windows_change_no_value_and_a_budget_only_the_depth():
     def value(state, seat):
@@ -66,15 +69,12 @@ def test_the_table_and_null_windows_change_no_value_and_a_budget_only_the_depth(
     np.testing.assert_array_equal(backwards.values[::-1], cut.values)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("optimised")
 @pytest.mark.parametrize(
     ("game", "network", "budgets", "games"),
-    [
-        (OTHELLO, "patterns", (10, 1000), 20),
-        pytest.param(OTHELLO, "patterns", (10, 200, 2000, 10_000), 100, marks=pytest.mark.slow),
-        pytest.param(CONNECT_FOUR, "ntuple", (10, 300, 20_000), 300, marks=pytest.mark.slow),
-    ],
-    ids=["quick", "othello", "connect_four"],
+    [(OTHELLO, "patterns", (10, 200, 2000, 10_000), 100), (CONNECT_FOUR, "ntuple", (10, 300, 20_000), 300)],
+    ids=["othello", "connect_four"],
 )
 def test_a_deeper_search_plays_better(game, network, budgets, games):
     search = AlphaBetaPolicy(game, load(network, game).value, game.max_steps)
@@ -83,6 +83,7 @@ def test_a_deeper_search_plays_better(game, network, budgets, games):
         assert jaxgames.match(game, deep, shallow, jax.random.key(0), games, opening=6).score > 0.55
 
 
+@pytest.mark.broad
 def test_with_a_budget_it_takes_the_quickest_win_and_the_slowest_loss():
     states = take(random_games(CONNECT_FOUR).states, np.s_[:, 30])
     scores = over(lambda state: jaxgames.solve_actions(CONNECT_FOUR, state), states)[~states.terminated]
@@ -92,6 +93,7 @@ def test_with_a_budget_it_takes_the_quickest_win_and_the_slowest_loss():
     np.testing.assert_array_equal(scores[np.arange(len(actions)), actions], scores.max(axis=1))
 
 
+@pytest.mark.broad
 def test_alpha_beta_breaks_ties_at_random_and_sweeps_its_value():
     def play(weight, key):
         value = jax.tree_util.Partial(
@@ -124,15 +126,8 @@ def test_mctx_with_no_knowledge_finds_the_result_of_othello_endgames():
     assert (exact[matters, found.action] == exact[matters].max(axis=1)).mean() > 0.9
 
 
-@pytest.mark.parametrize(
-    "game",
-    [
-        jaxgames.make("euchre"),
-        pytest.param(jaxgames.make("sergeant_major", rules="full"), marks=pytest.mark.broad),
-    ],
-    ids=str,
-)
-def test_search_over_deals_cannot_see_hidden_cards(game):
+def test_search_over_deals_cannot_see_hidden_cards():
+    game = jaxgames.make("euchre")
     states, player = take(live_states(game), np.s_[::400]), load("pimc", game).replace(deals=4, trust=0.0)
     count, choose = size(states), jax.jit(jax.vmap(player))
     others = over(game.resample_hidden, states, states.current_player, keys(count, 1))

@@ -131,6 +131,7 @@ def test_rounds_agree_with_a_plain_referee(game):
     assert most_hands == (4 if game.rules == "casino" else 1)
 
 
+@pytest.mark.broad
 def test_sutton_barto_is_gymnasiums_game(monkeypatch):
     env, rng = gymnasium.make("Blackjack-v1", sab=True).unwrapped, np.random.default_rng(0)
     deck = []

@@ -41,6 +41,7 @@ def test_the_most_wins_possible():
     assert grade(SIMPLE, solve(SIMPLE, "wins")).win == pytest.approx(0.435072, abs=6e-7)
 
 
+@pytest.mark.broad
 def test_the_casino_return():
     assert grade(CASINO, solve(CASINO)).mean_return == pytest.approx(-0.005117, abs=6e-7)
 
@@ -70,6 +71,7 @@ class Reckless:
         return (jax.random.uniform(key) > jnp.cumsum(self.action_probabilities(state))).sum()
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("game", "player"),
     [

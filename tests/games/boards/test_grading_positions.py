@@ -11,11 +11,9 @@ from jaxgames.agents import load
 from jaxgames.evaluation.scored_positions import ScoredPositions
 from jaxgames.evaluation.scorer import Scorer
 from jaxgames.scripts.shipped import grading_positions
-from tests.helpers import over, size, take
+from tests.helpers import over, size, slow, take
 
 KEY, CONNECT_FOUR, OTHELLO = jax.random.key(0), jaxgames.make("connect_four"), jaxgames.make("othello")
-# From the weakest up. `leftmost` is left out: it beats `random`, which never blocks, with worse moves.
-ONE_PLY = {CONNECT_FOUR: ["random", "ntuple"], OTHELLO: ["random", "swh", "ntuple", "patterns"]}
 
 
 def shipped(game):
@@ -42,6 +40,7 @@ def test_some_of_connect_fours_have_a_win_in_one_or_one_safe_move():
     assert 0.03 < ((is_safe.sum(axis=1) == 1) & ~wins.any(axis=1)).mean() < 0.1
 
 
+@pytest.mark.broad
 def test_connect_fours_scores_are_bitbullys():
     bitbully = pytest.importorskip("bitbully")
     engine, (states, scores) = bitbully.BitBully(), take(shipped(CONNECT_FOUR), np.s_[::29])
@@ -51,6 +50,7 @@ def test_connect_fours_scores_are_bitbullys():
         assert found == {column: score for column, score in enumerate(expected.tolist()) if score > -np.inf}
 
 
+@pytest.mark.broad
 def test_othellos_scores_are_the_solvers():
     states, scores = take(
         positions := shipped(OTHELLO), np.flatnonzero(OTHELLO.solver.depth(positions.states) > 52)[::40]
@@ -58,6 +58,7 @@ def test_othellos_scores_are_the_solvers():
     np.testing.assert_array_equal(ScoredPositions.of(Scorer(OTHELLO, 10**7), states).scores, scores)
 
 
+@pytest.mark.broad
 def test_the_command_makes_such_a_set(tmp_path, monkeypatch):
     game = jaxgames.make("connect_four", width=5, height=4)
     monkeypatch.setattr(jaxgames, "make", lambda name: game)
@@ -67,11 +68,17 @@ def test_the_command_makes_such_a_set(tmp_path, monkeypatch):
     assert size(states) == 8
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("game", "names"),
-    [*ONE_PLY.items(), pytest.param(OTHELLO, ["swh", "hp2", "ngnet", "ntuple"], marks=pytest.mark.slow)],
+    [
+        (CONNECT_FOUR, ["random", "ntuple"]),
+        slow(OTHELLO, ["random", "swh", "ntuple", "patterns"]),
+        slow(OTHELLO, ["swh", "hp2", "ngnet", "ntuple"]),
+    ],
 )
 def test_grades_need_no_solver_and_order_the_players_as_their_matches_do(game, names, monkeypatch):
+    """`leftmost` is left out: it beats `random`, which never blocks, with worse moves."""
     monkeypatch.delattr(Scorer, "_search")
     for weaker, stronger in itertools.pairwise(load(name, game) for name in names):
         worse, better = (jaxgames.grade(game, x, KEY)[-1] for x in (weaker, stronger))

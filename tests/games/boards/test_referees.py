@@ -59,6 +59,7 @@ def test_othello_perft(depth):
     assert perft(depth) == OTHELLO_PERFT[:depth]
 
 
+@pytest.mark.broad
 def test_connect_four_distinct_positions():
     game = jaxgames.make("connect_four")
     moves_of, step = expander(game)
@@ -101,6 +102,7 @@ def test_random_games_agree_with_openspiel(name):
     assert set(games.rewards.sum(axis=1)[:, 0]) == {-1, 0, 1}
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("name", ["connect_four", "othello"])
 @pytest.mark.filterwarnings("ignore:.*player_id:DeprecationWarning")
 def test_observations_equal_pgx(name):

@@ -65,6 +65,7 @@ def test_the_first_wrong_move_is_named(game, moves, message):
         game.from_moves(moves)
 
 
+@pytest.mark.broad
 def test_othello_games_with_many_passes_fit_in_max_steps():
     def starve(state, key):
         """Leaves the other side the fewest moves, and so forces many passes."""

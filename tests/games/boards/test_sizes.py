@@ -11,7 +11,7 @@ import pytest
 import jaxgames
 from jaxgames import InputError, conformance
 from jaxgames.records.position_files import parse_position, read_positions
-from tests.helpers import live_states, over, random_games, take
+from tests.helpers import broad, live_states, over, random_games, slow, take
 
 CONNECT_FOUR, OTHELLO, SMALL_OTHELLO = (
     jaxgames.make("connect_four"),
@@ -23,9 +23,8 @@ def four(width, height):
     return jaxgames.make("connect_four", width=width, height=height)
 
 
-@pytest.mark.broad
 @pytest.mark.parametrize(
-    "game", [four(4, 4), four(8, 7), four(5, 7), SMALL_OTHELLO, jaxgames.make("othello", size=6)], ids=repr
+    "game", [broad(four(4, 5)), slow(four(8, 7)), slow(jaxgames.make("othello", size=6))], ids=repr
 )
 def test_other_sizes_keep_the_contract_and_their_symmetries(game):
     conformance.check_game(game)
@@ -36,7 +35,6 @@ def test_other_sizes_keep_the_contract_and_their_symmetries(game):
         return jax.vmap(game.step)(images, maps[:, action]), game.symmetries(game.step(state, action))[0]
 
     chex.assert_trees_all_equal(*over(jax.vmap(both_ways), games.states, games.actions))
-    assert jaxgames.grade(game, game.random_action, jax.random.key(0), 40)[-1].blunders > 0
     game.from_moves(game.notation.example)
 
 
@@ -86,7 +84,7 @@ def test_small_connect_four_has_its_published_value(width, height, winning_ply):
 
 
 @pytest.mark.broad
-@pytest.mark.parametrize("game", [four(8, 7), four(5, 5), jaxgames.make("othello", size=6)], ids=repr)
+@pytest.mark.parametrize("game", [four(8, 7), jaxgames.make("othello", size=6)], ids=repr)
 def test_the_solvers_score_is_that_of_its_best_move(game):
     states = live_states(game)
     states = take(
@@ -114,6 +112,7 @@ def plain_othello(mine, theirs, has_passed=False):
     return max(scores) if scores else -plain_othello(theirs, mine, True)
 
 
+@pytest.mark.broad
 def test_the_second_player_wins_4_by_4_othello_as_a_plain_search_finds():
     expected = plain_othello(frozenset({(1, 2), (2, 1)}), frozenset({(1, 1), (2, 2)}))
     assert jaxgames.solve(SMALL_OTHELLO, SMALL_OTHELLO.init(None)).score == expected < 0

@@ -14,7 +14,7 @@ from tests.helpers import final_states, over, random_games, take
 
 CONNECT_FOUR, OTHELLO = jaxgames.make("connect_four"), jaxgames.make("othello")
 solve_all = jax.jit(jax.vmap(jaxgames.solve, (None, 0, None)), static_argnums=0)
-LONG = [pytest.param(name, marks=pytest.mark.broad) for name in ("Test_L2_R1", "Test_L2_R2", "Test_L1_R1")]
+LONG = [pytest.param(name, marks=pytest.mark.slow) for name in ("Test_L2_R1", "Test_L2_R2", "Test_L1_R1")]
 
 
 @pytest.mark.parametrize("name", ["Test_L3_R1", *LONG])
@@ -50,6 +50,7 @@ def test_othello_gives_the_published_scores_and_moves(reference_data):
     assert len(found.score) == 19
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(("game", "ply"), [(CONNECT_FOUR, 14), (OTHELLO, 49)], ids=str)
 def test_past_its_budget_a_solver_gives_true_bounds_and_no_guess(game, ply):
     states = take(random_games(game).states, np.s_[:64, ply])
@@ -64,6 +65,7 @@ def test_past_its_budget_a_solver_gives_true_bounds_and_no_guess(game, ply):
     np.testing.assert_array_equal(backwards.nodes[::-1], found.nodes)
 
 
+@pytest.mark.broad
 def test_a_finished_othello_game_gives_its_empty_squares_to_the_winner():
     wipeout = OTHELLO.from_moves("d3c3b3d2e1d6d7e3f4")
     assert jaxgames.solve(OTHELLO, wipeout).score == -64
@@ -80,6 +82,7 @@ def test_othello_solves_ffo_40_to_44_in_500_million_positions(reference_data):
     assert np.asarray(found.nodes).sum(dtype=np.int64) <= 5 * 10**8
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_othello_agrees_with_the_search_for_any_game_in_lopsided_endgames():
     """Random play has passes and many stable discs. That search gives empty squares to nobody."""
@@ -92,6 +95,7 @@ def test_othello_agrees_with_the_search_for_any_game_in_lopsided_endgames():
     np.testing.assert_array_equal(-after.score[~states.terminated], found.score[~states.terminated])
 
 
+@pytest.mark.broad
 def test_a_stable_disc_is_never_flipped():
     states = jax.device_get(random_games(OTHELLO).states)
 
@@ -108,6 +112,7 @@ def test_a_stable_disc_is_never_flipped():
     assert not is_flipped.any()
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_with_its_book_connect_four_is_solved_from_the_empty_board():
     # Allen (1988) and Allis (1988) give the results, and Pons's solver the scores.

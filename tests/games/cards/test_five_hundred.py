@@ -92,6 +92,7 @@ def test_the_referee_agrees_ply_by_ply():
     }
 
 
+@pytest.mark.broad
 def test_tricks_in_defence_do_not_win_the_game():
     hands = [
         "JK JS JC AS KS QS TS 9S 8S 7S",
@@ -114,6 +115,7 @@ def test_tricks_in_defence_do_not_win_the_game():
     assert after("bid 10 spades") == ([540, 600], [1, -1, 1, -1], True)
 
 
+@pytest.mark.broad
 def test_a_forfeit_costs_the_whole_team():
     state = jax.jit(GAME.step)(take(recorded()[0], (0, 0)), -1, KEY)
     assert np.roll(state.rewards, -int(state.current_player)).tolist() == [-1, 1, -1, 1]
@@ -133,8 +135,9 @@ def fitting_deals(referee, seat):
     return set(deals)
 
 
-@pytest.mark.parametrize("is_bidder", [pytest.param(True, marks=pytest.mark.broad), False])
-@pytest.mark.parametrize("has_trumps", [pytest.param(True, marks=pytest.mark.broad), False])
+@pytest.mark.broad
+@pytest.mark.parametrize(("is_bidder", "has_trumps"), [(True, True), (False, False)])
+@pytest.mark.usefixtures("optimised")
 def test_every_deal_that_fits_is_as_likely_as_the_next(is_bidder, has_trumps):
     """At no trumps the joker is still out, since it is of no suit and fits any hand."""
 

@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 from tests.games.cards.games import VARIANTS, cards_in, recorded, replay
-from tests.helpers import keys, over, take, views
+from tests.helpers import broad, keys, over, take, views
 
 EUCHRE, _, _, FULL_SERGEANT = VARIANTS
 Case = collections.namedtuple("Case", ["number", "ply", "seat", "referee"])
@@ -47,9 +47,7 @@ def handed_to(referee, seat, other):
     )
 
 
-@pytest.mark.parametrize(
-    "game", [pytest.param(x, marks=[pytest.mark.broad] * (x.rules == "full")) for x in VARIANTS], ids=repr
-)
+@pytest.mark.parametrize("game", [EUCHRE, *map(broad, VARIANTS[1:])], ids=repr)
 def test_resampling_keeps_all_that_the_seat_knows(game):
     changed = []
     for (*_, seat, referee), seen in zip(cases(game)[0], views(game, twins(game)), strict=True):
@@ -64,6 +62,7 @@ def test_resampling_keeps_all_that_the_seat_knows(game):
     assert np.mean(changed) > 0.8
 
 
+@pytest.mark.broad
 def test_resampling_keeps_exchanged_cards_and_the_limits_that_they_show():
     game, checked = FULL_SERGEANT, collections.Counter()
     for (*_, seat, referee), seen in zip(cases(game)[0], views(game, twins(game)), strict=True):
@@ -90,6 +89,7 @@ def test_resampling_keeps_exchanged_cards_and_the_limits_that_they_show():
     assert min(checked["handed"], checked["highest"]) > 100
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", VARIANTS, ids=repr)
 def test_states_that_the_seat_cannot_tell_apart_resample_alike(game):
     _, states, seats = cases(game)
@@ -98,6 +98,7 @@ def test_states_that_the_seat_cannot_tell_apart_resample_alike(game):
     )
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("game", [EUCHRE, FULL_SERGEANT], ids=repr)
 def test_every_deal_that_fits_is_as_likely_as_the_next(game):
     def fitting_deals(seat, referee):

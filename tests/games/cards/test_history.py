@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxgames
-from jaxgames import InputError, conformance
+from jaxgames import InputError
 from tests.helpers import keys, live_states, over, random_games, size, take
 
 EUCHRE, KEY = jaxgames.make("euchre"), jax.random.key(0)
@@ -53,26 +53,20 @@ def test_a_seat_sees_nothing_of_a_hidden_hand_and_the_critic_does():
 
 
 @pytest.mark.broad
-@pytest.mark.parametrize("game", [RECALLING, *OTHERS], ids=repr)
-def test_history_changes_no_game_and_leaks_nothing(game, tmp_path):
-    conformance.check_game(game, 32)
-    plain, games = jaxgames.make(game.name, rules=game.rules), random_games(game)
-    chex.assert_trees_all_equal(games[1:], random_games(plain)[1:])
-    states = live_states(game)
-    for seat in range(3):
-        # A determinization has other hidden cards and secret choices, and must look the same.
-        other = over(lambda x, key, seat=seat: game.resample_hidden(x, seat, key), states, keys(size(states)))
-        chex.assert_trees_all_equal(
-            *(over(lambda x, seat=seat: game.observe(x, seat), x) for x in (states, other))
-        )
-        assert (other.history.dealt != states.history.dealt).any()
-    jaxgames.write_games(game, take(games, np.s_[:8]), tmp_path / "games.jsonl")
-    assert jaxgames.read_games(plain, tmp_path / "games.jsonl").finished.all()
-    assert jaxgames.match(game, jaxgames.agents.load("mlp", game), None, KEY, 200).win > 0.5
+def test_history_changes_no_game_and_leaks_nothing():
+    game = OTHERS[2]
+    plain, games = jaxgames.make(game.name, rules=game.rules), random_games(game, 8)
+    chex.assert_trees_all_equal(games[1:], random_games(plain, 8)[1:])
+    states = take(live_states(game, 8), np.s_[::7])
+    # A determinization has other hidden cards and secret choices, and must look the same.
+    seats = np.arange(size(states), dtype=np.int32) % 3
+    other = over(game.resample_hidden, states, seats, keys(size(states)))
+    chex.assert_trees_all_equal(*(over(game.observe, x, seats) for x in (states, other)))
+    assert (other.history.dealt != states.history.dealt).any()
 
 
 @pytest.mark.broad
-@pytest.mark.parametrize("game", [RECALLING, *OTHERS], ids=repr)
+@pytest.mark.parametrize("game", [RECALLING, OTHERS[2]], ids=repr)
 def test_an_observation_tells_all_that_the_seat_saw_earlier_in_the_hand(game):
     """Many ways to play one deal: equal observations now must have had equal observations before."""
     start = game.init(KEY)

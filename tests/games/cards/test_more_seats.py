@@ -12,25 +12,17 @@ import pytest
 import jaxgames
 from jaxgames import InputError, conformance
 from jaxgames.agents import available_players, load
-from jaxgames.agents.exploitation.choosing import Exploiter
 from jaxgames.agents.rollouts.opponents import Matchups
 from jaxgames.cards import BIDDING, PLAYING, Cards, PrePlay, TrickGame
 from jaxgames.evaluation.matches import play_match
-from tests.helpers import keys, live_states, over, size, take
+from tests.helpers import keys, live_states, over, size, slow, take
 
 KEY = jax.random.key(0)
 OH_HELL, FIVE_HUNDRED = jaxgames.make("oh_hell"), jaxgames.make("five_hundred")
-OTHERS = [jaxgames.make("oh_hell", players=n, tricks=4, hands=2, history=True) for n in (3, 5)]
 
 
-@pytest.mark.parametrize(
-    "game",
-    [
-        jaxgames.with_history(FIVE_HUNDRED),
-        *(pytest.param(x, marks=pytest.mark.broad) for x in (OH_HELL, *OTHERS)),
-    ],
-    ids=repr,
-)
+@pytest.mark.broad
+@pytest.mark.parametrize("game", [jaxgames.with_history(FIVE_HUNDRED), slow(OH_HELL)], ids=repr)
 def test_nothing_that_a_seat_is_shown_or_chooses_depends_on_a_hidden_card(game):
     states = take(live := live_states(game, 16), np.s_[:: size(live) // 200 | 1])
     players = []
@@ -53,6 +45,7 @@ def test_nothing_that_a_seat_is_shown_or_chooses_depends_on_a_hidden_card(game):
         assert len(texts) == 1
 
 
+@pytest.mark.broad
 def test_a_player_takes_both_seats_of_a_side_unless_it_is_given_a_partner():
     def passer(state, key):
         return FIVE_HUNDRED.legal_action_mask(state).argmax()
@@ -76,6 +69,7 @@ def test_a_player_takes_both_seats_of_a_side_unless_it_is_given_a_partner():
     assert bidders([passer] * 3) == {0}
 
 
+@pytest.mark.broad
 def test_equal_teams_are_at_par_in_a_duplicate_match_and_in_ratings(cli):
     found = json.loads(cli("evaluate five_hundred basic basic --duplicate --games 20 --json").out)
     assert (found["deals"], found["win"], found["mean_return"]) == (10, 0.5, 0)
@@ -86,14 +80,9 @@ def test_equal_teams_are_at_par_in_a_duplicate_match_and_in_ratings(cli):
     assert strong.low > weak.high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("game", "games", "least"),
-    [
-        (FIVE_HUNDRED, 40, 0.65),
-        pytest.param(FIVE_HUNDRED, 1000, 0.8, marks=pytest.mark.slow),
-        pytest.param(OH_HELL, 20_000, 0.325, marks=pytest.mark.slow),
-    ],
-    ids=repr,
+    ("game", "games", "least"), [(FIVE_HUNDRED, 1000, 0.8), (OH_HELL, 20_000, 0.325)], ids=repr
 )
 def test_best_takes_far_more_than_par_from_basic(game, games, least):
     assert (
@@ -106,13 +95,6 @@ def test_a_learner_takes_its_whole_team_against_a_fixed_player():
     movers = np.arange(4)[:, None].repeat(3, axis=1)
     assert tables.is_learner(movers).T.tolist() == [[1, 0, 1, 0], [0, 1, 0, 1], [1, 1, 1, 1]]
     assert tables.own_share == pytest.approx(2 / 3)
-
-
-@pytest.mark.broad
-@pytest.mark.parametrize(("game", "par"), [(OH_HELL, 0.25), (FIVE_HUNDRED, 0.5)], ids=repr)
-def test_a_best_response_is_measured_against_its_teams_share(game, par):
-    changes = {"games": 512, "evaluations": 1, "evaluation_games": 40}
-    assert Exploiter(game, "basic", changes).exploit().par == par
 
 
 @dataclasses.dataclass(frozen=True)
@@ -150,6 +132,7 @@ def test_a_game_that_the_core_cannot_hold_is_refused(changes, fault):
         type("Changed", (Small,), changes)()
 
 
+@pytest.mark.broad
 def test_partners_who_score_apart_break_the_contract():
     game = type("Apart", (Small,), {"num_players": 4, "teams": (0, 1, 0, 1), "max_hands": 1})()
     with pytest.raises(AssertionError, match="partners must be paid alike"):

@@ -10,7 +10,7 @@ from scipy import stats
 
 import jaxgames
 from jaxgames import InputError
-from tests.helpers import final_states, keys, over, random_games, take
+from tests.helpers import broad, final_states, keys, over, random_games, take
 
 THEIR_SUITS = 0, 1, 3, 2  # OpenSpiel's order is ♣ ♦ ♠ ♥.
 
@@ -35,14 +35,7 @@ def dealt_in_open_spiel(game, views):
 
 @pytest.mark.parametrize(
     "options",
-    [
-        {},
-        {"players": 5, "tricks": 2, "hands": 3},
-        *(
-            pytest.param({"players": n, "tricks": x}, marks=pytest.mark.broad)
-            for n, x in [(3, 17), (3, 1), (4, 12), (5, 10)]
-        ),
-    ],
+    [{}, *map(broad, [{"players": 5, "tricks": 2, "hands": 3}, {"players": 3, "tricks": 17}])],
     ids=str,
 )
 def test_open_spiel_agrees_ply_by_ply(options):
@@ -72,6 +65,7 @@ def test_open_spiel_agrees_ply_by_ply(options):
     assert forbidden
 
 
+@pytest.mark.broad
 def test_every_deal_to_four_hidden_hands_that_fits_is_as_likely_as_the_next():
     game = jaxgames.make("oh_hell", players=5)
     hands = [
@@ -109,6 +103,7 @@ def test_every_deal_to_four_hidden_hands_that_fits_is_as_likely_as_the_next():
     assert stats.chisquare(list(drawn.values())).pvalue > 1e-4
 
 
+@pytest.mark.broad
 def test_a_new_hand_is_redealt_as_evenly_as_a_shuffle():
     """Far from the end the counts of deals are vast, so this would show a loss of precision."""
     game = jaxgames.make("oh_hell")

@@ -47,6 +47,7 @@ def test_the_referee_agrees_ply_by_ply(game, observe_every):
     assert events >= EVENTS[game.name, game.rules]
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("name", ["euchre", "sergeant_major"])
 def test_deals_trumps_and_first_leaders_are_even_and_independent(name):
     game, deals = jaxgames.make(name), 20_000
@@ -75,6 +76,7 @@ def test_mistakes_are_named():
         game.step(game.init(jax.random.key(0)), 0)
 
 
+@pytest.mark.broad
 def test_auto_reset_deals_a_new_game_only_where_one_has_ended():
     game = jaxgames.make("euchre")
 

@@ -22,19 +22,9 @@ import jaxgames.interop.gymnasium
 from jaxgames._internal import bits
 from jaxgames.agents import load
 from jaxgames.interop import to_gymnasium, to_gymnax, to_pettingzoo, to_pgx
-from tests.helpers import keys
+from tests.helpers import broad, keys
 
-GAMES = [
-    *(
-        pytest.param(jaxgames.make(x), marks=[pytest.mark.broad] * (x not in ("blackjack", "connect_four")))
-        for x in jaxgames.available_games()
-    ),
-    pytest.param(jaxgames.make("blackjack", rules="casino"), marks=pytest.mark.broad),
-    *(
-        pytest.param(jaxgames.make(x, rules="full"), marks=pytest.mark.broad)
-        for x in ("euchre", "sergeant_major")
-    ),
-]
+GAMES = [jaxgames.make("connect_four"), broad(jaxgames.make("blackjack")), broad(jaxgames.make("euchre"))]
 every_game = pytest.mark.parametrize("game", GAMES, ids=repr)
 CONNECT_FOUR = jaxgames.make("connect_four")
 
@@ -52,6 +42,7 @@ def test_pgx_api(game, monkeypatch):
     pgx.api_test(to_pgx(game), 2)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("name", ["connect_four", pytest.param("othello", marks=pytest.mark.broad)])
 def test_pgx_games_match_ours_ply_by_ply_illegal_moves_included(name):
     def play(env, key):
@@ -72,6 +63,7 @@ def test_pgx_games_match_ours_ply_by_ply_illegal_moves_included(name):
     jax.tree.map(np.testing.assert_array_equal, ours, theirs)
 
 
+@pytest.mark.broad
 @every_game
 def test_pgx_auto_reset_plays_game_after_game(game):
     env = to_pgx(game)
@@ -193,6 +185,7 @@ print(envs.reset(seed=0)[0][0].shape)
 """
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     ("context", "shown"),
     [("fork", '{"context": "spawn"}'), pytest.param("spawn", "(2,)", marks=pytest.mark.broad)],

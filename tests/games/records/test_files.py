@@ -9,16 +9,10 @@ import pytest
 import jaxgames
 from jaxgames import InputError, read_games, write_games
 from jaxgames.records import record
-from tests.helpers import RELEASE, random_games, take
+from tests.helpers import RELEASE, broad, random_games, take
 
 OTHELLO, CONNECT_FOUR = jaxgames.make("othello"), jaxgames.make("connect_four")
 WIPE_OUT = "d3c3b3d2e1d6d7e3f4"
-SLOW = [
-    *(jaxgames.make(name, rules="full") for name in ("euchre", "sergeant_major")),
-    jaxgames.make("sergeant_major"),
-    jaxgames.make("blackjack", rules="sutton_barto"),
-    jaxgames.make("blackjack", rules="casino"),
-]
 
 
 @pytest.fixture
@@ -38,10 +32,9 @@ def played(games):
     ("game", "ending"),
     [
         *((game, ending) for game in (OTHELLO, CONNECT_FOUR) for ending in ("txt", "pgn", "jsonl")),
-        (jaxgames.make("blackjack"), "jsonl"),
-        (jaxgames.make("blackjack", rules="casino", decks=1), "jsonl"),
-        (jaxgames.make("euchre"), "jsonl"),
-        *(pytest.param(game, "jsonl", marks=pytest.mark.broad) for game in SLOW),
+        broad(jaxgames.make("blackjack"), "jsonl"),
+        broad(jaxgames.make("blackjack", rules="casino", decks=1), "jsonl"),
+        *(broad(jaxgames.make(x, rules="full"), "jsonl") for x in ("euchre", "sergeant_major")),
     ],
     ids=str,
 )
@@ -57,6 +50,7 @@ def test_random_games_survive_a_round_trip(game, ending, tmp_path):
     assert found.finished.all()
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("name", ["twenty_games.pgn", "WTH_2025.wtb"])
 def test_tournament_games_load_and_survive_a_round_trip(name, reference_data, tmp_path):
     games = read_games(OTHELLO, reference_data / "othello" / name)
@@ -170,6 +164,7 @@ def test_files_of_format_1_still_open(path):
     assert games.results.tolist() == [line["results"] for line in lines]
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     "match", ["connect_four leftmost", pytest.param("euchre basic", marks=pytest.mark.broad)]
 )
@@ -185,6 +180,7 @@ def test_evaluate_saves_the_games_that_it_counts(match, cli):
     assert ".jsonl" in cli(f"{line} --save games.csv", 2).err
 
 
+@pytest.mark.broad
 def test_only_the_opening_and_a_share_epsilon_of_moves_are_random(cli):
     def games(options):
         name = f"{len(list(Path().iterdir()))}.txt"

@@ -231,6 +231,7 @@ def test_the_learners_benchmark_has_every_learner():
     assert sorted(config.learner for config in configs) == plugins.names("learner", LEARNERS)
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize(
     "name",
     [

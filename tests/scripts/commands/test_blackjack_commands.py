@@ -30,6 +30,7 @@ def test_a_rules_file_is_written_graded_and_can_teach(cli):
     assert "sutton_barto" in cli("grade blackjack run --rules sutton_barto").out
 
 
+@pytest.mark.broad
 def test_solve_prints_and_draws_basic_strategy(cli):
     text = " ".join(cli("solve blackjack --rules casino --out chart").out.split())
     for row in (

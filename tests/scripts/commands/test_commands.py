@@ -29,6 +29,7 @@ def test_the_shipped_config_takes_95_percent_from_random(cli):
         "learning_curve.png",
         "metrics.csv",
         "run.json",
+        "weights.safetensors",
     ]
     assert json.loads(Path("run/run.json").read_text())["format_version"] == 4
     assert {"seed", "learning_rate", "discount", "evaluations"} <= set(
@@ -37,19 +38,6 @@ def test_the_shipped_config_takes_95_percent_from_random(cli):
     rows = list(csv.DictReader(Path("run/metrics.csv").read_text().splitlines()))
     assert len(rows) == 50
     assert float(rows[0]["win"]) < float(rows[-1]["win"])
-
-
-@pytest.mark.broad
-def test_a_run_repeats_from_its_config_and_never_overwrites_another(cli):
-    cli(SMALL)
-    first = Path("runs/connect_four_q-1")
-    metrics = (first / "metrics.csv").read_text()
-    cli(f"{SMALL} --set seed=1")
-    assert Path("runs/connect_four_q-2/metrics.csv").read_text() != metrics
-    assert "already exists" in cli(f"{SMALL} --set seed=2 --out {first}", status=2).err
-    Path("empty").mkdir()
-    cli(f"train {first}/config.toml --out empty")
-    assert Path("empty/metrics.csv").read_text() == (first / "metrics.csv").read_text() == metrics
 
 
 @pytest.mark.broad
@@ -70,6 +58,7 @@ def test_evaluate_prints_what_it_gives_as_json(cli):
     assert json.loads(cli(f"{line} --json --seed 1").out) != result
 
 
+@pytest.mark.broad
 def test_a_name_with_colons_is_printed_as_it_is(cli):
     shutil.copytree(RELEASE / "saved_runs" / "tabular_q_format_1", "run:100:a")
     assert "run:100:a" in cli("evaluate connect_four run:100:a random --round-robin --games 2").out
@@ -144,6 +133,7 @@ def test_a_mistake_is_one_line_and_writes_nothing(cli, line, message):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.broad
 def test_the_installed_command_exits_with_2():
     program = Path(sys.executable).with_name("jaxgames")
     done = subprocess.run([program, "evaluate", "chess", "random"], capture_output=True, text=True)

@@ -35,6 +35,7 @@ def test_a_grade_worked_out_by_hand():
     assert three.score_lost_bounds[0] == 36 / 3 < three.score_lost_bounds[1] < three.score_lost_interval[1]
 
 
+@pytest.mark.broad
 def test_the_bounds_of_a_small_budget_hold_the_true_figures():
     shipped = ScoredPositions.read(CONNECT_FOUR.solver.grading_positions, CONNECT_FOUR)
     positions, player = take(shipped, np.s_[::30]), load("leftmost", CONNECT_FOUR)
@@ -47,6 +48,7 @@ def test_the_bounds_of_a_small_budget_hold_the_true_figures():
         assert stage.score_lost_bounds[0] <= exact.score_lost <= stage.score_lost_bounds[1]
 
 
+@pytest.mark.broad
 def test_the_book_is_used_unasked(cli, tmp_path):
     (tmp_path / "file").write_text("444413\n")
     line = "grade connect_four leftmost file --budget 200000"
@@ -54,6 +56,7 @@ def test_the_book_is_used_unasked(cli, tmp_path):
     assert "the least and the most" in cli(f"{line} --no-book").out
 
 
+@pytest.mark.broad
 def test_the_cache_saves_the_search_and_changes_no_result(monkeypatch, tmp_path):
     monkeypatch.setattr(disk_cache, "path", lambda: tmp_path / "solved.sqlite")
     states, wanted = take(random_games(CONNECT_FOUR).states, np.s_[:32, 14]), np.ones(32, bool)
@@ -69,6 +72,7 @@ def test_the_cache_saves_the_search_and_changes_no_result(monkeypatch, tmp_path)
     np.testing.assert_array_equal(large.solve(states, wanted)[0], first[1])
 
 
+@pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
 def test_in_competent_positions_the_choice_matters_and_is_seldom_obvious():
     game = jaxgames.make("connect_four", width=5, height=4)
@@ -100,6 +104,7 @@ def test_a_source_or_a_book_that_does_not_apply_is_refused(cli, line, message):
     assert message in cli(line, status=2).err
 
 
+@pytest.mark.broad
 def test_solve_reads_a_row_of_the_uci_data_set(cli):
     row, moves = (cli(f"solve connect_four {x} --budget 10 --json").out for x in (UCI_ROW, "1414142"))
     assert json.loads(row) == json.loads(moves)
@@ -112,6 +117,7 @@ def test_solve_prints_known_and_unknown_moves(cli):
     assert "unknown" in cli("solve connect_four 171717 --budget 10").out
 
 
+@pytest.mark.broad
 def test_solve_takes_a_board_that_begins_with_dashes(cli):
     assert set(json.loads(cli(f"solve othello {BOARD}X --budget 10 --json").out)["moves"]) == {
         "d3",
@@ -121,6 +127,7 @@ def test_solve_takes_a_board_that_begins_with_dashes(cli):
     }
 
 
+@pytest.mark.broad
 def test_a_run_is_graded_on_positions_of_random_play(cli):
     run = RELEASE / "saved_runs/tabular_q_format_1"
     line = f"grade connect_four {run} --positions 54 --budget 2000 --source random --no-book --json"
@@ -180,6 +187,7 @@ def test_a_round_robin_ranks_the_players(cli):
     assert found["intervals"][0][1] < 0 < found["intervals"][1][0]
 
 
+@pytest.mark.broad
 def test_a_clean_sweep_has_no_bound(cli):
     line = "evaluate connect_four ntuple random --round-robin --games 20"
     found = json.loads(cli(f"{line} --json").out)

@@ -29,6 +29,7 @@ def stopped(process, number):
     return err
 
 
+@pytest.mark.broad
 def test_solve_prints_each_move_as_it_is_known_and_stops_at_ctrl_c():
     # Column 1 wins at once. Column 2 blocks a threat, and leaves a nearly empty board to search.
     process = start("solve connect_four 121212 --budget 2000000000")

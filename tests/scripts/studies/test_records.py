@@ -22,6 +22,7 @@ def test_the_published_baselines_follow_from_their_kept_runs(check_published_rep
     check_published_report("baselines")
 
 
+@pytest.mark.broad
 def test_a_curve_ends_with_what_its_config_trains():
     config = read_config(find_config("blackjack_lin"), ["games=2000"])
     found, learner = curve(config, GAP, 0, lambda: None), config.make_learner(load)

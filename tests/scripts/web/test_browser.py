@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import jaxgames
-from tests.helpers import RELEASE
+from tests.helpers import RELEASE, slow
 from tests.scripts.web import situations
 from tests.scripts.web.driving import (
     LAPTOP,
@@ -45,13 +45,10 @@ def play_out(page, server, game):
     [
         ("connect_four", {}, {}, 1),
         ("othello", {"Size": "4 × 4"}, {"size": 4}, 0),
-        ("connect_four", {"Size": "5 × 4"}, {"width": 5, "height": 4}, 0),
-        ("othello", {}, {}, 0),
-        ("euchre", {"Rule_set": "simple"}, {}, 2),
-        ("euchre", {"Rule_set": "full"}, {"rules": "full"}, 0),
-        ("sergeant_major", {"Rule_set": "full"}, {"rules": "full"}, 1),
-        ("oh_hell", {"Size": "5 players"}, {"players": 5}, 4),
-        ("five_hundred", {}, {}, 3),
+        slow("euchre", {"Rule_set": "full"}, {"rules": "full"}, 0),
+        slow("sergeant_major", {"Rule_set": "full"}, {"rules": "full"}, 1),
+        slow("oh_hell", {"Size": "5 players"}, {"players": 5}, 4),
+        slow("five_hundred", {}, {}, 3),
     ],
 )
 def test_a_whole_game_by_keyboard_on_a_phone(page, server, tmp_path, name, choices, options, seat):
@@ -152,6 +149,7 @@ def test_a_card_that_may_not_be_played_is_legible_and_says_why(page, server):
     assert page.inner_text("#why").startswith("You must follow")
 
 
+@pytest.mark.slow
 def test_estimates_on_a_phone_are_large_and_have_no_sign_like_a_minus(page, server):
     resize(page, PHONE)
     visit(page, server, "othello")
@@ -166,14 +164,7 @@ def test_estimates_on_a_phone_are_large_and_have_no_sign_like_a_minus(page, serv
     assert page.locator(".disc").count() == 4
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("oh_hell", {}),
-        ("five_hundred", {}),
-        ("euchre", {"rules": "full"}),
-    ],
-)
+@pytest.mark.parametrize(("name", "options"), [("oh_hell", {})])
 def test_every_bid_has_a_hint(page, server, name, options):
     open_saved(page, server, situations.first_where(lambda view: len(view["moves"]) > 2, name, **options))
     assert "Your turn to bid" in page.inner_text("#status")

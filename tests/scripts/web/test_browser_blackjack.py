@@ -87,6 +87,7 @@ def test_a_damaged_table_blocks_nothing_and_every_old_table_is_kept(page, tmp_pa
     assert rule in (server.folder / "Rules.previous.txt").read_bytes()
 
 
+@pytest.mark.slow
 def test_the_learner_fills_its_chart_and_outlasts_a_restart(page, tmp_path):
     with Server(tmp_path) as server:
         visit(page, server, "blackjack")

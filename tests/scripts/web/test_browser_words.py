@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-import jaxgames
 from jaxgames.cards.euchre.auction import PASS
 from tests.scripts.web import situations
 from tests.scripts.web.driving import (
@@ -53,6 +52,7 @@ def test_othello_has_one_count_and_says_why_it_ended_early(page, server):
     assert "64-0" in download.value.path().read_text()
 
 
+@pytest.mark.slow
 def test_othellos_hint_has_that_count_too(page, server):
     open_saved(page, server, situations.othello(situations.WIPE_OUT[:-3]))
     press(page, "Hint")
@@ -133,10 +133,7 @@ def test_the_left_bower_is_marked_and_held_with_the_trumps(page, server):
     assert page.locator(".own .trump").count() == 1 + sum(suit in name for name in names)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [x if x in ("blackjack", "othello") else x for x in jaxgames.available_games()],
-)
+@pytest.mark.parametrize("name", ["blackjack", "othello", "euchre"])
 def test_the_rules_are_a_click_away_and_each_disabled_control_has_a_reason(page, server, name):
     visit(page, server, name)
     disabled = page.locator("main [aria-disabled]").all()

@@ -38,6 +38,7 @@ def fours(cells):
             yield line
 
 
+@pytest.mark.broad
 def test_just_the_discs_in_a_line_of_four_are_marked():
     ways = set()
     for seed in range(20):
@@ -49,6 +50,7 @@ def test_just_the_discs_in_a_line_of_four_are_marked():
     assert len(ways) == 3
 
 
+@pytest.mark.broad
 def test_othellos_status_and_record_agree_and_fill_the_board():
     early = 0
     for seed in range(20):
@@ -62,6 +64,7 @@ def test_othellos_status_and_record_agree_and_fill_the_board():
     assert early
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("seed", range(4))
 def test_a_review_agrees_with_a_plain_search(seed):
     lines = [[4 * x + 3 - y for y, x in line] for line in fours(np.zeros((4, 4)))]
@@ -111,6 +114,7 @@ def test_a_review_claims_no_more_than_is_proved(played, other, verdict, summary)
     assert summary in report(CONNECT_FOUR, [graded], 0, has_lost=True)["summary"]
 
 
+@pytest.mark.broad
 def test_euchre_marks_just_the_trumps_and_says_why_the_game_ended():
     contest = played_out("euchre", 0)
     left_bowers = {"♣": "J♠", "♠": "J♣", "♦": "J♥", "♥": "J♦"}
@@ -120,6 +124,7 @@ def test_euchre_marks_just_the_trumps_and_says_why_the_game_ended():
     assert "someone reaches 15" in contest.view()["reasons"][0]
 
 
+@pytest.mark.broad
 def test_oh_hell_tells_the_dealer_the_bids_and_the_one_that_it_may_not_make():
     saved = situations.first_where(lambda view: "to bid" in view["notes"][0] and view["reasons"], "oh_hell")
     view = situations.reopened(saved).view()
@@ -128,6 +133,7 @@ def test_oh_hell_tells_the_dealer_the_bids_and_the_one_that_it_may_not_make():
     assert view["reasons"][0].startswith(f"As the dealer you may not bid {10 - sum(bids)},")
 
 
+@pytest.mark.broad
 def test_five_hundred_names_the_bid_to_beat_and_the_rule_that_ended_the_game():
     contest = situations.reopened(situations.first_where(lambda view: view["reasons"], "five_hundred"))
     view = contest.view()

@@ -19,7 +19,7 @@ from jaxgames.scripts.web.blackjack.table import BlackjackTable
 from jaxgames.scripts.web.contest import Contest
 from jaxgames.scripts.web.roster import Roster
 from jaxgames.scripts.web.routes import make_app
-from tests.helpers import RELEASE, keys
+from tests.helpers import RELEASE, keys, slow
 from tests.scripts.web import situations
 
 RULE = b"dealer's card =6 Player's card =19 Action =1 Q-Value =-0.5"
@@ -173,9 +173,8 @@ def test_blackjack_hides_the_hole_card_and_counts_a_rules_uses(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "rules"), [("euchre", "simple"), pytest.param("sergeant_major", "full", marks=pytest.mark.broad)]
-)
+@pytest.mark.broad
+@pytest.mark.parametrize(("name", "rules"), [("euchre", "simple"), slow("sergeant_major", "full")])
 def test_no_reply_or_hint_depends_on_an_unseen_card(name, rules):
     game = jaxgames.make(name, rules=rules)
     contest, resample, seen = Contest(Roster([]), game, "random", 1), jax.jit(game.resample_hidden), set()
@@ -215,6 +214,7 @@ def test_the_log_follows_tricks_and_trades_and_undo_stops_at_the_kitty():
     assert not contest.view()["can_undo"]
 
 
+@pytest.mark.broad
 @pytest.mark.parametrize("has_book", [True, pytest.param(False, marks=pytest.mark.broad)])
 def test_hints_are_exact_where_the_solver_reaches(has_book, monkeypatch):
     """The first player wins by the middle column alone, and draws by those beside it (Allis, 1988)."""
