@@ -87,7 +87,8 @@ class FlatLearner(PyTreeNode):
         # Beside a network, a state may hold environments or a buffer, whose sizes are free to change.
         for name in unfit:
             if is_parameter(name) or not any(map(is_parameter, wanted)):
-                raise InputError(f"cannot start from {source}: {unfit[name]}")
+                rules = f", which plays {trained_on}" * (trained_on != self.game)
+                raise InputError(f"cannot start from {source}{rules}: {unfit[name]}")
         entries = {_entry(name) for name in unfit}
         if lost := sorted(entries & set(map(_entry, saved))):
             _log.warning("%s in %s cannot fit this run, and will start afresh", ", ".join(lost), source)

@@ -135,9 +135,9 @@ class RunConfig(pydantic.BaseModel):
         updates = -(-self.games // self.batch_size)
         if self.evaluations > updates and self.evaluations != fields["evaluations"].default:
             notes.append(f"evaluations is cut to {updates:,}, since the run has only that many updates")
-        return notes + (self._extension_notes() if self.extensions else [])
+        return notes + (self._extension_notes(learner) if self.extensions else [])
 
-    def _extension_notes(self) -> list[str]:
+    def _extension_notes(self, learner: Learner) -> list[str]:
         keys, total = self.spec.config_keys.items(), self.total_games
         stretched = [key for key, entry in keys if entry.values.is_schedule and getattr(self, key) == "all"]
         share = self.extensions[-1] / total
@@ -145,6 +145,7 @@ class RunConfig(pydantic.BaseModel):
             f"{key} is all, so its schedule now ends at {total:,} games: the rate jumps back "
             f"{share:.0%} of the way to its first value, and moves on from there"
             for key in stretched
+            if key not in unused_settings(learner)
         ]
         if "games" in settings_of(self.spec.learner_class):
             notes.append(

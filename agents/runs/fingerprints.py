@@ -1,6 +1,7 @@
 """Digests of a user's game and players, by which a run notices an edit before it goes on."""
 
 import functools
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -50,6 +51,8 @@ def _of_code(game: Game, function: Callable[..., Any]) -> str:
     key = jax.eval_shape(jax.random.key, 0)
     traced = jax.jit(function).trace(jax.eval_shape(game.init, key), np.int32(0), key)
     text = traced.lower(lowering_platforms=("cpu",)).as_text()
+    names: dict[str, str] = {}  # Those of jitted functions, which become numbers.
+    text = re.sub(r'@("[^"]*"|[\w.]+)', lambda name: names.setdefault(name[0], f"@{len(names)}"), text)
     return f"{jaxgames.__version__} {jax.__version__} {jax.default_backend()} {checksum([text.encode()])}"
 
 

@@ -153,8 +153,13 @@ def _extensions(
         return longer
     if is_finished:
         return [*longer, extend]
-    if len(saved.extensions) > len(asked) and all(
-        layout.finished_games(folder / x.folder) == x.config.phases[-2].last_checkpoint for x in saved.members
+    if (
+        saved.extensions
+        and longer == saved.extensions
+        and all(
+            layout.finished_games(folder / x.folder) == x.config.phases[-2].last_checkpoint
+            for x in saved.members
+        )
     ):
         return [*longer[:-1], extend]
     raise InputError(f"{folder} has not finished; resume it without --extend first")

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import logging
 import math
 import time
@@ -81,9 +82,8 @@ class Loop:
             self._carry = self._program.start(self._hyperparameters)
         self._saved_progress, self._saved_at = (self._updates, self._tests), time.monotonic()
         self._seconds_per_test = math.inf
-        self._seconds_per_save = 0.1 + len(rows) * (
-            0.002 + tree_bytes(self._program.one_carry) / 2e8
-        )  # A guess.
+        seconds_for_each = 0.002 + tree_bytes(self._program.one_carry) / 2e8  # A guess, until one is timed.
+        self._seconds_per_save = 0.1 + len(rows) * seconds_for_each
 
     def finish(self, show: Show, keeps_checkpoint: bool) -> None:
         """Ends by writing each member's weights. Raises `StoppedError` if any process is asked to stop."""
@@ -125,11 +125,11 @@ class Loop:
             return None
 
         saved: dict[Path, Checkpoint] = {}
-        while (games := processes.on_leader(newest)) and (
-            faults := [*filter(None, processes.everywhere(read))]
-        ):
+        while games := processes.on_leader(newest):
+            if not (fault := next(filter(None, processes.everywhere(read)), None)):
+                break
             saved.clear()
-            processes.on_leader(lambda: _set_aside(*faults[0]))
+            processes.on_leader(functools.partial(_set_aside, *fault))
         phases = self._program.config.phases
         if len(phases) > 1 and games < phases[-2].last_checkpoint:
             raise InputError(

@@ -86,7 +86,8 @@ def for_training(config: RunConfig, learner: Any, read: Callable[[Path], Checkpo
     saved = read(found[0])
     if (saved.config.learner, saved.config.game) != (config.learner, config.game):
         raise InputError(
-            f"cannot start from {source}, which is {saved.config.learner} at {saved.config.game}"
+            f"cannot start from {source}, which is {saved.config.learner} at {saved.config.game}, and not "
+            f"{config.learner} at {config.game}"
         )
     return flat.starting_from(saved.arrays, saved.config.make_game(), source)
 

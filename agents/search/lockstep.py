@@ -148,7 +148,7 @@ class _Search(NamedTuple):
         count, is_shallow = len(roots.tried), self.plies in (1, 2)
 
         def value_moves(values: ActionValues, parents: jax.Array, places: jax.Array) -> ActionValues:
-            moves = self._children(roots, parents, places, is_first=True, may_be_last=self.plies != 2)
+            moves = self._children(roots, parents, places, is_first=True)
             if self.plies != 1:
                 moves = self._last_ply(moves, places) if is_shallow else self._all_plies(moves)
             cells = parents, moves.line.first_action
@@ -198,47 +198,35 @@ class _Search(NamedTuple):
         below = self._children(nodes, *owners_of(wanted, ends, 0, width))
         return nodes._replace(tried=nodes.tried + jnp.clip(width - (ends - wanted), 0, wanted)), below
 
-    def _children(
-        self,
-        nodes: _Nodes,
-        parents: jax.Array,
-        nths: jax.Array,
-        is_first: bool = False,
-        may_be_last: bool = True,
-    ) -> _Nodes:
+    def _children(self, nodes: _Nodes, parents: jax.Array, nths: jax.Array, is_first: bool = False) -> _Nodes:
         game, above, is_real = self.game, rows_at(nodes, parents), parents < len(nodes.tried)
         places = jnp.where(is_real, above.tried + nths, 0)
         actions = jax.vmap(game.nth_action)(above.state, places).astype(jnp.int32)
         states = jax.vmap(game._step_or_stay)(above.state, actions)
-        turns = jnp.full(
-            len(places), game._seats_alternate or states.current_player != above.state.current_player
-        )
+        has_turned = game._seats_alternate or states.current_player != above.state.current_player
         line = above.line._replace(
             first_action=actions if is_first else above.line.first_action,
             plies_left=above.line.plies_left - 1,
-            is_own_turn=above.line.is_own_turn ^ turns,
-            has_turned=turns,
+            is_own_turn=above.line.is_own_turn ^ has_turned,
+            has_turned=jnp.full(len(places), has_turned),
         )
-        is_last = may_be_last and (self.plies in (1, 2) or line.plies_left <= 0)
-        is_leaf = jnp.full(len(places), is_last is True or states.terminated | is_last)
-        leaf = (
-            functools.partial(leaf_value, game, self.value)
-            if may_be_last and self.value is not None
-            else self.final_value
-        )
-        values = ActionValues(computed_once(jnp.float32(jax.vmap(leaf)(states, line.seat))), None)
-        if line.noise:
-            draws = bits.nth_word(
-                line.noise[1], line.first_action * game.num_actions + (0 if is_first else places)
-            )
-            values = values._replace(noisy=values.noiseless + line.noise[0] * bits.normal(draws))
-        best = jax.tree.map(
-            lambda x: jnp.where(is_leaf, jnp.where(line.is_own_turn, x, -x), -jnp.inf), values
-        )
+        is_inner = is_first and self.plies == 2  # Known while tracing, so the value function is spared.
+        is_leaf = states.terminated | (not is_inner and line.plies_left <= 0)
+        values = self._leaf_values(None if is_inner else self.value, states, line, 0 if is_first else places)
+        best = jax.tree.map(lambda x: jnp.where(is_leaf, x, -jnp.inf), values)
         alpha = jnp.maximum(above.alpha, above.best.noiseless)
-        window = jnp.where(turns, -above.beta, alpha), jnp.where(turns, -alpha, above.beta)
+        window = jnp.where(has_turned, -above.beta, alpha), jnp.where(has_turned, -alpha, above.beta)
         children = jnp.where(is_leaf | ~is_real, 0, jax.vmap(game.count_actions)(states)).astype(jnp.int32)
         return _Nodes(states, line, best, *window, jnp.zeros_like(children), children, parents)
+
+    def _leaf_values(self, value: Value | None, states: Any, line: _Line, replies: Any) -> ActionValues:
+        """For each state's mover. A leaf's noise follows from its moves, however the batch is packed."""
+        leaf = self.final_value if value is None else functools.partial(leaf_value, self.game, value)
+        values = ActionValues(computed_once(jnp.float32(jax.vmap(leaf)(states, line.seat))), None)
+        if line.noise:
+            draws = bits.nth_word(line.noise[1], line.first_action * self.game.num_actions + replies)
+            values = values._replace(noisy=values.noiseless + line.noise[0] * bits.normal(draws))
+        return jax.tree.map(lambda x: jnp.where(line.is_own_turn, x, -x), values)
 
 
 def _worth_trying(moves: _Nodes, firsts: jax.Array) -> jax.Array:

@@ -18,7 +18,7 @@ from jaxgames.agents.runs import layout
 from jaxgames.agents.runs.config import RunConfig
 from jaxgames.agents.runs.folder import saved_grid
 from jaxgames.agents.runs.locking import numbered
-from jaxgames.agents.runs.metrics import as_columns
+from jaxgames.agents.runs.metrics import as_columns, has_diverged
 from jaxgames.errors import InputError, about_file
 from jaxgames.evaluation.matches import MAX_GAMES
 from jaxgames.evaluation.ratings import RoundRobin, pairings, play_round_robin
@@ -101,6 +101,12 @@ def _curves(folder: Path) -> list[_Curve]:
         if len(tested) == 1:  # One seed has no spread, so its interval is that of its test games.
             columns |= {f"mean_return_{end}": tested[0][f"return_{end}"] for end in ("low", "high")}
         label = f"{folder}: {setting.label}" if setting.label else str(folder)
+        if length < (tests := len(setting.config.update_ranges)):
+            print(
+                f"note: {label} is unfinished, and has had {length:,} of its {tests:,} tests", file=sys.stderr
+            )
+        if diverged := sum(map(has_diverged, tested)):
+            print(f"note: in {label}, {diverged:,} of {len(tested):,} seeds diverged", file=sys.stderr)
         curves.append(_Curve(label, setting.config, len(tested), columns))
     return curves
 
@@ -136,7 +142,7 @@ def _print_finals(curves: Sequence[_Curve]) -> None:
         ]
         for curve, final in zip(curves, finals, strict=True)
     )
-    print("The last test, with 95% intervals: over the seeds of a sweep, or over the games of a lone run\n")
+    print("The last test, with 95% intervals: over a sweep's seeds or, for a lone run's return, its games\n")
     header = ["run", "learner", "game", "opponent", "seeds", "games", *(METRICS[name][0] for name in metrics)]
     print_table(header, rows, text_columns=4)
 

@@ -7,6 +7,7 @@ import chex
 import pytest
 
 from jaxgames import agents
+from jaxgames.agents.runs.config import validate
 from tests.agents.runs.tools import GRID, MEMBER, TOY, arrays, assert_same, contents, cut, rows
 from tests.helpers import SAVED_RUNS
 
@@ -66,12 +67,28 @@ def test_unfinished_work_is_compared_as_far_as_it_is_saved(cli, after_test):
         cli(f"{TOY} {more}", status=143)
     chex.assert_trees_all_close(arrays("sweep/members/1_rate=0.5/seed_0"), arrays("run"))
     assert "resume it without --extend first" in cli(f"{TOY} --out run --resume --extend 1", status=2).err
-    table = cli("compare sweep run --out both.svg").out.splitlines()
+    table, notes = (text.splitlines() for text in vars(cli("compare sweep run --out both.svg")).values())
+    assert "note: run is unfinished, and has had 2 of its 4 tests" in notes
     assert [line.split()[0] for line in table if " 32 " in line] == ["sweep:", "sweep:", "run"]
     assert f"{float(rows('run/metrics.csv')[-1]['mean_return']):+.4f}" in table[-3]
     assert "must be a new file" in cli("compare run --out both.svg", status=2).err
     cut("run/checkpoints/32/state.safetensors")
     assert "is damaged" in cli("compare run", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("final", "note"), [(0.1, "jumps back 33%"), (0.5, "the rates at which the run ended")]
+)
+def test_an_extension_says_what_becomes_of_a_schedule_that_is_in_use(final, note):
+    keys = {
+        "game": "blackjack",
+        "learner": "tabular_q",
+        "games": 2000,
+        "extensions": [1000],
+        "exploration": 0.5,
+    }
+    config = validate(keys | {"final_exploration": final})
+    assert note in config.notes(config.make_learner())[-1]
 
 
 @pytest.mark.parametrize(("options", "is_kept"), [({}, True), ({"game_options.bias": 0}, False)])

@@ -7,12 +7,14 @@ import resource
 import signal
 from pathlib import Path
 
+import jax
 import jax.numpy as jnp
 import pytest
 
 import jaxgames
 from jaxgames import agents
 from jaxgames._internal import files
+from jaxgames.agents.runs import fingerprints
 from jaxgames.scripts.commands import evaluate
 from jaxgames.scripts.reporting.output import fresh_folder
 from tests.agents.runs import toy
@@ -112,7 +114,7 @@ def test_an_extension_that_was_too_long_keeps_the_finished_agent_and_gives_way(c
     after_test(4)
     cli(f"{line} --out run --extend 640", status=143)
     assert (member / "weights.safetensors").read_bytes() == finished
-    cli(f"{line} --out run --extend 32")
+    cli(f"{line if grid else 'train run/config.toml --resume'} --out run --extend 32")
     assert_same("alone", "run")
     assert arrays(member / "checkpoints/128.abandoned")["games"] == 128
     assert sorted(int(x.stem) for x in member.glob("snapshots/*.safetensors")) == [16, 32, 48, 64, 80, 96]
@@ -149,13 +151,24 @@ def with_another_metric(self, state, key):
     ],
     ids=["game", "state", "metrics"],
 )
-def test_an_edited_game_or_learner_is_refused_until_the_edit_is_undone(cli, after_test, edit, fault):
+def test_an_edited_game_or_learner_is_refused(cli, after_test, edit, fault):
     after_test(1)
     cli(f"{TOY} --out run", status=143)
     before = contents("run")
     toy.register(**edit)
     assert fault in cli(f"{TOY} --out run --resume", status=2).err
     assert contents("run") == before
+
+
+def test_a_renamed_helper_is_no_edit():
+    def digest(name, factor):
+        def helper(x):
+            return factor * x
+
+        helper.__name__ = name
+        return fingerprints._of_code(toy.Coin(), lambda state, action, key: jax.jit(helper)(action))
+
+    assert digest("old", 2) == digest("new", 2) != digest("old", 3)
 
 
 def test_an_edited_config_in_the_folder_is_refused(cli, after_test):

@@ -40,6 +40,7 @@ def test_the_summary_is_the_interquartile_mean_and_a_member_that_diverges_spoils
     assert Path("sweep/curves.png").stat().st_size > 10_000
     assert [row["diverged"] for row in (*listed, sound, diverged)] == [*"00001111", "0", "4"]
     assert "4 members diverged" in done.err
+    assert "rate=1e38, 4 of 4 seeds diverged" in cli("compare sweep").err
 
 
 def test_an_interval_stays_within_what_the_game_can_pay():
