@@ -12,7 +12,7 @@ from .evaluation.solving import solve, solve_actions
 from .evaluation.stage_grades import StageGrade
 from .history import with_history
 from .pictures import save_animation, to_svg, to_text
-from .records import Games, WthorGames, read_games, read_wthor, write_games
+from .records import Games, WthorGames, read_games, read_positions, read_wthor, write_games
 from .registry import available_games, register_game
 
 __version__: str
@@ -41,6 +41,7 @@ __all__ = [
     "make",
     "match",
     "read_games",
+    "read_positions",
     "read_wthor",
     "register_game",
     "rollout",

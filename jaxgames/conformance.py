@@ -1,6 +1,8 @@
 """The checks that every game must pass, ours and yours. They need no test framework."""
 
 import functools
+import io
+import pickle
 from collections.abc import Callable
 from typing import Any
 
@@ -101,6 +103,21 @@ class Sample:
 def is_hashable(sample: Sample) -> None:
     """The game can be a static argument of `jax.jit`."""
     _require(type(sample.game).__hash__ is not None, "a game must be hashable, as a frozen dataclass is")
+
+
+def pickles_after_use(sample: Sample) -> None:
+    """The game can go to another process, also once it has made its solver, picture and notation."""
+    game = sample.game
+    _ = game.solver, game.picture, game.notation, game.deals, sample.games
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, part: Any) -> str | None:
+            return "class" if isinstance(part, type) else None  # It may be defined inside a test.
+
+    try:
+        Pickler(io.BytesIO()).dump(game)
+    except (AttributeError, TypeError, pickle.PicklingError) as error:
+        raise AssertionError(f"a game must pickle after use: {error}") from error
 
 
 def types_are_the_documented_ones(sample: Sample) -> None:
@@ -256,6 +273,7 @@ CHECKS: tuple[Callable[[Sample], None], ...] = (
     the_default_observer_is_the_mover,
     resampling_keeps_what_the_mover_sees,
     works_under_shard_map,
+    pickles_after_use,
 )
 """The checks of `check_game`, in order. Each takes a `Sample`, and raises `AssertionError` if it fails."""
 

@@ -31,8 +31,19 @@ def about_file(path: object) -> Iterator[None]:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError:
         raise InputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
+    except InputError as error:  # The file's own text must not drive a terminal.
+        shown = "".join(x if x.isprintable() else ascii(x)[1:-1] for x in str(error))
+        raise InputError(f"{path}: {shown}") from None
+
+
+@contextlib.contextmanager
+def errors_at(place: str) -> Iterator[None]:
+    """Names the place, if any, in an `InputError`, as in "line 3, ply 2 ..."."""
+    try:
+        yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        gap = ", " if str(error).startswith("ply ") else ": "
+        raise InputError(f"{place}{gap}{error}".removeprefix(gap)) from None
 
 
 def require_extra(extra: str, *libraries: str) -> None:

@@ -1,6 +1,7 @@
 """The `jaxgames` command."""
 
 import gc
+import io
 import logging
 import pkgutil
 import re
@@ -105,6 +106,10 @@ def _commands_in(arguments: Sequence[str]) -> list[str]:
 
 def _set_up_process(arguments: Sequence[str]) -> None:
     """These settings are global, so a program that imports `main` is spared them."""
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # A narrow encoding, as Windows gives a file, must not crash.
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("warning: %(message)s"))
     logging.getLogger("jaxgames").addHandler(warnings)

@@ -1,6 +1,7 @@
 """Divides the members into programs, and those into chunks that fit in memory, before anything runs."""
 
 import functools
+import math
 import socket
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -75,6 +76,8 @@ class Planner:
         budget, chunks = min(processes.share(limit or usual_budget())), []
         for kind in self._flat:
             members = [n for n, x in enumerate(self._grid.members) if self._kinds[x.setting] == kind]
+            if budget == math.inf and len(members) > len(processes.all_devices()):
+                raise InputError("this device's allocator does not say how much is free; give --memory GB")
             size = self._largest_chunk(kind, len(members), budget)
             chunks += [members[first : first + size] for first in range(0, len(members), size)]
         return chunks
@@ -100,9 +103,9 @@ class Planner:
 
     def _largest_chunk(self, kind: int, members: int, budget: float) -> int:
         """A first guess from the state's size is mostly right, and then there is only one compile."""
-        width = max(int(budget // (4 * tree_bytes(self._flat[kind].shapes()) + 1)), 1)
+        width = max(int(min(budget / (4 * tree_bytes(self._flat[kind].shapes()) + 1), members)), 1)
         while True:
-            size = -(-members // -(-members // (width * jax.device_count())))
+            size = -(-members // -(-members // (width * len(processes.all_devices()))))
             program = self._compile(kind, size)
             needed, width = program.bytes_per_device, program.placement.width
             if needed <= budget:

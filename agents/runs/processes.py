@@ -12,6 +12,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxgames._internal import sharding, stopping
+from jaxgames._internal.batching import default_device
 from jaxgames.errors import InputError
 
 SECONDS_FOR_OTHERS = 60.0
@@ -67,11 +68,17 @@ def leave() -> None:
             jax.distributed.shutdown()
 
 
+def all_devices() -> list[Any]:
+    """Those of the default device's kind, by process. In a lone process the default device comes first."""
+    default, is_alone = default_device(), jax.process_count() == 1
+    return sorted(jax.devices(default.platform), key=lambda x: (x.process_index, is_alone and x != default))
+
+
 class Placement:
     """Room for `members`. Each array has a row for each, and each device an equal share of the rows."""
 
     def __init__(self, members: int, on_every_device: bool = False) -> None:
-        devices = sorted(jax.devices(), key=lambda device: device.process_index)
+        devices = all_devices()
         self.width = -(-members // len(devices))
         """The rows on each device."""
         if jax.process_count() == 1 and not on_every_device:

@@ -24,10 +24,6 @@ from jaxgames.evaluation.matches import repeats_text
 from jaxgames.evaluation.schedule import Batch, Schedule
 from jaxgames.policies import as_pytree
 
-# As CUDA graphs, loops and branches need not wait for the host on each turn.
-_LOOPS_ON_THE_GPU: Any = {
-    "xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,CUDNN,WHILE,CONDITIONAL"
-}
 _GRADED_AT_ONCE = 128
 _log = logging.getLogger(__name__)
 
@@ -160,7 +156,7 @@ class Program:
         lowered = jax.jit(all_members, donate_argnames="carry" if donate else ()).lower(
             self._players, *self.placement.shapes((hyperparameters, carry)), *examples
         )
-        compiled = lowered.compile(_LOOPS_ON_THE_GPU if jax.default_backend() == "gpu" else None)
+        compiled = lowered.compile()
         self._step_bytes.append(planned_bytes(compiled))
         return compiled
 

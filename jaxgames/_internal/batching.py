@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from jaxgames._internal import control_flow
@@ -16,6 +17,11 @@ def is_for_cpu() -> bool:
     """Whether the default device is a CPU. Arrays can take a program elsewhere, so use it only for speed."""
     device = jax.default_device.value or jax.default_backend()
     return getattr(device, "platform", device) == "cpu"
+
+
+def default_device() -> Any:
+    chosen = jax.default_device.value
+    return chosen if isinstance(chosen, jax.Device) else jax.local_devices(backend=chosen)[0]
 
 
 def computed_once(tree: Tree) -> Tree:
@@ -33,6 +39,11 @@ def select(condition: jax.Array, if_true: Tree, if_false: Tree) -> Tree:
         return a if a is b and isinstance(a, jax.Array) else jnp.where(condition, a, b)
 
     return jax.tree.map(where, if_true, if_false)
+
+
+def stacked(trees: Sequence[Tree]) -> Tree:
+    """One tree of NumPy arrays, with a first axis for these."""
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
 
 
 def entry(vector: jax.Array, index: Any) -> jax.Array:

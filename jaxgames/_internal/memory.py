@@ -1,12 +1,15 @@
 """How much memory a program may still use."""
 
 import gc
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import jax
+
+from jaxgames._internal.batching import default_device
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # For each version of control groups: the limit, the use, and the part of the use that is a cache of files.
@@ -16,11 +19,13 @@ _MAPPINGS, _MOST_MAPPINGS = Path("/proc/self/maps"), Path("/proc/sys/vm/max_map_
 
 
 def free_on_device(processes_on_host: int = 1) -> float:
-    """In bytes. The CPU's devices share the host's memory, in this process and in the others of its job."""
-    statistics: Any = jax.local_devices()[0].memory_stats()
-    if statistics:
-        return statistics["bytes_limit"] - statistics["bytes_in_use"]
-    return _free_on_host() / (jax.local_device_count() * processes_on_host)
+    """In bytes, or infinity if an accelerator's allocator does not say."""
+    if (
+        device := default_device()
+    ).platform == "cpu":  # Its devices share the host's memory, in all processes.
+        return _free_on_host() / (jax.local_device_count("cpu") * processes_on_host)
+    statistics = device.memory_stats() or {}
+    return statistics.get("bytes_limit", math.inf) - statistics.get("bytes_in_use", 0)
 
 
 def planned_bytes(compiled: Any) -> int:

@@ -19,6 +19,7 @@ from jax.extend.core import subjaxprs
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import merging_vmaps
 from jaxgames._internal.sharding import replicated
+from jaxgames.errors import InputError
 
 Search = Callable[[Any, Any], Any]
 """Takes a pytree that all games share, and one of the game or games."""
@@ -76,6 +77,8 @@ def sharing_table(search: Callable[..., tuple[Any, Any]], blank_table: Callable[
         return replicated(lax.platform_dependent(*inputs, cpu=typed(natively), default=typed(on_host)))
 
     def for_one(shared: Any, one: Any) -> Any:
+        if "cpu" not in (platforms := jax.config.jax_platforms or "cpu").split(","):
+            raise InputError(f"this search runs on the CPU; set JAX_PLATFORMS={platforms},cpu")
         results = over_batch(shared, jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], one))
         return jax.tree.map(lambda leaf: leaf[0], results)
 

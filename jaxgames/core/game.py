@@ -331,6 +331,10 @@ class Game(abc.ABC, Generic[StateT]):
         """The game's options, given keywords that may be those of Gymnasium's own version of it."""
         return keywords
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A solver holds compiled functions, which do not pickle. A copy makes its own."""
+        return {name: value for name, value in vars(self).items() if name != "solver"}
+
     # These are cached properties so that a subclass can replace any of them with a plain attribute.
 
     @functools.cached_property

@@ -11,12 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal import bits, control_flow, disk_cache
-from jaxgames._internal.batching import anywhere, select
+from jaxgames._internal.batching import anywhere, select, stacked
 from jaxgames.core import Game
 from jaxgames.errors import InputError
 from jaxgames.evaluation.scorer import AT_ONCE, Scorer, take
 from jaxgames.evaluation.solving import position_solver
-from jaxgames.records.position_files import stacked
 
 _GAMES, _PLAYOUTS, _NOISE, _OPENING_SHARE = 128, 24, 0.05, 8
 _CLOSE = (-0.5, 0.7)

@@ -84,6 +84,7 @@ def positions_to_grade(
     source: str | None,
     seat: int | None = None,
     show: Show = lambda found: None,
+    column: str | None = None,
 ) -> Any:
     """States along one axis, or `ScoredPositions`, from any `positions` and `source` that `grade` takes."""
     game = scorer.game
@@ -98,7 +99,8 @@ def positions_to_grade(
         return jax.tree.map(lambda leaf: np.reshape(leaf, (-1, *np.shape(leaf)[axes:])), wanted)
     if is_files:
         paths = wanted if isinstance(wanted, list | tuple) else [wanted]
-        return jax.tree.map(lambda *leaves: np.concatenate(leaves), *(read_positions(game, x) for x in paths))
+        batches = [read_positions(game, path, column) for path in paths]
+        return jax.tree.map(lambda *leaves: np.concatenate(leaves), *batches)
     check_count("positions", count := POSITIONS if wanted is None else wanted, MAX_MADE)
 
     def own_rows(states: Any) -> np.ndarray:

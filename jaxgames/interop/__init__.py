@@ -39,7 +39,7 @@ def to_gymnasium(
         opponent: the policy in every other seat. The default plays at random.
         seat: the learner's seat. With None, each episode draws one at random.
         num_envs: the number of games in a vector environment, which steps them all in one jitted call.
-        render_mode: None, "ansi" for text, or "human" to print each step.
+        render_mode: None, "ansi" for text, "rgb_array" for uint8[512, 512, 3], or "human" to print each step.
 
     Returns:
         A `gymnasium.Env` or, with `num_envs`, a `gymnasium.vector.VectorEnv`. The legal actions are in
@@ -56,7 +56,7 @@ def to_pettingzoo(game: Game | str, render_mode: str | None = None) -> Any:
 
     Args:
         game: a game or its name.
-        render_mode: None, "ansi" for text, or "human" to print each step.
+        render_mode: None, "ansi" for text, "rgb_array" for uint8[512, 512, 3], or "human" to print each step.
 
     Returns:
         An AEC environment, in the same wrappers as PettingZoo's classic games. `player_0` is seat 0.

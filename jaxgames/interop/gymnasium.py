@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from gymnasium import spaces
-from gymnasium.utils import seeding
 from gymnasium.vector.utils import batch_space
 
 from jaxgames._internal import control_flow
@@ -18,7 +17,6 @@ from jaxgames.errors import InputError, check_count, unknown
 from jaxgames.interop import host
 from jaxgames.interop.one_seat import OneSeat, Seated
 from jaxgames.interop.spaces import observation_bounds
-from jaxgames.pictures import to_text
 from jaxgames.registry import available_games, build
 
 MAX_ENVS = 2**20
@@ -87,8 +85,9 @@ def _step_all(
     return _report(table, *select(is_over, new, stepped))
 
 
-def _key_words(generator: np.random.Generator, *shape: int) -> np.ndarray:
-    return generator.integers(2**32, size=(*shape, 2), dtype=np.uint32)
+def _key_words(seed: int, count: int = 1) -> np.ndarray:
+    """uint32[count, 2], for this seed and those after it. A generator for each would be far slower."""
+    return np.random.Philox(0, int(seed)).random_raw(4 * count).view(np.uint32).reshape(count, 8)[:, :2]
 
 
 class _Shared:
@@ -120,6 +119,12 @@ class _Shared:
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("call reset first")
 
+    def _next_words(self, *shape: int) -> np.ndarray:
+        """For a reset with no seed. A game goes on from its own key, alone and in a vector alike."""
+        if self._episode is None:
+            return self.np_random.integers(2**32, size=(*shape, 2), dtype=np.uint32)
+        return np.array(self._episode.key)
+
     def _take(self, episode: _Episode, report: tuple[jax.Array, ...]) -> tuple[Any, ...]:
         """The observation, the reward, whether the episode is over, and the info."""
         self._episode, (seen, self._mask, reward, is_over) = episode, map(np.asarray, report)
@@ -141,7 +146,8 @@ class GymnasiumEnv(_Shared, gymnasium.Env):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         host.refuse_if_forked()
         super().reset(seed=seed)
-        observation, _, _, info = self._take(*_reset(self._table, _key_words(self.np_random)))
+        words = self._next_words() if seed is None else _key_words(seed)[0]
+        observation, _, _, info = self._take(*_reset(self._table, words))
         if self.render_mode == "human":
             self.render()
         return observation, info
@@ -156,7 +162,7 @@ class GymnasiumEnv(_Shared, gymnasium.Env):
             self.render()
         return observation, float(reward), bool(is_over), False, info
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         self._require_reset()
         state, seat, _ = self._episode.seated
         return host.rendered(self.game, state, seat, self.render_mode)
@@ -180,7 +186,7 @@ class GymnasiumVectorEnv(_Shared, gymnasium.vector.VectorEnv):
         self._step_limit = max_episode_steps or np.inf
         self._steps, self._have_ended = np.zeros(num_envs, int), np.zeros(num_envs, bool)
         if render_mode == "human":
-            raise InputError("a vector environment renders only as 'ansi'")
+            raise InputError("a vector environment renders only as 'ansi' or 'rgb_array'")
         self.num_envs = num_envs
         self.metadata = host.METADATA | {"autoreset_mode": gymnasium.vector.AutoresetMode.NEXT_STEP}
         self.single_observation_space, self.single_action_space = self._set_up(
@@ -207,14 +213,16 @@ class GymnasiumVectorEnv(_Shared, gymnasium.vector.VectorEnv):
         return observations, self._for_all(info)
 
     def _seeded_keys(self, seed: Any) -> np.ndarray:
-        """A game with a seed of its own starts as a single environment does from that seed."""
-        if not np.ndim(seed):
-            super().reset(seed=None if seed is None else int(seed))
-            return _key_words(self.np_random, self.num_envs)
-        if len(seed) != self.num_envs:
+        """Each game starts as a single environment does from its seed. One seed counts up, game by game."""
+        if seed is not None and not np.ndim(seed):
+            super().reset(seed=int(seed))
+            return _key_words(seed, self.num_envs)
+        if seed is not None and len(seed) != self.num_envs:
             raise InputError(f"a list of seeds must have {self.num_envs}, not {len(seed)}")
-        own = (self.np_random if x is None else seeding.np_random(int(x))[0] for x in seed)
-        return np.stack([_key_words(generator) for generator in own])
+        words = self._next_words(self.num_envs)
+        for game, own in enumerate(() if seed is None else seed):
+            words[game] = words[game] if own is None else _key_words(own)
+        return words
 
     def step(self, actions: Any) -> tuple[Any, ...]:
         self._require_reset()
@@ -230,11 +238,12 @@ class GymnasiumVectorEnv(_Shared, gymnasium.vector.VectorEnv):
         self._have_ended = are_over | are_cut
         return observations, rewards.astype(np.float64), are_over.copy(), are_cut, self._for_all(info)
 
-    def render(self) -> tuple[str, ...] | None:
+    def render(self) -> tuple[Any, ...] | None:
         self._require_reset()
         seated = jax.device_get(self._episode.seated)
         each = (jax.tree.map(lambda x, n=n: x[n], seated) for n in range(self.num_envs))
-        return tuple(to_text(self.game, state, seat) for state, seat, _ in each) if self.render_mode else None
+        mode = self.render_mode
+        return tuple(host.rendered(self.game, state, seat, mode) for state, seat, _ in each) if mode else None
 
     def _for_all(self, info: dict[str, Any]) -> dict[str, Any]:
         return info | {"_action_mask": np.ones(self.num_envs, bool)}
@@ -258,11 +267,24 @@ def _made(name: str, **keywords: Any) -> Any:
 
 _made.metadata = host.METADATA  # type: ignore[attr-defined]  # `gymnasium.make` looks for it here.
 
+
+class _Keywords(dict[str, Any]):
+    """An id's keywords. They let `make_vec` build Gymnasium's own vector environment when it needs to.
+
+    `make_vec` refuses `wrappers` and `vector_kwargs` for an id with a vector entry point. But it first pops
+    each from its copy of these keywords, which can then take that entry point out of its copy of the spec.
+    """
+
+    spec: Any
+
+    def pop(self, key: str, default: Any = None) -> Any:
+        value = super().pop(key, default)
+        if key in ("wrappers", "vector_kwargs") and value:
+            self.spec.vector_entry_point = None
+        return value
+
+
 for _name in available_games():
-    _entry = f"{__name__}:_made"
-    gymnasium.register(
-        f"jaxgames/{_name.title().replace('_', '')}-v0",
-        _entry,
-        vector_entry_point=_entry,
-        kwargs={"name": _name},
-    )
+    _id, _entry = f"jaxgames/{_name.title().replace('_', '')}-v0", f"{__name__}:_made"
+    gymnasium.register(_id, _entry, vector_entry_point=_entry, kwargs=(_keywords := _Keywords(name=_name)))
+    _keywords.spec = gymnasium.registry[_id]

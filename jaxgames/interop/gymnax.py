@@ -63,7 +63,10 @@ class GymnaxEnv(environment.Environment):
     def step_env(self, key: jax.Array, state: GymnaxState, action: Any, params: Any) -> tuple[Any, ...]:
         seated, reward = self._table.step(state.seated, action, key)
         observation, state = self._seen(seated, state.time + 1)
-        return observation, state, reward, self.is_terminal(state), {"discount": self.discount(state, params)}
+        done = self.is_terminal(state)
+        if not hasattr(self, "is_truncated"):  # Before gymnax 1, `done` covers the time limit too.
+            done |= state.time >= params.max_steps_in_episode
+        return observation, state, reward, done, {"discount": self.discount(state, params)}
 
     def get_obs(self, state: GymnaxState, params: Any = None, key: Any = None) -> jax.Array:
         return self._seen(state.seated, state.time)[0]

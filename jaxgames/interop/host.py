@@ -7,9 +7,10 @@ import jax
 
 from jaxgames.core import Game
 from jaxgames.errors import unknown
-from jaxgames.pictures import to_text
+from jaxgames.pictures import to_pixels, to_text
 
-METADATA = {"render_modes": ["ansi", "human"], "render_fps": 2}
+_MODES = ["ansi", "human", "rgb_array"]
+METADATA = {"render_modes": _MODES, "render_fps": 2}
 _is_forked_with_jax = False
 
 
@@ -41,13 +42,15 @@ def split_words(words: jax.Array) -> tuple[jax.Array, jax.Array]:
 
 
 def checked_mode(render_mode: str | None) -> str | None:
-    if render_mode not in (None, "ansi", "human"):
-        raise unknown("render mode", render_mode, ("ansi", "human"))
+    if render_mode not in (None, *_MODES):
+        raise unknown("render mode", render_mode, _MODES)
     return render_mode
 
 
-def rendered(game: Game, state: Any, player: Any, render_mode: str | None) -> str | None:
-    """The text for "ansi". For "human" it is printed."""
+def rendered(game: Game, state: Any, player: Any, render_mode: str | None) -> Any:
+    """The text for "ansi", and pixels for "rgb_array". For "human" the text is printed."""
+    if render_mode == "rgb_array":
+        return to_pixels(game, state, player)
     if render_mode == "human":
         print(to_text(game, state, player), end="\n\n")
     return to_text(game, state, player) if render_mode == "ansi" else None

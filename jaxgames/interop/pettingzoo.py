@@ -89,7 +89,7 @@ class PettingZooEnv(AECEnv):
             "action_mask": (self._mask & (agent == self.agent_selection)).astype(np.int8),
         }
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         return host.rendered(self.game, self._state, None, self.render_mode)
 
     def close(self) -> None:

@@ -57,6 +57,12 @@ def to_svg(game: Game, state: Any, player: Integer | None = None) -> str:
     return (svg.grid(drawings, note=note) if len(drawings) > 1 else drawings[0]).document()
 
 
+def to_pixels(game: Game, state: Any, player: Integer | None) -> np.ndarray:
+    from jaxgames.pictures import raster  # `import jaxgames` loads only JAX and numpy.
+
+    return raster.frame(svg.draw(picture_of(game).view(jax.device_get(state), _seat(game, player))))
+
+
 def save_animation(
     game: Game,
     trajectory: Trajectory,

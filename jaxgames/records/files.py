@@ -13,14 +13,25 @@ from jaxgames.core import Game
 from jaxgames.episodes import Trajectory
 from jaxgames.errors import InputError, about_file, unknown
 from jaxgames.records import ggf, json_lines, pgn, tables, wthor
-from jaxgames.records.record import MAX_BYTES, Games, Record, check_room, result_text, stated_results
+from jaxgames.records.record import (
+    MAX_BYTES,
+    Games,
+    Record,
+    check_room,
+    lines_of,
+    result_text,
+    stated_results,
+    tag_named,
+)
 from jaxgames.records.replay import records_of, replay
 from jaxgames.registry import as_game
 
 _JSON_LINES = (".jsonl", ".ndjson", ".json")
 
 
-def read_games(game: Game | str, path: str | os.PathLike[str]) -> Games:
+def read_games(
+    game: Game | str, path: str | os.PathLike[str], column: str | None = None, skip_variants: bool = False
+) -> Games:
     """Reads a file of games, and replays each to check it.
 
     Args:
@@ -28,6 +39,8 @@ def read_games(game: Game | str, path: str | os.PathLike[str]) -> Games:
         path: the file. A name that ends with .jsonl is JSON Lines, and one with .wtb is WTHOR. Any other is
             PGN, GGF, CSV or a list of moves on each line, as its content shows. These need a game with a
             notation.
+        column: the name of a table's column of moves. It is needed only if several could be.
+        skip_variants: whether to leave out games of other rules, another size or another start.
 
     Returns:
         The games as arrays, with their results and tags.
@@ -37,40 +50,40 @@ def read_games(game: Game | str, path: str | os.PathLike[str]) -> Games:
     """
     game, path = as_game(game), Path(path)
     with about_file(path):
-        if path.suffix.lower() == ".wtb":
+        if path.suffix.lower() == ".wtb" and column is None:
             return wthor.read(game, path)[0]
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes")
         records: list[Record] = []
-        for record in _records(game, path):
-            records.append(record)
+        variants: list[Record] = []
+        for record in _records(game, path, column):
+            (variants if record.variant else records).append(record)
             check_room(game, len(records))
+        if variants and not (skip_variants and records):
+            count = f"; {len(variants):,} of {len(variants + records):,} games are of other variants"
+            remedy = f"{count}, which skip_variants=True leaves out" if records else ""
+            raise InputError(f"{variants[0].place}: {variants[0].variant}{remedy}")
         if not records:
             raise InputError("it holds no game")
         games = replay(game, records)[0]
-        for index, (record, is_finished) in enumerate(zip(records, games.finished.tolist(), strict=True)):
-            if not record.results or is_finished or game.num_players != 2:
-                continue
-            if not (in_tags := stated_results(record.tags)):
-                record.tags["Result"] = result_text(record.results)  # `Games.outcomes` reads it there.
-            elif result_text(in_tags) != result_text(record.results):
-                raise InputError(
-                    f"{record.place(index)}: its results and its Result tag name different winners"
-                )
+        if {tag_named(x.tags, "winner") for x in records} == {"0", "1"} and not games.finished.any():
+            raise InputError("its winner 0 may be a draw or the first seat; write the seats' names, or draw")
+        for record, is_finished in zip(records, games.finished.tolist(), strict=True):
+            if record.results and not is_finished and game.num_players == 2:
+                result = result_text(record.results)
+                if result_text(stated_results(record.tags)) not in (result, "*"):
+                    raise InputError(f"{record.place}: its results and its Result tag name different winners")
+                record.tags |= {} if stated_results(record.tags) else {"Result": result}  # For `outcomes`.
     return games
 
 
-def _records(game: Game, path: Path) -> Iterator[Record]:
-    lines = path.read_text(encoding="utf-8-sig").split("\n")
-    if path.suffix.lower() in _JSON_LINES:
+def _records(game: Game, path: Path, column: str | None = None) -> Iterator[Record]:
+    lines = lines_of(path, MAX_BYTES)
+    if path.suffix.lower() in _JSON_LINES and column is None:
         return json_lines.read(game, lines)
     if game.notation is None:
         raise InputError(f"{game.name} is read from JSON Lines, whose name ends with .jsonl")
-    if ggf.is_ggf(lines):
+    if ggf.is_ggf(lines) and column is None:
         return ggf.read(game, lines)
-    if header := tables.find_header(game.notation, lines):
-        return tables.read(game, header, lines)
-    return pgn.read(game, lines)
+    return tables.read(game, lines, column, pgn.read_row) or pgn.read(game, lines)
 
 
 def writer_for(game: Game, path: Path) -> Callable[[Any, Record], str]:

@@ -4,55 +4,50 @@ import re
 from collections.abc import Iterator, Sequence
 
 from jaxgames.core import Game, notation_of
-from jaxgames.errors import InputError
-from jaxgames.records.move_text import errors_at, is_title, without_comment
+from jaxgames.errors import InputError, errors_at
+from jaxgames.records.move_text import is_title, without_comment
 from jaxgames.records.record import Record, result_text
 
-_OPENING = re.compile(r"\(;\s*[A-Z]{1,3}\[", re.IGNORECASE)
-_PROPERTY = re.compile(r"\s*([A-Z]{1,3})\[([^\]]*)\]", re.IGNORECASE)
-_CLOSING = re.compile(r"\s*;\s*\)")
+_PROPERTY = r"\s*([A-Z]{1,3})\[([^\]]*)\]"
+_GAME = rf"\(;(?P<game>(?:{_PROPERTY})++)(?P<closing>\s*;\s*\))?"
+_GAME_OR_TEXT = re.compile(rf"(?i){_GAME}|(?:(?!\(;{_PROPERTY}).)++")
 _TAG_NAMES = {"PB": "Black", "PW": "White", "DT": "Date", "PC": "Site"}
 
 
 def is_ggf(lines: Sequence[str]) -> bool:
-    return any(_OPENING.match(line.lstrip("0123456789 \t")) for line in lines[:100])
+    return any(re.match(rf"(?i)[\d\s]*\(;{_PROPERTY}", line) for line in lines[:100])
 
 
 def read(game: Game, lines: Sequence[str]) -> Iterator[Record]:
     if "ggf" not in notation_of(game).formats:
         raise InputError(f"it is in GGF, which is not read for {game.name}")
     text, place, line, games = "\n".join(lines), 0, 1, 0
-    while True:
-        opening = _OPENING.search(text, place)
-        start = opening.start() if opening else len(text)
-        for offset, between in enumerate(map(without_comment, text[place:start].split("\n"))):
+    for found in _GAME_OR_TEXT.finditer(text):
+        line, place = line + text.count("\n", place, found.start()), found.start()
+        if not found["game"]:
             # A server begins each line with the number of games on it.
-            if between not in ("", "1", "2") and not is_title(game.notation, between):
-                raise InputError(f"line {line + offset}: {between!r:.20} is outside any game")
-        if not opening:
-            return
-        line, games, place = line + text.count("\n", place, start), games + 1, start + 2
-        properties = []
-        while found := _PROPERTY.match(text, place):
-            properties.append((found[1].upper(), found[2].strip()))
-            place = found.end()
-        with errors_at(f"game {games} (line {line})"):
-            if not (closing := _CLOSING.match(text, place)):
-                raise InputError(f"{text[place : place + 12]!r} is neither NAME[value] nor the closing ;)")
-            record = _record(game, properties, line)
+            if (words := without_comment(found[0])) not in ("1", "2") and not is_title(game.notation, words):
+                raise InputError(f"line {line}: {words!r:.20} is outside any game")
+            continue
+        record = Record([], place=f"game {(games := games + 1)} (line {line})")
+        with errors_at(record.place):
+            if not found["closing"]:
+                raise InputError(f"{text[found.end() :]!r:.14} is neither NAME[value] nor the closing ;)")
+            _fill(record, game, found["game"])
         yield record
-        place, line = closing.end(), line + text.count("\n", start, closing.end())
 
 
-def _record(game: Game, properties: Sequence[tuple[str, str]], line: int) -> Record:
-    notation, record, known = notation_of(game), Record([], line=line), dict(properties)
-    if known.get("GM", game.name).lower() not in (game.name, "reversi"):
-        raise InputError(f"it is a game of {known['GM']}, not {game.name}")
+def _fill(record: Record, game: Game, text: str) -> None:
+    properties = [(name.upper(), value.strip()) for name, value in re.findall(f"(?i){_PROPERTY}", text)]
+    notation, known = notation_of(game), dict(properties)
     # Of the type's letters, s is two games at once, and b and w choose a colour. The rest change the game.
-    is_usual = re.fullmatch(rf"(?i)s?{game.observation_shape[0]}[bw]?", known.get("TY", "8"))
-    if not is_usual or ("BO" in known and not notation.is_start(known["BO"])):
-        raise InputError("its TY or BO sets up another game, and only those from the usual start are read")
-    for name, value in properties:
+    if known.get("GM", game.name).lower() not in (game.name, "reversi"):
+        record.variant = f"it is a game of {known['GM']!r}"
+    elif not re.fullmatch(rf"(?i)s?{game.observation_shape[0]}[bw]?", known.get("TY", "8")):
+        record.variant = f"its type is TY[{known['TY']}]"
+    elif "BO" in known and not notation.is_start(known["BO"]):
+        record.variant = "its BO sets up another board"
+    for name, value in [] if record.variant else properties:
         if name in ("B", "W"):
             move = value.partition("/")[0].strip()  # An evaluation and a time may follow.
             actions = [action for _, action in notation.parse_moves(move)]
@@ -68,4 +63,3 @@ def _record(game: Game, properties: Sequence[tuple[str, str]], line: int) -> Rec
         record.tags["Result"] = result_text([lead, -lead])
         # After a resignation or a loss on time, which has a letter, the board need not agree.
         record.results = None if stated[2] else [lead, -lead]
-    return record

@@ -1,49 +1,36 @@
 """JSON Lines: one object for each game, of any kind."""
 
-import dataclasses
+import contextlib
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from jaxgames.core import Game
-from jaxgames.errors import InputError
+from jaxgames.errors import InputError, errors_at
 from jaxgames.records.move_text import is_title
-from jaxgames.records.record import Record
+from jaxgames.records.record import Record, options_of
 
 FORMAT_VERSION = 1
+_KINDS = {list: "a list", dict: "an object", bool: "true or false"}
 
 
 def write(game: Game, record: Record) -> str:
-    fields = {"format_version": FORMAT_VERSION, "game": game.name, "options": _options(game)}
+    fields = {"format_version": FORMAT_VERSION, "game": game.name, "options": options_of(game)}
     fields |= {"tags": record.tags, **record.deal, "actions": record.actions, "results": record.results}
     fields |= {"forfeited": True} if record.forfeited else {}
     return json.dumps({name: value for name, value in fields.items() if value not in ({}, None)}) + "\n"
 
 
 def read(game: Game, lines: Iterable[str]) -> Iterator[Record]:
-    games = 0
-    actions = {name.lower(): action for action, name in enumerate(game.action_names)}
+    games, actions = 0, {name.lower(): action for action, name in enumerate(game.action_names)}
     for number, line in enumerate(map(str.strip, lines), 1):
-        if not line or line.startswith("#") or (not games and _is_title(game, line)):
-            continue
-        games += 1
-        try:
-            fields = _object(line)
-            _check_game(fields, game)
-            yield _record(fields, game, actions, number)
-        except InputError as error:
-            raise InputError(f"game {games} (line {number}): {error}") from None
-
-
-def _options(game: Any) -> dict[str, Any]:
-    """An option that changes only the observations is no part of a record."""
-    fields = dataclasses.fields(game) if dataclasses.is_dataclass(game) else ()
-    options = {x.name: getattr(game, x.name) for x in fields if x.metadata.get("changes_play", True)}
-    return json.loads(json.dumps(options, default=repr))
-
-
-def _is_title(game: Game, line: str) -> bool:
-    return not set(line) & set("{[") and is_title(game.notation, line)
+        is_above = not games and not set(line) & set("{[") and is_title(game.notation, line)
+        if line and not line.startswith("#") and not is_above:
+            with errors_at(place := f"game {(games := games + 1)} (line {number})"):
+                variant = _variant(fields := _object(line), game)
+                record = Record([], variant=variant) if variant else _record(fields, game, actions)
+            yield replace(record, place=place)
 
 
 def _whole_if_it_is(number: str) -> float:
@@ -61,34 +48,27 @@ def _object(line: str) -> dict[str, Any]:
     return {name.lower(): value for name, value in fields.items()}
 
 
-def _check_game(fields: dict[str, Any], game: Game) -> None:
+def _variant(fields: dict[str, Any], game: Game) -> str:
     if (version := fields.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise InputError(f"it has format {version!r}, and this jaxgames reads format {FORMAT_VERSION}")
     if str(name := fields.get("game", game.name)).lower() != game.name.lower():
-        raise InputError(f"it is a game of {name}, not {game.name}")
-    options = _options(game)
+        return f"it is a game of {name}, not {game.name}"
+    options = options_of(game)
     for option, value in _field(fields, "options", dict, {}).items():
         if options.get(option) != value and not _is_same_option(game, option, value):
-            raise InputError(
-                f"it was played with {option}={value!r}, and this game has {options.get(option)!r}"
-            )
+            return f"it was played with {option}={value!r}, and this game has {options.get(option)!r}"
+    return ""
 
 
 def _is_same_option(game: Any, option: str, value: Any) -> bool:
     """A game may take several spellings of one value, such as "infinite" and null."""
-    try:
-        return (
-            dataclasses.replace(game, **{option.lower(): value.lower() if isinstance(value, str) else value})
-            == game
-        )
-    except (TypeError, ValueError):
-        return False
+    with contextlib.suppress(TypeError, ValueError):
+        return game == replace(game, **{option.lower(): value.lower() if isinstance(value, str) else value})
+    return False
 
 
-def _record(fields: dict[str, Any], game: Game, actions: dict[str, int], line: int) -> Record:
-    played: list[Any] = [
-        actions.get(x.lower(), x) if isinstance(x, str) else x for x in _field(fields, "actions", list)
-    ]
+def _record(fields: dict[str, Any], game: Game, actions: dict[str, int]) -> Record:
+    played = [actions.get(x.lower(), x) if isinstance(x, str) else x for x in _field(fields, "actions", list)]
     for ply, action in enumerate(played, 1):
         if type(action) is not int or not -(2**31) <= action < 2**31:
             raise InputError(f"ply {ply} ({action!r:.20}) is not an action")
@@ -97,13 +77,10 @@ def _record(fields: dict[str, Any], game: Game, actions: dict[str, int], line: i
         raise InputError(f'"results" must be {game.num_players} numbers')
     tags = {name: str(value) for name, value in _field(fields, "tags", dict, {}).items() if value is not None}
     deal: dict[str, Any] = {name: fields[name] for name in game.deals.json_keys if name in fields}
-    return Record(played, tags, deal, results, _field(fields, "forfeited", bool, False), line)
+    return Record(played, tags, deal, results, _field(fields, "forfeited", bool, False))
 
 
 def _field(fields: dict[str, Any], name: str, kind: type, default: Any = None) -> Any:
-    value = default if fields.get(name) is None else fields[name]
-    if not isinstance(value, kind):
-        raise InputError(
-            f'"{name}" must be { {list: "a list", dict: "an object", bool: "true or false"}[kind] }'
-        )
+    if not isinstance(value := default if fields.get(name) is None else fields[name], kind):
+        raise InputError(f'"{name}" must be {_KINDS[kind]}')
     return value

@@ -3,25 +3,18 @@
 import itertools
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
 from jaxgames.core import Game, notation_of
-from jaxgames.core.notation import Notation
-from jaxgames.errors import InputError, about_file
+from jaxgames.errors import InputError, about_file, errors_at
 from jaxgames.records import tables
-from jaxgames.records.move_text import (
-    errors_at,
-    is_title,
-    read_moves,
-    without_comment,
-    without_label,
-)
-from jaxgames.records.record import Record
+from jaxgames.records.move_text import entries, read_moves, without_comment
+from jaxgames.records.record import Record, lines_of
 from jaxgames.records.replay import replay
+from jaxgames.registry import as_game
 
 MAX_BYTES, MAX_POSITIONS = 10_000_000, 100_000
 _LEAST_COLUMNS = 40
@@ -31,72 +24,55 @@ def parse_position(game: Any, text: str) -> Any:
     """The state of a diagram, or after a list of moves, which may be followed by its score."""
     if not text.strip():
         return game.init(jax.random.key(0))
-    notation = notation_of(game)
-    if (actions := notation.moves_to_row(text)) is not None:
-        return _after(game, actions)
-    if (state := notation.parse_diagram(text)) is not None:
-        return state
-    moves = notation.without_score(text)
+    moves = (notation := notation_of(game)).without_score(text)
     # Moves are often written singly or in pairs, and then a score after them reads as more moves.
     if moves != text and len(moves) <= 2 and all(x is not None for _, x in notation.parse_moves(text)):
         raise InputError("the last number may be a score or more moves; remove it or the space")
-    return _after(game, _actions(notation, moves))
+    record = _position(game, text, {}, 0)
+    return record.diagram or game.from_moves(" ".join(game.action_names[x] for x in record.actions))
 
 
-def _after(game: Game, actions: list[int]) -> Any:
-    return game.from_moves(" ".join(game.action_names[action] for action in actions))
+def read_positions(game: Game | str, path: str | os.PathLike[str], column: str | None = None) -> Any:
+    """Reads a file with a position on each line, as its moves or as a diagram. Its scores are not used.
 
+    Args:
+        game: a game with a notation, or its name.
+        path: a text or CSV file of at most 10 MB and 100,000 positions.
+        column: the name of a table's column of positions. It is needed only if several could be.
 
-def read_positions(game: Game, path: str | os.PathLike[str]) -> Any:
-    """A batch of states, one for each line. Any scores in the file are not used."""
-    notation, diagrams, records = notation_of(game), {}, []
+    Returns:
+        The states, with a first axis for the positions.
+    """
+    game = as_game(game)
     with about_file(path):
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise InputError(f"it is larger than the limit for a file of positions, {MAX_BYTES:,} bytes")
-        texts = list(_texts(notation, Path(path).read_text(encoding="utf-8-sig").split("\n")))
-        if not texts:
+        lines = lines_of(path, MAX_BYTES)
+        found = tables.read(game, lines, column, _position) or _listed(game, lines)
+        if not (records := list(itertools.islice(found, MAX_POSITIONS + 1))):
             raise InputError(f"it holds no position of {game.name}")
-        if len(texts) > MAX_POSITIONS:
+        if len(records) > MAX_POSITIONS:
             raise InputError(f"it has more than the limit of {MAX_POSITIONS:,} positions")
-        for index, (number, text) in enumerate(texts):
-            with errors_at(f"line {number}"):
-                actions = notation.moves_to_row(text)
-                if actions is None and (state := notation.parse_diagram(text)) is not None:
-                    diagrams[index], actions = state, []
-                elif actions is None:
-                    actions = _actions(notation, notation.without_score(text))
-            records.append(Record(actions, line=number, is_position=True))
         states = jax.tree.map(np.array, replay(game, records)[1])
-    for index, state in jax.device_get(diagrams).items():
+    for index, state in jax.device_get({i: x.diagram for i, x in enumerate(records) if x.diagram}).items():
         jax.tree.map(lambda rows, row, index=index: np.put(rows, index, row), states, state)
-    return states
+    return jax.device_put(states)
 
 
-def _texts(notation: Notation, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Each position's line number and text, without labels and comments."""
-    if header := tables.find_header(notation, lines):
-        yield from ((number, without_comment(text)) for number, text, _ in tables.rows(header, lines))
-        return
-    count, texts = 0, [*map(without_comment, lines), ""]
-    for number, (text, following) in enumerate(itertools.pairwise(texts), 1):
-        if not count and _heads_rows(notation, text, following):
-            continue
-        if (count or not is_title(notation, text)) and (text := without_label(notation, text, count + 1)):
-            count += 1
-            yield number, text
+def _listed(game: Game, lines: Sequence[str]) -> Iterator[Record]:
+    notation, texts = notation_of(game), [*map(without_comment, lines), ""]
+    if rows := [number for number, text in enumerate(texts[:100]) if notation.has_named_move(text)]:
+        above = texts[rows[0] - 1]  # It may name the columns of a data set's rows, or number them.
+        texts[rows[0] - 1] = "" if max(map(above.count, ",;\t")) >= _LEAST_COLUMNS else above
+    for number, _, text, _ in entries(notation, ((number, {}, x) for number, x in enumerate(texts, 1))):
+        yield _position(game, text, {}, number)
 
 
-def _heads_rows(notation: Notation, text: str, following: str) -> bool:
-    """Whether the line names the columns of a data set's rows."""
-    is_wide = max(map(text.count, ",;\t")) >= _LEAST_COLUMNS
-    return is_wide and not notation.has_named_move(text) and notation.has_named_move(following)
-
-
-def _actions(notation: Notation, text: str) -> list[int]:
-    if not (actions := read_moves(notation, text).actions):
-        raise InputError("it holds no move")
-    return actions
-
-
-def stacked(states: Sequence[Any]) -> Any:
-    return jax.tree.map(lambda *leaves: np.stack(leaves), *states)
+def _position(game: Game, text: str, tags: dict[str, str], line: int, count: int = 0) -> Record:
+    notation, record = notation_of(game), Record([], place=f"line {line}" if line else "")
+    with errors_at(record.place):
+        if (actions := notation.moves_to_row(text)) is not None:
+            record.actions = actions
+        elif (state := notation.parse_diagram(text)) is not None:
+            record.diagram = state
+        else:
+            record.actions = read_moves(notation, notation.without_score(text), needs_move=True).actions
+    return record

@@ -1,8 +1,11 @@
 """A game as a file has it, and many games as arrays."""
 
 import dataclasses
+import json
+import os
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -54,15 +57,27 @@ class Record:
     """The cards, as JSON."""
     results: list[float] | None = None
     forfeited: bool = False
-    line: int | None = None
+    place: str = ""
+    """Where its file has it, for messages."""
+    variant: str = ""
+    """What makes it a game of other rules, whose moves are not read."""
+    diagram: Any = None
+    """The state of a position that is given square by square."""
     final_score: list[int] | None = None
     """For writing, where the game's notation states one."""
-    is_position: bool = False
 
-    def place(self, index: int) -> str:
-        if self.is_position:
-            return f"line {self.line}"
-        return f"game {index + 1}" + (f" (line {self.line})" if self.line else "")
+
+def lines_of(path: str | os.PathLike[str], limit: int) -> list[str]:
+    if Path(path).stat().st_size > limit:
+        raise InputError(f"it is larger than the limit of {limit:,} bytes")
+    return Path(path).read_text(encoding="utf-8-sig").split("\n")
+
+
+def options_of(game: Any) -> dict[str, Any]:
+    """As JSON. An option that changes only the observations is no part of a record."""
+    fields = dataclasses.fields(game) if dataclasses.is_dataclass(game) else ()
+    options = {x.name: getattr(game, x.name) for x in fields if x.metadata.get("changes_play", True)}
+    return json.loads(json.dumps(options, default=repr))
 
 
 def tag_named(tags: Mapping[str, str], name: str) -> str:

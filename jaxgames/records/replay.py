@@ -1,6 +1,7 @@
 """From records to arrays, by playing them, and back."""
 
 import functools
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from jax import lax
 from jaxgames._internal.batching import select
 from jaxgames.core import Game
 from jaxgames.episodes import Trajectory
-from jaxgames.errors import InputError
+from jaxgames.errors import InputError, errors_at
 from jaxgames.records.record import Games, Record, check_room
 
 
@@ -30,10 +31,9 @@ def replay(game: Game, records: Sequence[Record]) -> tuple[Games, Any]:
     scripts, cards = [], []
     for index, record in enumerate(records):
         actions[index, : len(record.actions)] = record.actions[: game.max_steps]
-        try:
+        record.place = record.place or f"game {index + 1}"
+        with errors_at(record.place):
             script, count = game.deals.script(record.deal)
-        except InputError as error:
-            raise InputError(f"{record.place(index)}: {error}") from None
         scripts.append(script)
         cards.append(count)
     lengths = np.array([len(record.actions) for record in records], np.int32)
@@ -42,11 +42,9 @@ def replay(game: Game, records: Sequence[Record]) -> tuple[Games, Any]:
         trajectories, trajectories.rewards.sum(axis=1), ends.state.terminated, [x.tags for x in records]
     )
     columns = ends.played, ends.dealt, ends.state.forfeited, games.finished, games.results
-    for index, (record, count, *found) in enumerate(
-        zip(records, cards, *(x.tolist() for x in columns), strict=True)
-    ):
-        if fault := _fault(game, record, count, *found):
-            raise InputError(record.place(index) + fault)
+    for record, count, *found in zip(records, cards, *(x.tolist() for x in columns), strict=True):
+        if fault := _fault(game, record, count, found):
+            raise InputError(record.place + fault)
     return games, ends.state
 
 
@@ -76,28 +74,17 @@ def _with_pass(game: Game, state: Any, written: jax.Array) -> tuple[jax.Array, A
     return jnp.where(is_left_out, game.notation.pass_action, written), is_left_out
 
 
-def _fault(
-    game: Game,
-    record: Record,
-    cards: int,
-    played: int,
-    dealt: int,
-    forfeited: bool,
-    finished: bool,
-    results: Any,
-) -> str | None:
+def _fault(game: Game, record: Record, cards: int, found: list[Any]) -> str | None:
+    played, dealt, forfeited, finished, results = found
+
     def ply(index: int) -> str:
         action = record.actions[index]
-        return (
-            f", ply {index + 1} ({game.action_names[action] if 0 <= action < game.num_actions else action})"
-        )
+        return f", ply {index + 1} ({dict(enumerate(game.action_names)).get(action, action)})"
 
     if dealt > cards:
         return ": its cards run out before its actions do"
     if forfeited and not record.forfeited:
-        may_be_wrapped = (
-            played == 1 and record.line and not (record.tags or record.is_position) and game.notation
-        )
+        may_be_wrapped = played == 1 and "(line" in record.place and not record.tags and game.notation
         return f"{ply(played - 1)} is illegal" + "; each line is read as a game" * bool(may_be_wrapped)
     if set(record.actions[played:]) - {game.notation and game.notation.pass_action}:
         return f"{ply(played)} comes after the end of the game"
@@ -105,11 +92,7 @@ def _fault(
         return ": it ends with cards left over"
     if record.forfeited and not forfeited:
         return " is marked as forfeited, but its actions are legal"
-    if (
-        finished
-        and record.results
-        and any(abs(a - b) > 1e-4 for a, b in zip(record.results, results, strict=True))
-    ):
+    if finished and record.results and max(map(abs, map(operator.sub, record.results, results))) > 1e-4:
         return f" records the result {_shown(record.results)}, but plays to {_shown(results)}"
     return None
 

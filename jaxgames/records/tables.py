@@ -3,96 +3,108 @@
 import csv
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from jaxgames.core import Game, notation_of
-from jaxgames.core.notation import Notation
-from jaxgames.errors import InputError
-from jaxgames.records.move_text import errors_at, is_title, read_moves, without_comment
-from jaxgames.records.pgn import add_tags
+from jaxgames.core import Game
+from jaxgames.errors import InputError, unknown
+from jaxgames.records.move_text import is_title, without_comment
 from jaxgames.records.record import Record
+from jaxgames.records.replay import replay
 
-_OF_MOVES = re.compile(r"(?i)(?<![a-z])(moves?|transcript|sequence|position|board)(?![a-z])")
-_ABOUT_MOVES = re.compile(r"(?i)(?<![a-z])(n|no|num|number|count|total|best|last|id|size)(?![a-z])")
-
-_OF_ONE_MOVE = re.compile(r"(?i)ply|turn|step|move[ _]?(id|no|num|number)")
+_OF_MOVES = re.compile(r"(?<![a-z])(moves?|position|transcript|sequence|board)(?![a-z])|^game$")
+_ABOUT_MOVES = re.compile(r"(?<![a-z])(n|no|num|number|count|total|best|last|id|size|ply|plies)(?![a-z])")
+_OF_ONE_MOVE = re.compile(r"ply|turn|step|move[ _]?(id|no|num|number)")
 _SPACED_HEADER = re.compile(r"(?i)((id|game) +)?(moves|position|sequence)( +(score|result|winner|value))+")
+_TRIED_ROWS = 1000
+
+Parse = Callable[[Game, str, dict[str, str], int, int], Record]
+"""From a row's moves, its other cells by name, its line, and its place among the rows."""
 
 
-class Header(NamedTuple):
-    line: int
-    delimiter: str
+class Table(NamedTuple):
     names: list[str]
-    moves: int
-    """The column that holds them."""
+    delimiter: str
+    lines: Sequence[str]
+    start: int
+    """The header's line, from 1."""
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Those that are not empty, each with its line."""
+        below = (line + "\n" for line in self.lines[self.start :])
+        reader = csv.reader(below, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        try:
+            for cells in ([cell.strip() for cell in row] for row in reader):
+                if cells != self.names and (any(cells[1:]) or without_comment("".join(cells))):
+                    yield self.start + reader.line_num, cells + [""] * (len(self.names) - len(cells))
+        except csv.Error as error:
+            raise InputError(f"line {self.start + reader.line_num}: {error}") from None
+
+    def records(self, game: Game, column: int, parse: Parse) -> Iterator[Record]:
+        for count, (line, cells) in enumerate(self.rows(), 1):
+            named = list(itertools.zip_longest(self.names, cells, fillvalue=""))
+            if any(cell and not name for name, cell in named[column + 1 :]):
+                raise InputError(f"line {line}: it has more cells than the header; put its moves in one cell")
+            moves = without_comment(_as_typed(named.pop(column)[1].lstrip("="), line))
+            yield parse(game, moves, {name: cell for name, cell in named if name and cell}, line, count)
 
 
-def find_header(notation: Notation, lines: Sequence[str]) -> Header | None:
-    """The header among the titles at the top, if the file is a table."""
-    filled = ((number, line) for number, line in enumerate(lines, 1) if without_comment(line))
-    for (number, line), (_, following) in itertools.pairwise(filled):
-        if not is_title(notation, line) or line.lstrip().startswith("["):
-            return None
-        delimiter = " " if _SPACED_HEADER.fullmatch(line.strip()) else max(",;\t|", key=line.count)
-        names, cells = (_cells(text, delimiter) for text in (line, following))
-        named = [
-            x for x, name in enumerate(names) if _OF_MOVES.search(name) and not _ABOUT_MOVES.search(name)
-        ]
-        if not any(names[1:]) or all(re.search(r"\d", name) and _OF_MOVES.search(name) for name in names):
-            continue  # One column, or a column for each move, reads as plain lines.
-        if "move" in map(str.lower, names) and len(named) == 1 and any(map(_OF_ONE_MOVE.fullmatch, names)):
-            raise InputError(f"line {number}: it has a row for each move; put each game's moves in one cell")
-        fits = all(names) and all(cells) and len(names) == len(cells)
-        columns = named or [x for x, cell in enumerate(cells) if fits and _is_moves(notation, cell)]
-        if len(columns) > 1:
-            raise InputError(
-                f"line {number}: several columns may hold the moves; name only one of them moves"
-            )
-        if columns:
-            return Header(number, delimiter, names, columns[0])
+def read(game: Game, lines: Sequence[str], column: str | None, parse: Parse) -> Iterator[Record] | None:
+    """None if no line among the titles at the top heads a table."""
+    names: list[str] = []
+    for number, line in ((number, x.strip(" ")) for number, x in enumerate(lines, 1) if without_comment(x)):
+        if not is_title(game.notation, line) or line.startswith("["):
+            break
+        delimiter = " " if _SPACED_HEADER.fullmatch(line) else _delimiter(line)
+        names = [x.strip() for x in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+        table, columns = Table(names, delimiter, lines, number), {x.lower(): i for i, x in enumerate(names)}
+        found = _column_of_moves(game, table, parse) if column is None else columns.get(column.lower())
+        if found is not None:
+            return table.records(game, found, parse)
+    if column is not None:
+        raise unknown("column", column, filter(None, names))
     return None
 
 
-def rows(header: Header, lines: Sequence[str]) -> Iterator[tuple[int, str, dict[str, str]]]:
-    """For each row that is not empty: its line, its moves, and its other cells by name."""
-    reader = csv.reader(
-        (line + "\n" for line in lines[header.line :]),
-        delimiter=header.delimiter,
-        skipinitialspace=True,
-        strict=True,
-    )
-    try:
-        for row in reader:
-            number, cells = header.line + reader.line_num, [cell.strip() for cell in row]
-            if not any(cells) or cells == header.names or (cells[0][:1] in ("#", "%") and not any(cells[1:])):
-                continue
-            named = list(itertools.zip_longest(header.names, cells, fillvalue=""))
-            if any(cell and not name for name, cell in named[header.moves + 1 :]):
-                raise InputError(
-                    f"line {number}: it has more cells than the header; put its moves in one cell"
-                )
-            moves = named.pop(header.moves)[1]
-            yield (
-                number,
-                _as_typed(moves.lstrip("="), number),
-                {name: cell for name, cell in named if name and cell},
-            )
-    except csv.Error as error:
-        raise InputError(f"line {header.line + reader.line_num}: {error}") from None
+def _delimiter(header: str) -> str:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list("\t;|,")  # A name may hold a comma, and a header of one name has no delimiter.
+    return sniffer.sniff(re.sub(r'".*?"|\'', "", header) + ",", "\t;|,").delimiter
 
 
-def read(game: Game, header: Header, lines: Sequence[str]) -> Iterator[Record]:
-    notation = notation_of(game)
-    for games, (number, text, tags) in enumerate(rows(header, lines), 1):
-        with errors_at(f"game {games} (line {number})"):
-            line = read_moves(notation, without_comment(text))
-            if not line.actions:
-                raise InputError("it holds no move")
-            record = Record(line.actions, line=number)
-            add_tags(notation, record, tags, line.result)
-        yield record
+def _column_of_moves(game: Game, table: Table, parse: Parse) -> int | None:
+    names = [name.lower() for name in table.names]
+    if not any(names[1:]) or all(re.search(r"\d", name) and _OF_MOVES.search(name) for name in names):
+        return None  # One column, or a column for each move, reads as plain lines.
+    if {"move", "moves", "position"} & {*names} == {"move"} and any(map(_OF_ONE_MOVE.fullmatch, names)):
+        raise InputError(f"line {table.start}: it has a row for each move; put each game's moves in one cell")
+    rows = [cells for _, cells in itertools.islice(table.rows(), _TRIED_ROWS)]
+
+    def replays(column: int) -> bool:
+        try:
+            return bool(replay(game, list(itertools.islice(table.records(game, column, parse), _TRIED_ROWS))))
+        except InputError:
+            return False
+
+    def may_be_counts(column: int) -> bool:
+        return all(re.fullmatch(r"\d?\d?", cells[column]) for cells in rows[:10])
+
+    named = [x for x, name in enumerate(names) if _OF_MOVES.search(name) and not _ABOUT_MOVES.search(name)]
+    # A game or a board may only be numbered.
+    named = [x for x in named if re.search("move|position", names[x]) or not may_be_counts(x)]
+    if len(named) == 1 or not rows:
+        return named[0] if named else None
+    is_header = all(names) and all(rows[0]) and len(rows[0]) == len(names)
+    legal = list(filter(replays, named or range(len(names) * is_header)))
+    if all(map(may_be_counts, legal)):  # A wrong move in the real column must not hand its place to a count.
+        legal = [x for x in named if x in legal or not may_be_counts(x)] or legal
+    if len(legal) > 1:
+        raise InputError(
+            f"line {table.start}: several columns may hold the moves, {[table.names[x] for x in legal]}; "
+            "name one with column=, or with --column in a command"
+        )
+    return next(iter(legal + named), None)
 
 
 def _as_typed(moves: str, line: int) -> str:
@@ -103,17 +115,3 @@ def _as_typed(moves: str, line: int) -> str:
     if digits.endswith("0"):
         raise InputError(f"line {line}: a spreadsheet has rounded the moves to {moves}; store them as text")
     return digits
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    return [
-        cell.strip()
-        for cell in next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
-    ]
-
-
-def _is_moves(notation: Notation, cell: str) -> bool:
-    try:
-        return notation.parse_diagram(cell) is not None or bool(read_moves(notation, cell).actions)
-    except InputError:
-        return False

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 import jaxgames
-from jaxgames.records.position_files import stacked
+from jaxgames._internal.batching import stacked
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
 
 PONS_SETS = ("Test_L3_R1", "Test_L2_R1", "Test_L2_R2")

@@ -43,12 +43,17 @@ def grade(
         ),
     ] = None,
     book: options.Book = None,
+    column: Annotated[
+        str | None, typer.Option(help="Board games: a CSV file's column of positions, if several could be.")
+    ] = None,
 ) -> None:
     game = options.make_game(game_name, rules, game_options, player)
     report = report_for(game)
     if files and positions:
         raise InputError("a FILE is graded whole, so it takes no --positions")
+    if column and not files:
+        raise InputError("--column names a column of a FILE, and none is given")
     request = GradeRequest(
-        player, files or [], positions, seed, budget, games, as_json, source and source.lower(), book
+        player, files or [], positions, seed, budget, games, as_json, source and source.lower(), book, column
     )
     report.grade(load(player, game), request)

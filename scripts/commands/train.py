@@ -170,7 +170,8 @@ def _join_other_hosts(process: str | None, grid: Grid) -> None:
         rank, size, on_host = (
             int(os.environ[f"OMPI_COMM_WORLD_{x}"]) for x in ("RANK", "SIZE", "LOCAL_RANK")
         )
-        place = {"process_id": rank, "num_processes": size, "local_device_ids": [on_host]} | place
+        devices = None if os.environ.get("JAX_LOCAL_DEVICE_IDS") else [on_host]  # As JAX does under Slurm.
+        place = {"process_id": rank, "num_processes": size, "local_device_ids": devices} | place
     try:
         jax.distributed.initialize(**place)
     except (ValueError, RuntimeError) as error:

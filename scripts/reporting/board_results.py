@@ -52,7 +52,7 @@ class PositionReport(SolverReport[Game[Any]]):
         row = f"{{:{width}}}{{:10}}{{:>7}}".format
         if not request.as_json:
             print(f"{game.name}: {game.seat_names[mover].lower()} to move, in seat {mover}\n")
-            print(row("move", "result", "score"), "─" * (width + 17), sep="\n", flush=True)
+            print(row("move", "result", "score"), "-" * (width + 17), sep="\n", flush=True)
         for action in np.flatnonzero(game.legal_action_mask(state)):
             score = float(_score_after(game, solve, state, np.int32(request.budget), np.int32(action)))
             moves[name := game.action_names[action]] = None if np.isnan(score) else int(score)
@@ -78,7 +78,7 @@ class PositionReport(SolverReport[Game[Any]]):
             )
             wanted = list(request.files) or request.positions
             positions = positions_to_grade(
-                scorer, positions_key, wanted, request.source, seat, lambda x: bar()(x)
+                scorer, positions_key, wanted, request.source, seat, lambda x: bar()(x), request.column
             )
         states = positions.states if isinstance(positions, ScoredPositions) else positions
         finished = int(states.terminated.sum())

@@ -32,6 +32,7 @@ class GradeRequest:
     as_json: bool
     source: str | None
     book: bool | None
+    column: str | None
 
 
 class SolverReport(abc.ABC, Generic[GameT]):

@@ -57,7 +57,7 @@ def replies(lines: list[Line]) -> list[Line]:
 
 
 def states_after(lines: list[Line]) -> Any:
-    return replay(GAME, [Record(line, is_position=True) for line in lines])[1]
+    return replay(GAME, [Record(line) for line in lines])[1]
 
 
 def _image_keys(states: Any) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The public suite finds each of these mistakes in the docs' tic-tac-toe."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import pytest
@@ -28,6 +30,7 @@ MISTAKES = {
             cells=jax.lax.fori_loop(0, 1, lambda *_: new.cells, jnp.zeros(9, jnp.int32))
         )
     ),
+    "pickle after use": {"picture": functools.cached_property(lambda game: lambda: None)},
     "within max_steps": {"max_steps": 8},
     "sum to 0": stepping(lambda old, new: new._replace(rewards=abs(new.rewards))),
     "only the step that ends": stepping(lambda old, new: new._replace(rewards=new.rewards + old.rewards)),

@@ -65,3 +65,9 @@ def test_the_solvers_and_alpha_beta_are_kernels_on_several_threads_too(tmp_path,
     for kind, function in searches.items():
         nodes, dispatches = run_and_count_dispatches(function, tmp_path / kind)
         assert dispatches < 100 < nodes / 10, kind
+
+
+def test_a_search_without_the_cpu_platform_says_what_to_set(monkeypatch):
+    monkeypatch.setattr(type(jax.config), "jax_platforms", "cuda")
+    with pytest.raises(ValueError, match="JAX_PLATFORMS=cuda,cpu"):
+        one_by_one(lambda shared, one: one)(None, 1)

@@ -15,7 +15,8 @@ from jaxgames.errors import InputError
 
 COLUMN_NAMES, ROW_NAMES = tuple("abcdefgh"), tuple("12345678")
 
-_DIAGRAM = re.compile(r"([-.xo*/]{16,})[\s,;]*([xo*]?)", re.IGNORECASE)
+_DIAGRAM = re.compile(r"(?i)[-.xo*/]{16,}")
+_MOVER = re.compile(r"(?i)[\s,;]*([xo*bw](?![\w-])|(?:black|white)\b(?= to | *[^a-z ]| *$))")
 _SQUARES = re.compile(r"(?i)(?<![a-z])[a-h][1-8](?!\d)|(?:[a-h][1-8]){2}")
 _FEN_START = re.compile(r"8/8/8/3(?:pP3/3Pp|Pp3/3pP)3/8/8/8(?:\s.*)?")
 """Programs differ on which letter is Black, and on which row comes first. The first move shows a mistake."""
@@ -78,20 +79,23 @@ class OthelloNotation(Notation):
         return jnp.stack([black, squares - black])
 
     def parse_diagram(self, text: str) -> OthelloState | None:
-        """Every square as X, O or -, and then the side to move. X is Black."""
+        """Every square as X, O or -, and then the side to move, by its symbol or its name. X is Black."""
         if not (diagram := _DIAGRAM.match(text.strip())):
             return None
-        squares, mover = (part.upper().replace("*", "X").replace("/", "") for part in diagram.groups())
+        squares, rest = diagram[0].replace("/", "").replace("*", "X"), text.strip()[diagram.end() :]
         count, near = self.size**2, self.size // 2 - 1
-        if len(squares) == count + 1 and not mover:
-            squares, mover = squares[:count], squares[count]
-        if len(squares) != count or mover not in ("X", "O"):
+        if len(squares) == count + 1 and squares[-1].isalpha() and not _MOVER.match(rest):
+            squares, rest = squares[:-1], squares[-1] + rest
+        if len(squares) != count:
             raise InputError(
-                f"a board is {count} squares and then X or O to move, and this has {len(squares)} squares"
+                f"a board is {count} squares and then the side to move, and this has {len(squares)} squares"
             )
-        if _SQUARES.search(text.strip()[diagram.end() :].partition(";")[0]):
+        if not (mover := _MOVER.match(rest)):
+            found = f", not {rest.strip()!r:.20}" if rest.strip() else ""
+            raise InputError(f"the side to move must follow the board, as X, O, Black or White{found}")
+        if _SQUARES.search(rest.partition(";")[0]):
             raise InputError("moves follow the board; put a ; before them if they are only a remark")
         cells = cells_of(squares, Size(self.size, self.size))
         if not cells[near : near + 2, near : near + 2].all():
             raise InputError("one of the four centre squares is empty, which no game reaches")
-        return state_of(cells, int(mover == "O"))
+        return state_of(cells, int(mover[1][0].upper() in "OW"))

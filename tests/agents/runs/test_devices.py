@@ -3,12 +3,14 @@
 import os
 import signal
 import socket
+import types
 from pathlib import Path
 
 import jax
 import pytest
 
-from tests.agents.runs.tools import GRID, OFTEN, TOY, assert_same, finish, start, wait_for
+from jaxgames._internal import memory
+from tests.agents.runs.tools import GRID, OFTEN, TOY, assert_same, finish, members, start, wait_for
 
 
 def meeting():
@@ -71,6 +73,35 @@ def test_open_mpi_5_without_mpi4py_is_told_what_to_set(cli, monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ | as_open_mpi_5(0))
     monkeypatch.setattr(jax.distributed, "initialize", initialize)
     assert "Open MPI 5, set JAX_COORDINATOR_ADDRESS" in cli(f"{TOY} {GRID} --distributed", status=2).err
+
+
+@pytest.mark.parametrize(("listed", "devices"), [({}, [1]), ({"JAX_LOCAL_DEVICE_IDS": "2,3"}, None)])
+def test_open_mpi_leaves_the_devices_to_a_user_who_lists_them(listed, devices, cli, monkeypatch):
+    asked = {}
+    monkeypatch.setattr(os, "environ", os.environ | as_open_mpi_5(1) | meeting() | listed)
+    monkeypatch.setattr(jax.distributed, "initialize", lambda **x: asked.update(x) or int("stop here"))
+    cli(f"{TOY} {GRID} --distributed", status=2)
+    assert asked["local_device_ids"] == devices
+
+
+def test_a_gpu_with_no_statistics_is_not_taken_for_a_cpu(cli, monkeypatch):
+    gpu = types.SimpleNamespace(platform="gpu", memory_stats=lambda: None)
+    monkeypatch.setattr(memory, "default_device", lambda: gpu)
+    assert "give --memory" in cli(f"{TOY} {GRID}", status=2).err
+    cli(f"{TOY} --out alone")
+    cli(f"{TOY} {GRID} --memory 1 --out sweep")
+    assert len(members("sweep")) == 6
+
+
+@pytest.mark.broad
+def test_a_lone_run_trains_on_the_default_device(cli):
+    Path("choose.py").write_text(
+        "import jax\nfrom jaxgames.agents.runs.program import Program\n"
+        "jax.config.update('jax_default_device', jax.devices()[1])\n"
+        "real = Program.test\n"
+        "Program.test = lambda *x: print('on', jax.tree.leaves(x[2])[0].devices()) or real(*x)"
+    )
+    assert "on {CpuDevice(id=1)}" in finish(start(f"{TOY} --import choose.py", JAX_NUM_CPU_DEVICES="2"))[0]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Each adapter under its library's own checks, and beside that library's own version of a game."""
 
 import importlib
+import pickle
 import subprocess
 import sys
 import typing
@@ -162,6 +163,58 @@ def test_a_vector_of_one_gives_arrays_and_truncates_as_gymnasiums_own_does():
     ours = three_steps("vector_entry_point")
     chex.assert_trees_all_equal(ours, three_steps("sync"), strict=True)
     assert [truncated.tolist() for *_, truncated in ours] == [[False], [True], [False]]
+
+
+def test_make_vec_takes_wrappers_and_same_step_resets_and_plays_the_same_games():
+    def seen(seed=5, **options):
+        envs = gymnasium.make_vec("jaxgames/Blackjack-v0", 3, **options)
+        first, steps = envs.reset(seed=seed)[0], [envs.step(np.zeros(3, int)) for _ in range(4)]
+        return type(envs).__name__, np.array([first, *(x[0] for x in steps), envs.reset()[0]]), steps[0][4]
+
+    wrapped, fast = seen(wrappers=[gymnasium.wrappers.RecordEpisodeStatistics]), seen()
+    assert (fast[0], wrapped[0], "episode" in wrapped[2]) == ("GymnasiumVectorEnv", "SyncVectorEnv", True)
+    for other in (wrapped, seen([5, 6, 7])):
+        np.testing.assert_array_equal(other[1], fast[1])
+    same_step = seen(vector_kwargs={"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP})
+    assert "final_obs" in same_step[2]
+    np.testing.assert_array_equal(same_step[1][:3], fast[1][:5:2])
+
+
+@every_game
+def test_frames_keep_one_size_and_follow_the_game(game):
+    env = gymnasium.wrappers.RenderCollection(to_gymnasium(game, seat=0, render_mode="rgb_array"))
+    env.step(env.reset(seed=0)[1]["action_mask"].argmax())
+    first, second = env.render()
+    assert (first.shape, second.shape, first.dtype) == ((512, 512, 3), (512, 512, 3), np.uint8)
+    assert 0 < (first != second).mean() < 0.2
+
+
+def test_what_holds_a_game_pickles_after_use():
+    env = to_gymnasium(CONNECT_FOUR, opponent=load("leftmost", CONNECT_FOUR), seat=1)
+    env.reset(seed=0)
+    assert CONNECT_FOUR.solver
+    copy, game, player = pickle.loads(pickle.dumps((env, CONNECT_FOUR, load("random", CONNECT_FOUR))))
+    assert game == player.game == CONNECT_FOUR
+    np.testing.assert_array_equal(copy.step(3)[0], env.step(3)[0])
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("name", jaxgames.available_games())
+def test_every_player_pickles(name):
+    for player in (load(x, name) for x in jaxgames.agents.available_players(name)):
+        chex.assert_trees_all_equal(*map(jax.tree.leaves, (pickle.loads(pickle.dumps(player)), player)))
+
+
+def test_gymnax_truncates_at_its_limit():
+    env = to_gymnax(CONNECT_FOUR, seat=0)
+    params, key = env.default_params.replace(max_steps_in_episode=2), keys(1)[0]
+
+    def ply(state, _):
+        _, state, _, *ended, info = env.step(key, state, 3, params)
+        return state, (ended[-1], state.time, info["discount"])
+
+    found = jax.jit(lambda: jax.lax.scan(ply, env.reset(key, params)[1], length=3)[1])()
+    assert [x.tolist() for x in found] == [[False, True, False], [1, 0, 1], [1, 1, 1]]
 
 
 def test_blackjack_takes_gymnasiums_own_keywords():

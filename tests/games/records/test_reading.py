@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import jaxgames
-from jaxgames import InputError, read_games, write_games
+from jaxgames import InputError, read_games, read_positions, write_games
+from jaxgames._internal.batching import stacked
 from jaxgames.records import files, position_files, replay
-from jaxgames.records.position_files import read_positions, stacked
 from tests.helpers import random_games
 
 OTHELLO, CONNECT_FOUR = jaxgames.make("othello"), jaxgames.make("connect_four")
@@ -62,6 +62,19 @@ def moves_in(game, path):
         (OTHELLO, f"2 (;GM[Othello]TY[s8]BO[{START}]B[F5/1.5/2];)(;GM[Othello]\nB[c4]W[PA];)", "f5 c4pass"),
         (OTHELLO, "eOthello_game_id,winner,game_moves\n1000001,1,f5d6c3\n1000002,-1,f5f6", "f5d6c3 f5f6"),
         (OTHELLO, "id\tblack\tgame\n7\tAnn\tf5 d6", "f5d6"),
+        (CONNECT_FOUR, "round,board,red,yellow,game\n1,2,Ann,Bob,1122334", "1122334"),
+        (CONNECT_FOUR, "id,game\n1,4453", "4453"),
+        (OTHELLO, 'Game records, 2025\n[Event "a"]\n1. f5 d6', "f5d6"),
+        (CONNECT_FOUR, "Score, Red;game;Ann's moves\n1,5;1;4453\n0;2;44", "4453 44"),
+        (CONNECT_FOUR, "March 12, 2025\nSpiele vom 12 März 2025\n4453", "4453"),
+        (CONNECT_FOUR, "Openings\n44 Centre\n4453,The long one", "44 4453"),
+        (
+            OTHELLO,
+            "12 March\nf5d6c3 Tiger\nf5f4\tParallel Opening\nf5 f6 = No-Kung\nf5",
+            "f5d6c3 f5f4 f5f6 f5",
+        ),
+        (OTHELLO, '[Event "?"]\n[Date "2020.01.01"]\n[Round "?"]\n[Date "2020.01.01"]\n\n1. f5 d6', "f5d6"),
+        (OTHELLO, '[Date "2020.01.01"]\n[Date "2020.01.02"]\n[Variant "Standard"]\n1. f5 d6', "f5d6"),
     ],
 )
 def test_what_is_read(game, text, moves, saved):
@@ -91,7 +104,16 @@ def test_what_is_read(game, text, moves, saved):
         (CONNECT_FOUR, "4453: 2", "line 1.*may be the line's number"),
         (CONNECT_FOUR, "4.45367E+11", "line 1"),
         (CONNECT_FOUR, "id,moves\n1,4,4,5,3", "line 2: it has more cells"),
-        (CONNECT_FOUR, "id,game\n1,4453", "line 1: several columns"),
+        (CONNECT_FOUR, "game,moves\n1122334,7", r"line 1: several columns.*\['game', 'moves'\].*column="),
+        (CONNECT_FOUR, "position,move\n4403,4", "line 1: several columns"),
+        (CONNECT_FOUR, "round,board,red,yellow,columns\n1,2,Ann,Bob,1122334", "'round', 'board', 'columns'"),
+        (CONNECT_FOUR, "12 March\n4453", "line 1.*begin a title with #"),
+        (CONNECT_FOUR, "121\n365 games", "line 2.*named moves or a title"),
+        (CONNECT_FOUR, "winner,moves\n0,44\n1,45", "0 may be a draw or the first seat"),
+        (CONNECT_FOUR, "winner,moves\nYellow,1122334", "line 2.* records the result -1"),
+        (OTHELLO, "f5d6 z9 Tiger", "line 1.*ply 3"),
+        (OTHELLO, "f5d6 Tiger c3", "line 1.*ply 3"),
+        (OTHELLO, '[Variant "Anti"]\n1. f5 d6', "line 1.*variant 'Anti'"),
         (CONNECT_FOUR, "4" * 20_000, "line 1.*limit"),
         (CONNECT_FOUR, "(;GM[Othello]B[f5];)", "GGF"),
         (OTHELLO, "37 43 18 19", "line 1.*by name, not by number"),
@@ -102,8 +124,8 @@ def test_what_is_read(game, text, moves, saved):
         (OTHELLO, '[FEN "7p/8/8/3pP3/3Pp3/8/8/p7 b - - 0 1"]\n1. f5 d6', "line 1.*FEN"),
         (OTHELLO, '[Event "a"]\n1. f5 (1. c4\n2. d6', "line 2: a variation"),
         (OTHELLO, '[Result "1-0"]\n1. f5 0-1', "line 2.*another winner"),
-        (OTHELLO, "(;GM[Othello]B[f5];)\n(;GM[Othello]TY[8a]B[f5];)", r"game 2 \(line 2\).*TY or BO"),
-        (OTHELLO, f"(;GM[Othello]BO[{START.replace('-', '*', 1)}]B[f5];)", "TY or BO"),
+        (OTHELLO, "(;GM[Othello]B[f5];)\n(;GM[Othello]TY[8a]B[f5];)", r"game 2 \(line 2\).*TY\[8a\]"),
+        (OTHELLO, f"(;GM[Othello]BO[{START.replace('-', '*', 1)}]B[f5];)", "BO sets up"),
         (OTHELLO, "(;GM[Othello]B[f5];)\nf5d6", "line 2.*outside any game"),
         (OTHELLO, "(;GM[Othello]B[f5]W[d6", "line 1.*closing"),
     ],
@@ -201,6 +223,88 @@ def test_a_resigned_game_has_its_stated_winner_and_keeps_it(ending, saved):
         np.testing.assert_array_equal(found.outcomes, [[-1, 1], [0, 0], [np.nan] * 2, [1, -1]])
         _, results, finished, _ = found
         assert (results[:, 0].tolist(), finished.tolist()) == ([0, 0, 0, 1], [False] * 3 + [True])
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "leads"),
+    [
+        ("winner", "-1 1 0 2 -1.0 White b draw 0-1 nobody", [-1, 1, 0, -1, -1, -1, 1, 0, -1, np.nan]),
+        ("black,white,Winner", "Ann,Bob,bob Ann,Bob,Ann Ann,Ann,Ann 2,1,2", [-1, 1, np.nan, 1]),
+        ("result", "-1 black 30-34 W 0", [-1, 1, -1, np.nan, np.nan]),  # W may be a win, and 0 a loss.
+    ],
+)
+def test_a_table_states_the_winner(header, rows, leads, saved):
+    rows, leads = (rows.split() * 10)[:10], (leads * 10)[:10]  # One size compiles once.
+    games = read_games(OTHELLO, saved(f"{header},moves\n" + "".join(f"{x},f5d6c3\n" for x in rows)))
+    np.testing.assert_array_equal(games.outcomes, np.outer(leads, [1, -1]))
+
+
+def test_the_column_of_moves_is_the_one_that_replays_or_is_named(saved):
+    assert moves_in(CONNECT_FOUR, saved("moves,transcript\n7,1122334\n9,112233544")) == [
+        "1122334",
+        "112233544",
+    ]
+    assert moves_in(OTHELLO, saved("move,transcript\nd3,f5d6c3\nc3,f5d6")) == ["f5d6c3", "f5d6"]
+    path = saved("position,move\n4453,4")
+    assert read_games(CONNECT_FOUR, path, column="Position").tags == [{"move": "4"}]
+    found = read_positions("connect_four", path, column="position")
+    chex.assert_trees_all_equal(found, stacked([CONNECT_FOUR.from_moves("4453")]))
+    with pytest.raises(InputError, match="unknown column 'line'; valid choices: position, move"):
+        read_games(CONNECT_FOUR, path, column="line")
+
+
+def test_an_opening_keeps_its_name(saved):
+    assert read_games(OTHELLO, saved("f5d6c3 Tiger")).tags == [{"Name": "Tiger"}]
+    found = read_positions(OTHELLO, saved("f5d6c3 Tiger"))
+    chex.assert_trees_all_equal(found, stacked([OTHELLO.from_moves("f5d6c3")]))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.ggf", "(;GM[Othello]TY[10]B[j5];)\n(;GM[Othello]B[f5];)\n(;GM[Othello]TY[s8r20]BO[8 *]B[a1];)"),
+        ("a.pgn", '[Variant "Anti"]\n1. a1 0-1\n[Event "b"]\n1. f5 *\n[GameOptions "size=10"]\n1. j5'),
+        ("a.csv", "variant,moves\nanti,a1\n,f5\nhexa,z0"),
+        ("a.jsonl", '{"game": "go"}\n{"actions": ["f5"]}\n{"options": {"size": 6}}'),
+    ],
+)
+def test_games_of_other_variants_are_counted_and_can_be_skipped(name, text, saved):
+    with pytest.raises(InputError, match=r"game 1 .*2 of 3 games .* skip_variants=True"):
+        read_games(OTHELLO, saved(text, name))
+    actions = read_games(OTHELLO, saved(text, name), skip_variants=True).trajectories.actions
+    assert np.asarray(actions)[:, 0].tolist() == [37]
+
+
+def test_a_pgn_states_its_board(saved):
+    small = jaxgames.make("connect_four", width=6, height=4)
+    write_games(small, read_games(small, saved("4453")), path := saved("", "small.pgn"))
+    assert read_games(small, path).tags[0].keys() == {"Event", "Red", "Yellow", "Result"}
+    with pytest.raises(InputError, match="with width=6 height=4, and this game has width=7 height=6"):
+        read_games(CONNECT_FOUR, path)
+
+
+def test_a_file_cannot_write_to_the_terminal(saved):
+    for line in ({"game": "\x1b[2Jgo"}, {"options": {"\x1b[2J": 1}}):
+        with pytest.raises(InputError, match=r"\\x1b\[2J") as error:
+            read_games(OTHELLO, saved(json.dumps(line), "a.jsonl"))
+        assert str(error.value).isprintable()
+
+
+@pytest.mark.parametrize(
+    ("after", "mover"),
+    [
+        *((x, 0) for x in (" Black", "X", " x; a1:+2", "*", " b", ";black to move")),
+        *((x, 1) for x in (" O", "o; a1:+2", " WHITE", " O opening")),
+        *((x, None) for x in (" opening", "opening", "", " X-square", " Black wins")),
+    ],
+)
+def test_the_side_to_move_is_a_whole_word(after, mover):
+    game, text = jaxgames.make("othello", size=4), ".....OX..XO....." + after
+    if mover is None:
+        with pytest.raises(InputError, match="the side to move must follow"):
+            position_files.parse_position(game, text)
+    else:
+        assert position_files.parse_position(game, text).current_player == mover
 
 
 def test_json_lines_as_other_programs_write_them(saved):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.agents.runs.tools import finish, start
 from tests.helpers import RELEASE
 
 SMALL = (
@@ -139,3 +140,11 @@ def test_the_installed_command_exits_with_2():
     done = subprocess.run([program, "evaluate", "chess", "random"], capture_output=True, text=True)
     assert done.returncode == 2
     assert done.stderr.splitlines()[-1].startswith("error: unknown game")
+
+
+@pytest.mark.broad
+def test_output_in_a_narrow_encoding_loses_nothing(cli):
+    Path("♠.txt").write_text("1212")
+    line = "connect_four --option width=4 --option height=4"
+    assert "Best: 1" in finish(start(f"solve {line} 121212", PYTHONIOENCODING="cp1252"))[0]
+    assert r"\u2660.txt" in finish(start(f"grade {line} random ♠.txt", PYTHONIOENCODING="cp1252"))[0]

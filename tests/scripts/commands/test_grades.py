@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 import jaxgames
+from jaxgames import read_positions
 from jaxgames._internal import disk_cache
+from jaxgames._internal.batching import stacked
 from jaxgames.agents import load
 from jaxgames.evaluation.grades import grade_moves, positions_to_grade
 from jaxgames.evaluation.scored_positions import ScoredPositions
 from jaxgames.evaluation.scorer import Scorer
-from jaxgames.records.position_files import read_positions, stacked
 from tests.helpers import RELEASE, over, random_games, take
 
 CONNECT_FOUR, OTHELLO = jaxgames.make("connect_four"), jaxgames.make("othello")
