@@ -137,6 +137,10 @@ class TrickGame(TrickKnowledge):
             deal["turned"] = self._turned_card(trumps, deal["hands"])
         return _first_state(self, np.array([self.deals.row(deal, self._seats)], np.uint32))
 
+    def _contract(self, state: CardState) -> str:
+        """For the page: the bid that won this hand's auction, if one seat has."""
+        return ""
+
     def _why_decided(self, points: np.ndarray) -> str:
         """For the page: the rule by which `leaders` ended a game with these points."""
         if goal := np.argmax(self.has_enough_points(jnp.arange(MOST_POINTS))):

@@ -83,6 +83,10 @@ class Table(NamedTuple):
     """No trick has been taken since the deal."""
     trumps: Mapping[str, str] = _NOTHING
     """Every trump from the lowest up, with what it is called."""
+    contract: str = ""
+    """The bid that won the auction, who holds it, and what it is worth."""
+    turned: str | None = None
+    """The card that was turned up to show trumps."""
 
 
 class Outcome(NamedTuple):

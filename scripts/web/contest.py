@@ -18,10 +18,10 @@ from jaxgames.pictures import picture_of
 from jaxgames.policies import as_pytree
 from jaxgames.records.files import games_as_text
 from jaxgames.registry import saved_options
-from jaxgames.scripts.web.hints import hint_from, move_values
+from jaxgames.scripts.web.hints import hint_from
 from jaxgames.scripts.web.open_games import OpenGame, key_of, refuse, secret_seed
 from jaxgames.scripts.web.positions import Ply, position
-from jaxgames.scripts.web.review import Grade, budget_before, grade, report
+from jaxgames.scripts.web.review import Grade, grade, report, values_for_review
 from jaxgames.scripts.web.roster import Roster
 
 _compiled: set[tuple[jaxgames.Game, str]] = set()
@@ -53,12 +53,24 @@ class Contest(OpenGame):
     """The seed fixes every deal. So the moves are enough to reopen a game, and Undo changes no card."""
 
     def __init__(
-        self, roster: Roster, game: jaxgames.Game, opponent: str, seat: int, seed: int | None = None
+        self,
+        roster: Roster,
+        game: jaxgames.Game,
+        opponent: str,
+        seat: int,
+        seed: int | None = None,
+        partner: str | None = None,
     ) -> None:
         super().__init__()
         check_seat(game, seat)
         self.roster, self.game, self.opponent, self.seat = roster, game, opponent, seat
-        self.policy, self.picture = as_pytree(roster.player(game, opponent), game), picture_of(game)
+        self.picture, partner = picture_of(game), partner or opponent
+        self.partner = partner if game.teams.count(game.teams[seat]) > 1 else None
+        self.players = [partner if team == game.teams[seat] else opponent for team in game.teams]
+        self.players[seat] = "human"
+        self.policies = {
+            x: as_pytree(roster.player(game, x), game) for x in {opponent, self.partner or opponent}
+        }
         self.variant_label = roster.label_of_variant(game)
         self.seed = secret_seed() if seed is None else seed
         self.keys = _Keys(*jax.random.split(key_of(self.seed), 3))
@@ -70,7 +82,9 @@ class Contest(OpenGame):
     @classmethod
     def reopened(cls, roster: Roster, saved: dict[str, Any]) -> "Contest":
         game = jaxgames.make(saved["game"], **saved["options"])
-        contest = cls(roster, game, roster.name_of(game, saved["opponent"]), saved["seat"], saved["seed"])
+        sources = saved["opponent"], saved.get("partner", saved["opponent"])
+        opponent, partner = (roster.name_of(game, source) for source in sources)
+        contest = cls(roster, game, opponent, saved["seat"], saved["seed"], partner)
         for action in saved["actions"]:
             contest.play(action)
         return contest
@@ -80,6 +94,7 @@ class Contest(OpenGame):
             "game": self.game.name,
             "options": saved_options(self.game),
             "opponent": self.roster.source_of(self.game, self.opponent),
+            **({"partner": self.roster.source_of(self.game, self.partner)} if self.partner else {}),
             "seat": self.seat,
             "seed": self.seed,
             "actions": [ply.action for ply in self.plies],
@@ -105,17 +120,20 @@ class Contest(OpenGame):
             "how_to_play": self.picture.how_to_play,
             "seat": self.seat,
             "opponent": self.opponent,
+            "partner": self.partner,
+            "mover": self._mover(),
             "seats": self.game.seat_names,
             "ply": ply,
             "plies": plies,
             "over": is_over,
             "in_progress": bool(self._own_plies()) and not is_over,
+            "reviewed": bool(self.grades),
             "has_secrets": self.has_cards,
             "waiting": not is_over and not self._is_mine(),
             "can_undo": not why_not["undo"],
             "can_save": not why_not["record"],
             "why_not": why_not,
-            "cold": [x for x in (self.opponent, "hint") if (self.game, x) not in _compiled],
+            "cold": [x for x in (*self.policies, "hint") if (self.game, x) not in _compiled],
         }
 
     def move(self, action: int) -> None:
@@ -126,8 +144,8 @@ class Contest(OpenGame):
         if self._is_mine() or self.states[-1].terminated:
             raise InputError("no opponent is to move")
         key = jax.random.fold_in(self.keys.opponent, len(self.plies))
-        self.play(int(jitted_action(self.policy, self.states[-1], key)))
-        _compiled.add((self.game, self.opponent))
+        self.play(int(jitted_action(self.policies[mover := self._mover()], self.states[-1], key)))
+        _compiled.add((self.game, mover))
 
     def play(self, action: int) -> None:
         """For whichever seat is to move. The opponent may forfeit, and the person may not."""
@@ -159,9 +177,9 @@ class Contest(OpenGame):
         refuse(self._review_fault())
         ungraded = self._own_plies()[::-1][len(self.grades) :]
         for ply in ungraded[:1]:
-            budget = budget_before(self.game, self.grades)
-            values = move_values(self.game, self._best(), self.states[ply], budget)
-            self.grades.insert(0, grade(self.game, ply, self.plies[ply].action, values))
+            action, around = self.plies[ply].action, self.states[ply : ply + 2]
+            values = values_for_review(self.game, self._best(), around, action, self.grades)
+            self.grades.insert(0, grade(self.game, ply, action, values))
         has_lost = bool(self.states[-1].rewards[self.seat] < 0)
         return report(self.game, self.grades, len(ungraded[1:]), has_lost)
 
@@ -178,14 +196,14 @@ class Contest(OpenGame):
             live,
         )
         name = Path(self.game.name).with_suffix(".pgn" if self.game.notation else ".jsonl")
-        tags = {
-            side: "human" if seat == self.seat else self.opponent
-            for seat, side in enumerate(self.game.seat_names)
-        }
+        tags = dict(zip(self.game.seat_names, self.players, strict=True))
         return name.name, games_as_text(self.game, jaxgames.Trajectory(*played), name, [tags])
 
     def _best(self) -> Any:
         return self.roster.player(self.game, "best") if "best" in available_players(self.game) else None
+
+    def _mover(self) -> str:
+        return self.players[int(self.states[-1].current_player)]
 
     def _legal_actions(self) -> list[int]:
         return np.flatnonzero(_mask(self.game, self.states[-1])).tolist()

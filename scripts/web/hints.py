@@ -23,6 +23,13 @@ class MoveValue(NamedTuple):
     value: float
     is_exact: bool
     label: str
+    bound: int | None = None
+    """1 or −1, if the solver has proved a win or a loss but not its score."""
+
+    @property
+    def result(self) -> int | None:
+        """1, 0 or −1, if it is proved."""
+        return int(np.sign(self.value)) if self.is_exact else self.bound
 
 
 def hint_from(game: jaxgames.Game, best: Any, state: Any) -> dict[str, Any]:
@@ -44,21 +51,26 @@ def hint_from(game: jaxgames.Game, best: Any, state: Any) -> dict[str, Any]:
 def move_values(game: jaxgames.Game, best: Any, state: Any, budget: int = BUDGET) -> dict[int, MoveValue]:
     has_network = isinstance(best, SolvingPolicy) and not isinstance(best.search.value, ZeroValue)
     search = best.search.replace(depth=_DEPTH) if has_network else None
-    label, solve = position_solver(game).label, solve_function(game, uses_book(game))
+    solve = solve_function(game, uses_book(game))
     scores, estimates = jax.device_get(_values(game, solve, search, state, budget))
 
     def valued(score: float, estimate: float) -> MoveValue:
         if not np.isnan(score):
-            return MoveValue(score, True, label(state, int(score)).replace("-", "−"))
+            return exact(game, state, score)
         if not search:
             return MoveValue(0, False, UNKNOWN)
         if counts_a_lead(game):
-            return MoveValue(estimate, False, "≈" + label(state, round(estimate)).replace("-", "−"))
+            estimate = min(max(estimate, -game.max_final_value), game.max_final_value)
+            return MoveValue(estimate, False, "≈" + exact(game, state, round(estimate)).label)
         estimate = min(max(estimate, -0.98), 0.98)  # Only the solver is certain.
         return MoveValue(estimate, False, f"≈{50 * (1 + estimate):.0f}")
 
     legal = np.flatnonzero(scores != -np.inf).tolist()
     return {x: valued(float(scores[x]), float(estimates[x])) for x in legal}
+
+
+def exact(game: jaxgames.Game, state: Any, score: float) -> MoveValue:
+    return MoveValue(score, True, position_solver(game).label(state, int(score)).replace("-", "−"))
 
 
 def counts_a_lead(game: jaxgames.Game) -> bool:
@@ -67,11 +79,11 @@ def counts_a_lead(game: jaxgames.Game) -> bool:
 
 def legend(game: jaxgames.Game, values: list[MoveValue]) -> list[str]:
     """What the labels of these values mean."""
-    exact = position_solver(game).legend
-    scale = f" of {exact}" if counts_a_lead(game) else ", on a scale from a loss at 0 to a win at 100"
+    meaning = position_solver(game).legend
+    scale = f" of {meaning}" if counts_a_lead(game) else ", on a scale from a loss at 0 to a win at 100"
     notes = {
-        f"Exact, with perfect play: {exact}.": any(x.is_exact for x in values),
-        f"Figures with ≈ are estimates{scale}.": any(not x.is_exact and x.label != UNKNOWN for x in values),
+        f"Exact, with perfect play: {meaning}.": any(x.is_exact for x in values),
+        f"Figures with ≈ are estimates{scale}.": any(x.label.startswith("≈") for x in values),
         f"A move with {UNKNOWN} is beyond the solver, and no network estimates this game.": any(
             x.label == UNKNOWN for x in values
         ),

@@ -9,6 +9,7 @@ class NewGame(BaseModel):
     rules: str | None = None
     variant: str | None = None
     opponent: str = "best"
+    partner: str | None = None
     seat: StrictInt = 0
 
 

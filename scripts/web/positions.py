@@ -80,6 +80,8 @@ def _table(
         "hands": [row._asdict() for row in view.rows[: picture.game.num_players]],
         "most_held": picture.game.most_in_hand,
         "trick": view.trick,
+        "contract": view.contract,
+        "turned": view.turned,
         "last_trick": last_trick,
         "new_hand": view.is_new_hand,
         "own": _in_order(picture.game.action_names, [*own, *gone], view),

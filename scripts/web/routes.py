@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
+from jaxgames.agents import available_players
 from jaxgames.errors import InputError
 from jaxgames.scripts.web.blackjack.window import BlackjackWindow
 from jaxgames.scripts.web.contest import Contest
@@ -74,7 +75,8 @@ def _game_routes(roster: Roster, windows: Mapping[str, Window], open_games: Open
         if new.game in windows:
             return open_games.add(windows[new.game].open())
         game = roster.variant(new.game, new.opponent, new.rules, new.variant)
-        return open_games.add(Contest(roster, game, new.opponent, new.seat))
+        partner = new.partner or ("best" if "best" in available_players(game) else None)
+        return open_games.add(Contest(roster, game, new.opponent, new.seat, partner=partner))
 
     @api.get("/games/{name}")
     def show(name: str) -> Any:

@@ -30,7 +30,11 @@ class CardPicture(Picture):
             rows.append(Row("Out of play", card_names(facts["aside"])))
         is_new_hand = not facts["terminated"] and not facts["tricks"].any()
         across = max(self.game.most_in_hand, 10)
-        return Table(rows, self._notes(facts), across, trick, is_new_hand, self._trumps(facts))
+        turned = CARD_NAMES[facts["turned"]] if self.game.trumps == "turned" else None
+        contract = "" if facts["terminated"] else self.game._contract(state)
+        return Table(
+            rows, self._notes(facts), across, trick, is_new_hand, self._trumps(facts), contract, turned
+        )
 
     def _outcome(self, state: CardState, action: int, reached: CardState, player: int) -> Outcome:
         return Narrator(self.game, player).outcome(

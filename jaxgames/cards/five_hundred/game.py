@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxgames._internal.batching import select
 from jaxgames.cards.core.card_set import JOKER, NO_SUIT
-from jaxgames.cards.core.state import CALLING, PLAYING, CardState, one_if
+from jaxgames.cards.core.state import BIDDING, CALLING, PLAYING, CardState, one_if
 from jaxgames.cards.five_hundred.auction import DECK, SEATS, TRICKS, Auction, tricks_of
 from jaxgames.cards.game import TRICK_RULES, TrickGame
 
@@ -81,6 +81,13 @@ class FiveHundred(TrickGame):
         reached = super().play_card(state, card)
         must_name = (card == JOKER) & (state.on_table == 0) & (state.trump == NO_SUIT)
         return select(must_name, reached.updated(phase=CALLING, mover=state.mover), reached)
+
+    def _contract(self, state: CardState) -> str:
+        if state.phase == BIDDING:
+            return ""
+        bidder, bid = int(state.pre_play.bidder), int(state.pre_play.highest)
+        name = self.pre_play.calls[bid].removeprefix("bid ")
+        return f"Contract: {name} by seat {bidder}, worth {value_of(bid)}"
 
     def _why_decided(self, points: np.ndarray) -> str:
         if points.min() <= -GAME:

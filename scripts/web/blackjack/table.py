@@ -65,6 +65,7 @@ class BlackjackTable(OpenGame):
             "modes": self.modes,
             "hands": [dealer._asdict(), player._asdict()],
             "over": is_over,
+            "rules_name": GAME.rules,
             "in_progress": self.version > 0,  # Its tallies outlast a round.
             "result": {1: "Player wins", 0: "Push", -1: "Dealer wins"}[payout] if is_over else None,
             "reason": self._why_it_ended() if is_over else None,

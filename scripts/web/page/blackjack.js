@@ -14,7 +14,11 @@ export function open(game, menu) {
   let teacher = 0;
 
   const change = (verb, body) => () => openGame.work("Thinking…", () => openGame.change(verb, body));
-  const teach = (label, ask) => openGame.work(label, async () => openGame.take({ ...openGame.view, learner: await ask() }));
+  const takeLearner = (learner) => openGame.take({ ...openGame.view, learner });
+  const teach = (label, ask) => openGame.work(label, async () => {
+    takeLearner({ ...openGame.view.learner, told: null }); // It would seem to be about this request.
+    takeLearner(await ask());
+  });
 
   function upload(file) {
     teach("Reading the rules…", () => {
@@ -34,6 +38,7 @@ export function open(game, menu) {
       el("div", { class: "row modes", role: "group", "aria-label": "Mode" },
         view.modes.map((mode) => button(mode, change("mode", { mode }), { "aria-pressed": String(mode === view.mode) }))),
       el("div", { class: "felt blackjack" },
+        el("p", { id: "terms" }, `${view.rules_name} rules`),
         hand(view.hands[0]),
         el("p", { id: "status", class: view.over && "result" }, view.result ?? prompt),
         el("p", { id: "reason" }, view.reason),

@@ -39,6 +39,10 @@ export function cardTable(view, hint, play) {
   const places = Array.from({ length: view.most_held - own.length }, () => el("span", { class: "card place" }));
 
   return el("div", { class: "felt tricks" },
+    el("p", { id: "terms" },
+      view.rules && el("span", {}, `The ${view.rules} rules`),
+      view.contract && el("span", {}, view.contract),
+      view.turned && el("span", {}, "Turned up for trumps: ", card(view.turned))),
     el("div", { class: "rivals" }, hands.slice(1).map((_, place) => rival((seat + 1 + place) % hands.length))),
     el("div", { class: "pair" },
       pile("This trick", view.trick, trumps),

@@ -10,6 +10,7 @@ import { OpenGame } from "./open_game.js";
 import { reviewTable } from "./review.js";
 import { download } from "./server.js";
 import { setup } from "./setup.js";
+import { unfinishedList } from "./unfinished.js";
 
 const PAUSE_MS = matchMedia("(prefers-reduced-motion)").matches ? 0 : 450;
 const pause = () => new Promise((done) => setTimeout(done, PAUSE_MS));
@@ -24,16 +25,17 @@ export function open(game, menu) {
   // A game that another tab left must not stand in for the run that the command named.
   const suits = ({ opponent }) => !menu.has_runs || opponent === menu.players[0];
   const openGame = new OpenGame(game, draw, { replies, defaults: { opponent: menu.players[0] }, suits });
-  let settings, hint, review, isReviewing;
+  let settings, hint, review, reviewing;
 
   async function replies() {
     if (openGame.view.waiting && openGame.view.ply < openGame.view.plies) await openGame.get();
     while (openGame.view.waiting && openGame.isShown) {
-      const { opponent, cold } = openGame.view;
-      openGame.say(cold.includes(opponent) ? `Compiling ${opponent}, for its first move…` : `${opponent} is thinking…`);
+      const { mover, cold } = openGame.view;
+      openGame.say(cold.includes(mover) ? `Compiling ${mover}, for its first move…` : `${mover} is thinking…`);
       const [view] = await Promise.all([openGame.ask("next"), pause()]);
       openGame.take(view);
     }
+    if (openGame.view.reviewed && ifCurrent(review)?.left !== 0) runReview();
   }
 
   const act = (label, task) => openGame.work(label, task);
@@ -50,34 +52,55 @@ export function open(game, menu) {
     });
   }
 
-  // It takes a request for each move, and leaves the controls free meanwhile.
-  async function askReview() {
-    if (isReviewing) return;
-    const { id, version } = openGame.view;
-    const drawReview = () => openGame.isShown && document.getElementById("review").replaceWith(reviewTable(ifCurrent(review), goTo));
-    isReviewing = true;
-    complain("");
+  // On a phone the board is above the review, and may be off the screen.
+  async function showMove(ply) {
+    await goTo(ply);
+    document.getElementById("table")?.scrollIntoView({ block: "nearest" });
+  }
+
+  function drawReview() {
+    if (!openGame.isShown) return;
+    const focused = document.activeElement.closest("#review button")?.id;
+    document.getElementById("review").replaceWith(reviewTable(ifCurrent(review), showMove));
+    document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  // It takes a request for each move, and leaves the controls free meanwhile. It goes on out of sight too.
+  async function runReview() {
+    const { id, version } = openGame.view, position = `${id} ${version}`;
+    if (reviewing === position) return;
+    reviewing = position;
     try {
       review = ifCurrent(review) ?? { id, version, moves: [], summary: "Compiling the solver…", legend: "" };
       drawReview();
-      document.getElementById("review").scrollIntoView({ block: "nearest" });
-      do {
-        review = { id, version, ...(await openGame.ask("review", {}, review)) };
+      while (review.left !== 0) {
+        const answer = ifCurrent({ id, version, ...(await openGame.ask("review", {}, { id, version })) });
+        if (!answer) break;
+        review = answer;
         drawReview();
-      } while (review.left && ifCurrent(review) && openGame.isShown);
+      }
     } catch (error) {
-      if (ifCurrent(review) && openGame.isShown) complain(sentence(error.message), askReview);
+      if (ifCurrent({ id, version }) && openGame.isShown) complain(sentence(error.message), askReview);
     }
-    isReviewing = false;
+    if (reviewing === position) reviewing = null;
   }
+
+  function askReview() {
+    complain("");
+    runReview();
+    document.getElementById("review").scrollIntoView({ block: "nearest" });
+  }
+
+  // The table is at the top of the page.
+  const setUp = (task) => act("Setting up… A new game may need compiling.", async () => {
+    await task();
+    document.getElementById("table")?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  });
 
   async function newGame() {
     if (openGame.view.in_progress && !(await confirmed("Give up this game?", "It is not finished, and a new game replaces it.", "Start a new game"))) return;
-    act("Setting up… A new game may need compiling.", async () => {
-      await openGame.start(settings);
-      document.getElementById("table")?.focus({ preventScroll: true });
-      scrollTo(0, 0);
-    });
+    setUp(() => openGame.start(settings));
   }
 
   function controls({ why_not, has_secrets, how_to_play, ply, plies }) {
@@ -99,19 +122,20 @@ export function open(game, menu) {
   function panel(view) {
     const columns = drops(view) ? `1 to ${view.style.columns.length} drop a disc. ` : "";
     return el("section", { id: "panel", class: "panel" },
-      reviewTable(ifCurrent(review), goTo),
-      el("h2", { id: "players" }, `You are ${view.seats[view.seat]}, against ${view.opponent}`),
+      reviewTable(ifCurrent(review), showMove),
+      el("h2", { id: "players" }, `You are ${view.seats[view.seat]}, ${view.partner ? `with ${view.partner} as your partner, ` : ""}against ${view.opponent}`),
       el("ol", { id: "log", tabindex: 0, "aria-label": "Moves" }, view.log.map((line) => el("li", {}, line))),
       el("div", { class: "row" },
         button("Download record", () => act("Downloading…", () => download(`games/${view.id}/record`)), { off: view.why_not.record })),
       el("p", { id: "keys", class: "aside" }, `Keys: ${columns}Tab or the arrows choose a move, and Enter plays it. H hints, U undoes, and R shows the rules.`),
       el("h2", {}, "Another game"),
-      setup(menu, settings, draw, newGame));
+      setup(menu, settings, draw, newGame),
+      unfinishedList(game, view.id, (id) => setUp(() => openGame.takeUp(id))));
   }
 
   function draw() {
     const { view } = openGame;
-    settings ??= { opponent: view.opponent, seat: view.seat, rules: view.rules, variant: view.variant };
+    settings ??= { opponent: view.opponent, partner: view.partner, seat: view.seat, rules: view.rules, variant: view.variant };
     const advice = view.moves.length ? ifCurrent(hint) : null;
     const notes = [view.ply < view.plies && "Replay", ...view.notes].filter(Boolean);
     const news = [...view.news, ...view.reasons].map(sentence).join(" ");

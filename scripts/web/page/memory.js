@@ -3,7 +3,7 @@
 const LOCK_WAIT_MS = 700; // After a reload, the old page takes a moment to let go.
 const locks = new Map();
 
-function claim(game, id) {
+export function claim(game, id) {
   if (locks.get(game)?.id === id) return true;
   return new Promise((done) => {
     const hold = () => new Promise((release) => {
@@ -15,27 +15,38 @@ function claim(game, id) {
   });
 }
 
-const read = (storage, game) => JSON.parse(storage.getItem(game));
+const isFree = async (id) => !(await navigator.locks.query()).held.some(({ name }) => name === id);
 
-// The tab's own game or else, if it `suits`, an unfinished one that a closed tab left.
+// Each unfinished game has its own entry, so that no tab overwrites another's.
+function entries(game) {
+  const keys = Object.keys(localStorage).filter((key) => key.split(" ")[0] === game);
+  return keys.map((key) => ({ key, time: 0, ...JSON.parse(localStorage.getItem(key)) }));
+}
+
+// From the one that was played last.
+export const unfinished = (game) => entries(game).sort((a, b) => b.time - a.time);
+
+// The tab's own game or else the last unfinished one that `suits`, and that a closed tab left.
 export async function recall(game, suits) {
-  const own = read(sessionStorage, game), left = read(localStorage, game);
-  const kept = own ?? (left && suits(left) ? left : null);
-  if (kept && (await claim(game, kept.id))) return kept;
+  const own = JSON.parse(sessionStorage.getItem(game));
+  if (own && (await claim(game, own.id))) return own;
   if (own?.in_progress) throw new Error("it is open in another tab. Go on there, or close that tab and try again");
+  for (const [place, left] of (own ? [] : unfinished(game).filter(suits)).entries()) {
+    if ((!place || (await isFree(left.id))) && (await claim(game, left.id))) return left;
+  }
   return null;
 }
 
-export function remember(game, { id, opponent, seat, rules, variant, in_progress }) {
-  const kept = { id, opponent, seat, rules, variant, in_progress };
+export function remember(game, { id, opponent, partner, seat, rules, variant, in_progress, plies }) {
+  const kept = { id, opponent, partner, seat, rules, variant, in_progress };
   claim(game, id);
   sessionStorage.setItem(game, JSON.stringify(kept));
-  if (in_progress) localStorage.setItem(game, JSON.stringify(kept));
-  else forget(game, id);
+  forget(game, id);
+  if (in_progress) localStorage.setItem(`${game} ${id}`, JSON.stringify({ ...kept, plies, time: Date.now() }));
   return kept;
 }
 
 // No later tab is offered this game.
 export function forget(game, id) {
-  if (read(localStorage, game)?.id === id) localStorage.removeItem(game);
+  for (const entry of entries(game)) if (entry.id === id) localStorage.removeItem(entry.key);
 }

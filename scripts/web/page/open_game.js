@@ -1,7 +1,7 @@
 // One tab's game of one kind: its requests, one at a time, and what to do when one fails.
 
 import { button, el, sentence, setWaiting, show } from "./dom.js";
-import { forget, recall, remember } from "./memory.js";
+import { claim, forget, recall, remember } from "./memory.js";
 import { announce, complain } from "./notices.js";
 import { request } from "./server.js";
 
@@ -65,6 +65,19 @@ export class OpenGame {
   async start(settings) {
     const view = await this.#open(settings);
     forget(this.game, this.#kept?.id);
+    this.take(view);
+  }
+
+  // Goes on with another unfinished game. This one stays on the list.
+  async takeUp(id) {
+    const refuse = (message) => Promise.reject(Object.assign(new Error(message), { status: 400 }));
+    const view = await request("GET", `games/${id}`).catch((error) => {
+      if (error.status !== GONE) throw error;
+      forget(this.game, id);
+      this.draw();
+      return refuse(error.message);
+    });
+    if (!(await claim(this.game, id))) return refuse("that game is open in another tab");
     this.take(view);
   }
 

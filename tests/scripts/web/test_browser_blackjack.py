@@ -82,6 +82,8 @@ def test_a_damaged_table_blocks_nothing_and_every_old_table_is_kept(page, tmp_pa
         assert "Rules.previous.txt" in page.inner_text("#replaced")
         upload(page, rule)
         assert "1 of the table's 360 values. The other 359 are now 0." in page.inner_text("#replaced")
+        upload(page, rule + b"a stray line")
+        assert ("stray" in page.inner_text("#error"), page.locator("#replaced").count()) == (True, 0)
         forget(page)
     assert (server.folder / "Rules.previous.1.txt").read_bytes() == rule + b"a stray line"
     assert rule in (server.folder / "Rules.previous.txt").read_bytes()

@@ -166,3 +166,66 @@ def test_the_controls_are_disabled_during_a_wait(page, server, name):
     settle(page)
     assert control(page, name).is_enabled()
     assert len(log(page)) == 4
+
+
+def test_every_unfinished_game_is_listed_and_can_be_resumed(page, server):
+    open_saved(page, server, BEGUN)
+    second, third = page.context.new_page(), page.context.new_page()
+    open_saved(second, server, situations.connect_four("121212", opponent="leftmost"))
+    second.locator("#unfinished button").click()
+    expect(second.locator("#error")).to_contain_text("open in another tab")
+    press(second, "column 1")
+    open_saved(second, server, situations.connect_four("71", opponent="leftmost"))
+    page.close()
+    second.close()
+    visit(third, server, "connect_four")
+    assert (log(third), third.locator("#unfinished li").count()) == (["Red: 7", "Yellow: 1"], 1)
+    for moves in (MOVES, ["Red: 7", "Yellow: 1"]):
+        third.locator("#unfinished button").click()
+        settle(third)
+        assert log(third) == moves
+
+
+def test_a_game_that_the_released_page_left_is_taken_up_and_a_closed_one_leaves_the_list(page, server):
+    open_saved(page, server, BEGUN)
+    page.goto(f"{server.address}/style.css")
+    page.evaluate("""() => {
+        localStorage.clear();
+        localStorage.connect_four = sessionStorage.connect_four;
+        sessionStorage.clear();
+    }""")
+    visit(page, server, "connect_four")
+    assert log(page) == MOVES
+    page.evaluate("localStorage['connect_four gone'] = JSON.stringify({id: 'gone', opponent: 'best'})")
+    press(page, "Back")
+    page.locator("#unfinished button").click()
+    expect(page.locator("#error")).to_contain_text("That game is closed")
+    assert (page.inner_text("#ply"), page.locator("#unfinished").count()) == ("Move 1 of 2", 0)
+
+
+def test_a_review_outlasts_a_look_at_another_game_and_a_reload_and_keeps_the_focus(page, server):
+    open_saved(page, server, situations.connect_four("21314121", width=4, height=4))
+    held = []
+    page.route("**/review", lambda route: held.append(route))
+
+    def grade_one():
+        while not held:
+            page.wait_for_timeout(20)
+        with page.expect_response("**/review"):
+            held.pop().continue_()
+
+    control(page, "Review").click()
+    grade_one()
+    control(page, "Show move 7").focus()
+    grade_one()
+    expect(page.locator("#review .exact")).to_have_count(2)
+    expect(control(page, "Show move 7")).to_be_focused()
+    page.get_by_role("link", name="Blackjack").click()
+    page.wait_for_selector(".blackjack")
+    grade_one()
+    page.get_by_role("link", name="Connect-4").click()
+    grade_one()
+    expect(page.locator("#review .exact")).to_have_count(4)
+    page.unroute("**/review")
+    page.reload()
+    expect(page.locator("#review .exact")).to_have_count(4)

@@ -14,6 +14,7 @@ from tests.scripts.web.driving import (
     answer,
     control,
     is_on_screen,
+    log,
     open_saved,
     press,
     resize,
@@ -155,8 +156,48 @@ def test_a_review_grades_each_move_and_marks_the_one_that_lost(page, server):
         page.inner_text("#summary") == "Move 7 lost the game. You played 2, where 1 would have kept a draw."
     )
     assert "turns a draw into a loss" in page.inner_text(".culprit")
+    resize(page, PHONE)
     press(page, "Show move 7")
     assert page.inner_text("#ply") == "Move 7 of 8"
+    assert is_on_screen(page, ".board")
+
+
+def test_five_hundred_names_my_partner_and_the_contract(page, server):
+    saved = situations.first_where(lambda view: view["contract"], "five_hundred")
+    open_saved(page, server, saved)
+    assert "with random as your partner, against random" in page.inner_text("#players")
+    bidder, bid = next(x for x in log(page)[::-1] if ": bid " in x).split(": bid ")
+    tricks, trumps = bid.split(" ", 1)
+    worth = (
+        100 * (int(tricks) - 6)
+        + 40
+        + 20 * ["spades", "clubs", "diamonds", "hearts", "no trumps"].index(trumps)
+    )
+    assert page.inner_text("#terms") == f"Contract: {bid} by {bidder.lower()}, worth {worth}"
+    page.get_by_label("Partner").select_option("basic")
+    control(page, "New game").click()
+    answer(page, "Start a new game")
+    assert "with basic as your partner, against random" in page.inner_text("#players")
+
+
+def test_the_table_names_its_rules_and_shows_the_turned_card(page, server):
+    open_saved(page, server, situations.saved_game("euchre", rules="full"))
+    assert page.inner_text("#terms") == "The full rules"
+    open_saved(page, server, situations.saved_game("oh_hell"))
+    assert page.inner_text("#status").endswith("by the " + page.text_content("#terms .card"))
+
+
+def test_scores_and_the_result_fit_a_narrow_phone(page, server):
+    resize(page, (320, 568))
+    overflows = "parts => parts.filter(x => x.scrollHeight > x.clientHeight + 1).length"
+    for saved in (
+        situations.first_where(lambda view: view["last_trick"], "five_hundred"),
+        situations.first_where(lambda view: view["last_trick"], "oh_hell", players=5),
+        situations.othello(situations.WIPE_OUT),
+    ):
+        open_saved(page, server, saved)
+        assert not page.locator(".hand h3, #status").evaluate_all(overflows)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 def test_a_column_key_that_cannot_drop_a_disc_says_why(page, server):

@@ -3,11 +3,14 @@
 import functools
 import itertools
 import re
+import types
 
 import numpy as np
 import pytest
 
 import jaxgames
+from jaxgames.agents.players.strongest import SolvingPolicy
+from jaxgames.scripts.web import hints, review
 from jaxgames.scripts.web.hints import UNKNOWN, MoveValue
 from jaxgames.scripts.web.review import grade, report
 from tests.scripts.web import situations
@@ -104,7 +107,9 @@ def test_a_review_agrees_with_a_plain_search(seed):
     [
         ((-9, True, "L1"), (0.1, False, "≈55"), "loses by force", "cannot tell whether 2 saves"),
         ((-0.9, False, "≈5"), (0.1, False, "≈55"), "seems a mistake", "probably lost the game"),
-        ((0.1, False, "≈55"), (9, True, "W2"), "misses a win", "No move is known"),
+        ((0.1, False, "≈55"), (9, True, "W2"), "seems a mistake", "No move is known"),
+        ((0, False, UNKNOWN), (9, True, "W2"), "not known", "No move is known"),
+        ((-0.81, False, "≈10"), (-0.79, False, "≈11"), "seems good", "No move is known"),
         ((0, False, UNKNOWN), (0, False, UNKNOWN), "not known", "No move is known"),
     ],
 )
@@ -112,6 +117,70 @@ def test_a_review_claims_no_more_than_is_proved(played, other, verdict, summary)
     graded = grade(CONNECT_FOUR, 6, 0, {0: MoveValue(*played), 1: MoveValue(*other)})
     assert (graded.verdict, graded.is_exact) == (verdict, played[1])
     assert summary in report(CONNECT_FOUR, [graded], 0, has_lost=True)["summary"]
+
+
+def reviewed(saved):
+    """The person makes its first legal move until the game ends."""
+    contest = situations.reopened(saved)
+    while not (view := contest.view())["over"]:
+        contest.move(view["moves"][0]["action"]) if view["moves"] else contest.advance()
+    while (found := contest.review())["left"]:
+        pass
+    return contest, found
+
+
+@pytest.mark.broad
+def test_a_review_searches_longer_before_a_proved_loss(monkeypatch):
+    """With a hint's budget alone, nothing near the start is solved."""
+    saved = situations.connect_four("21314121", width=4, height=4)
+    monkeypatch.setattr(review, "BUDGET", 1)
+    _, found = reviewed(saved)
+    assert found["summary"] == "Move 7 lost the game. You played 2, where 1 would have kept a draw."
+    monkeypatch.setattr(review.solving, "BUDGET", 1)
+    assert "would have kept" not in reviewed(saved)[1]["summary"]
+
+
+@pytest.mark.slow
+def test_a_review_agrees_with_solve_where_a_hint_does_not_reach():
+    contest, found = reviewed(situations.connect_four("145444653336", width=6, height=5))
+    (marked,) = (x["number"] - 1 for x in found["moves"] if x["lost_the_game"])
+    scores = jaxgames.solve_actions(contest.game, contest.states[marked])
+    assert scores[contest.plies[marked].action] < 0 <= scores.max()
+
+    names = jaxgames.make("othello", size=6).action_names
+    moves = [
+        names.index(x)
+        for x in [
+            "e4",
+            "c5",
+            "b5",
+            "e5",
+            "e6",
+            "e3",
+            "b2",
+            "a6",
+            "d2",
+            "e2",
+            "b4",
+            "d5",
+            "c6",
+            "b3",
+            "a3",
+            "f4",
+        ]
+    ]
+    _, found = reviewed(situations.saved_game("othello", moves, seat=1, opponent="best", size=6))
+    assert [(x["label"], x["verdict"]) for x in found["moves"] if x["name"] == "f4"] == [
+        ("+14", "wins by force")
+    ]
+
+
+def test_an_estimate_stays_within_the_board(monkeypatch):
+    game = jaxgames.make("othello")
+    monkeypatch.setattr(hints, "_values", lambda *_: (np.array([np.nan, -np.inf]), np.array([-69.0, 0])))
+    best = SolvingPolicy.__new__(SolvingPolicy)
+    vars(best)["search"] = types.SimpleNamespace(value=None, replace=lambda depth: "a search")
+    assert hints.move_values(game, best, None) == {0: MoveValue(-64, False, "≈−64")}
 
 
 @pytest.mark.broad

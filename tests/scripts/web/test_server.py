@@ -244,3 +244,16 @@ def test_a_port_in_use_or_a_missing_extra_gets_one_line(cli, monkeypatch):
     assert re.fullmatch(r"error: .* in use; choose another with --port\n", error)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "jaxgames[play]" in cli("play", 2).err
+
+
+@pytest.mark.broad
+def test_my_partner_plays_its_own_seat_and_is_saved():
+    game = jaxgames.make("five_hundred")
+    contest = Contest(Roster([]), game, "random", 0, seed=0, partner="basic")
+    contest.policies = {"basic": jax.tree_util.Partial(lambda state, key: game.num_cards)} | {
+        "random": contest.policies["random"]
+    }
+    while len(contest.plies) < 4:
+        contest.advance() if contest.view()["waiting"] else contest.move(contest.view()["moves"][0]["action"])
+    assert [x.words for x in contest.plies if x.mover == 2] == ["Seat 2: pass"]
+    assert situations.reopened(contest.saved()).players == ["human", "random", "basic", "random"]
