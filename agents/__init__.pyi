@@ -4,12 +4,15 @@ from .core.registry import register_learner
 from .core.training import train
 from .learners.alpha_zero import AlphaZero
 from .learners.card_q import CardQ
+from .learners.imitation import Imitation
 from .learners.klent import KLENT
 from .learners.minmax_rl import MinMaxRL
 from .learners.ntuple_td import NTupleTD
+from .learners.on_policy import OnPolicyState, Samples
 from .learners.ppo import PPO
 from .learners.rule_selection import RuleSelection
 from .learners.tabular_q import TabularQ
+from .models.actor_critic import Outputs
 from .models.modules import register_network
 from .models.networks import MLP, NGNet
 from .models.resnet import ResNet
@@ -17,6 +20,7 @@ from .models.suit_network import SuitNetwork
 from .players.blackjack import write_rules
 from .players.loading import available_players, load
 from .players.registry import register_player
+from .reports.comparison import Comparison, compare
 from .rollouts.collector import Rollout, collect, lambda_returns
 from .rollouts.masking import epsilon_greedy, masked_max
 from .runs.running import RunResult, run
@@ -34,21 +38,27 @@ __all__ = [
     "AlphaBetaPolicy",
     "AlphaZero",
     "CardQ",
+    "Comparison",
     "DealSearchPolicy",
+    "Imitation",
     "Learner",
     "MinMaxPolicy",
     "MinMaxRL",
     "NGNet",
     "NTupleTD",
+    "OnPolicyState",
+    "Outputs",
     "ResNet",
     "Rollout",
     "RuleSelection",
     "RunResult",
+    "Samples",
     "SuitNetwork",
     "TabularQ",
     "available_players",
     "check_learner",
     "collect",
+    "compare",
     "epsilon_greedy",
     "lambda_returns",
     "load",

@@ -3,6 +3,7 @@
 from jaxgames.agents.learners import (
     alpha_zero,
     card_q,
+    imitation,
     klent,
     minmax_rl,
     ntuple_td,
@@ -10,4 +11,4 @@ from jaxgames.agents.learners import (
     rule_selection,
     tabular_q,
 )
-from jaxgames.agents.models import networks, oh_hell_network, resnet, suit_network
+from jaxgames.agents.models import dense, networks, oh_hell_network, resnet, suit_network

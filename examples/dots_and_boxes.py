@@ -157,7 +157,7 @@ class Reinforce(struct.PyTreeNode):
         (mean_loss, entropy), gradients = jax.value_and_grad(loss, has_aux=True)(state["params"])
         updates, opt_state = optax.adam(self.learning_rate).update(gradients, state["opt_state"])
         state = {"params": optax.apply_updates(state["params"], updates), "opt_state": opt_state}
-        return state, {"loss": mean_loss, "entropy": entropy}
+        return state, {"loss": mean_loss, "entropy": entropy, "new_steps": games.live.sum()}
 
     def evaluate(self, params, position):
         """The log-probability of each action, and the mover's value."""

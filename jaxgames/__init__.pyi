@@ -5,8 +5,10 @@ from .core.picture import Board, BoardStyle, Picture, Plain
 from .core.solvers import Solution
 from .episodes import Trajectory, auto_reset, rollout
 from .errors import InputError
+from .evaluation.data_sets import positions
 from .evaluation.grades import grade
 from .evaluation.matches import DuplicateResult, MatchResult, match
+from .evaluation.position_sets import Positions
 from .evaluation.ratings import Rating, round_robin
 from .evaluation.solving import solve, solve_actions
 from .evaluation.stage_grades import StageGrade
@@ -28,6 +30,7 @@ __all__ = [
     "Picture",
     "Plain",
     "Policy",
+    "Positions",
     "Rating",
     "Solution",
     "StageGrade",
@@ -40,6 +43,7 @@ __all__ = [
     "grade",
     "make",
     "match",
+    "positions",
     "read_games",
     "read_positions",
     "read_wthor",

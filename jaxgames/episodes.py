@@ -9,7 +9,7 @@ import jax.numpy as jnp
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, ask_one, select
-from jaxgames.core import Game, Integer, Policy, StateT, action_code
+from jaxgames.core import Game, Integer, Policy, StateT, action_code, require_one_game
 from jaxgames.errors import InputError
 
 
@@ -54,13 +54,14 @@ def auto_reset(game: Game[StateT]) -> Callable[[StateT, Integer, jax.Array], tup
     return step
 
 
-def rollout(game: Game, policies: Sequence[Policy], key: jax.Array) -> Trajectory:
-    """Plays one whole game. Use `jax.vmap` over keys for a batch.
+def rollout(game: Game, policies: Sequence[Policy], key: jax.Array, state: Any = None) -> Trajectory:
+    """Plays one game to its end. Use `jax.vmap` over keys for a batch.
 
     Args:
         game: any game.
         policies: one policy for each seat.
         key: a PRNG key, for the deals and the policies.
+        state: one game's state to start from. By default it is a new game.
 
     Returns:
         The states, actions and rewards, along an axis of `game.max_steps`.
@@ -76,7 +77,22 @@ def rollout(game: Game, policies: Sequence[Policy], key: jax.Array) -> Trajector
         return reached, Trajectory(state, action, reached.rewards, ~state.terminated)
 
     init_key, play_key = jax.random.split(key)
-    return control_flow.scan(step, game.init(init_key), jax.random.split(play_key, game.max_steps))[1]
+    first = game.init(init_key) if state is None else state
+    require_one_game(first)
+    return control_flow.scan(step, first, jax.random.split(play_key, game.max_steps))[1]
+
+
+def random_opening(game: Game, most: int, key: jax.Array) -> Any:
+    """An unfinished state after up to `most` random steps. Self-play from the start repeats a few games."""
+    length_key, key = jax.random.split(key)
+
+    def ply(number: jax.Array, state: Any) -> Any:
+        action_key = jax.random.fold_in(key, number)
+        reached = game.step(state, game.random_action(state, action_key), jax.random.fold_in(action_key, 0))
+        return select(reached.terminated, state, reached)
+
+    length = jax.random.randint(length_key, (), 0, most + 1)
+    return control_flow.fori_loop(0, length, ply, game.init(jax.random.fold_in(length_key, 2)))
 
 
 def take_turn(
@@ -119,12 +135,25 @@ def play_until(
     `seating` is int32[num_players], the number of each seat's policy. By default that is the seat's own.
     `deals` is as for `next_deal`.
     """
+    return counted_play(game, policies, state, key, stop, seating, deals)[:2]
+
+
+def counted_play(
+    game: Game[StateT],
+    policies: Sequence[Policy],
+    state: StateT,
+    key: jax.Array,
+    stop: Callable[[StateT], jax.Array],
+    seating: jax.Array | None,
+    deals: jax.Array | None = None,
+) -> tuple[StateT, jax.Array, jax.Array]:
+    """`play_until`, and also the number of steps."""
 
     def going(state: StateT) -> jax.Array:
         return ~state.terminated & ~stop(state)
 
-    def turn(carry: tuple[jax.Array, StateT, jax.Array]) -> tuple[jax.Array, StateT, jax.Array]:
-        turns, state, paid = carry
+    def turn(carry: tuple[Any, ...]) -> tuple[Any, ...]:
+        turns, state, paid, steps = carry
         which = state.current_player if seating is None else seating[state.current_player]
         moves = going(state)
         if game.num_players > 2 and len(policies) > 1:
@@ -140,9 +169,13 @@ def play_until(
             next_deal(game, state, turns, deals),
         )
         stepped = select(moves, (reached, paid + reached.rewards), (state, paid))
-        return turns + (moves.astype(jnp.int32) if game.num_players > 2 else 1), *stepped
+        return (
+            turns + (moves.astype(jnp.int32) if game.num_players > 2 else 1),
+            *stepped,
+            steps + jnp.int32(moves),
+        )
 
-    start = jnp.int32(0), state, jnp.zeros(game.num_players, jnp.float32)
+    start = jnp.int32(0), state, jnp.zeros(game.num_players, jnp.float32), jnp.int32(0)
     return control_flow.while_loop(lambda carry: anywhere(going(carry[1])), turn, start)[1:]
 
 

@@ -81,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(arguments: Sequence[str]) -> int:
     # A diagram of a board may begin with dashes, and would be taken for an option.
-    arguments = [" " * bool(re.match(r"(?i)-[-xo*/]{15}", argument)) + argument for argument in arguments]
+    arguments = [" " * bool(re.match(r"(?i)-[-xo*/ ]{15}", argument)) + argument for argument in arguments]
     try:
         if _commands_in(arguments):
             plugins.load_installed()

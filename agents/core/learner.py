@@ -9,6 +9,10 @@ from jaxgames.core import Game, Policy
 
 Metrics: TypeAlias = dict[str, jax.Array]
 """Scalars by name. Over several updates a float is averaged, and an integer is a running total."""
+NEW_STEPS = "new_steps"
+"""The one integer that is not: the steps of the game in this update. A run sums them as `steps`."""
+STEPS, BILLIONS, BILLION = "steps", "billions_of_steps", 10**9
+"""A long run takes more steps than an int32 can hold."""
 
 
 class NetworkState(struct.PyTreeNode):
@@ -68,7 +72,8 @@ class Learner(Protocol):
 
         Returns:
             The new state, and scalar metrics by name. A run logs the mean of a float metric since its last
-            test, and the latest value of an integer one.
+            test, and the latest value of an integer one. It sums the integer `new_steps`, which is the
+            steps of the game in this update, as `steps`.
         """
 
     def policy(self, state: Any) -> Policy:

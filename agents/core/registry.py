@@ -34,6 +34,9 @@ class LearnerSpec:
         transfers_to: Whether a trained state also plays this game. It always plays any variant of its own
             game that has the same observations and actions.
         shards: Whether its update splits its batch over the devices of a mesh, as the key `shard` asks.
+        has_policy_network: Whether its `params` are those of a network whose first outputs are logits. Such
+            learners can `start_from` each other.
+        measures: From a learner and its state to scalars by name, which each test adds to its row.
     """
 
     name: str
@@ -46,6 +49,8 @@ class LearnerSpec:
     exports: Callable[[Any], Mapping[str, Any]] = lambda state: {}
     transfers_to: Callable[[Game], bool] = lambda game: False
     shards: bool = False
+    has_policy_network: bool = False
+    measures: Callable[[Any, Any], Mapping[str, Any]] = lambda learner, state: {}
 
     @functools.cached_property
     def config_keys(self) -> dict[str, ConfigKey]:
@@ -126,6 +131,10 @@ def unused_settings(learner: Any) -> Mapping[str, str]:
 
 def exports_of(learner: Any, state: Any) -> Mapping[str, Any]:
     return spec.exports(state) if (spec := _nearest_spec(type(learner).__mro__)) else {}
+
+
+def measures_of(learner: Any, state: Any) -> Mapping[str, Any]:
+    return spec.measures(learner, state) if (spec := _nearest_spec(type(learner).__mro__)) else {}
 
 
 def _nearest_spec(classes: Sequence[type]) -> LearnerSpec | None:

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal import control_flow
-from jaxgames.agents.core.learner import Learner, Metrics
+from jaxgames.agents.core.learner import BILLION, BILLIONS, NEW_STEPS, STEPS, Learner, Metrics
 from jaxgames.agents.core.registry import unused_settings
 
 _log = logging.getLogger(__name__)
@@ -90,7 +90,17 @@ def run_stage(learner: Learner, state: Any, key: jax.Array, start: int, stop: in
 
 
 def blank_metrics(learner: Learner, state: Any, key: jax.Array) -> Metrics:
-    return jax.tree.map(jnp.zeros_like, jax.eval_shape(_jitted_update, learner, key, state, jnp.int32(0))[1])
+    blank = jax.tree.map(jnp.zeros_like, jax.eval_shape(_jitted_update, learner, key, state, jnp.int32(0))[1])
+    return _with_total_steps(blank, {STEPS: 0, BILLIONS: 0})
+
+
+def _with_total_steps(metrics: Metrics, so_far: Any) -> Metrics:
+    if NEW_STEPS not in metrics:
+        return metrics
+    billions, rest = divmod(jnp.int32(metrics[NEW_STEPS]), BILLION)
+    carried, rest = divmod(so_far[STEPS] + rest, BILLION)
+    others = {name: x for name, x in metrics.items() if name != NEW_STEPS}
+    return others | {STEPS: rest, BILLIONS: so_far[BILLIONS] + billions + carried}
 
 
 def advance(
@@ -106,6 +116,6 @@ def advance(
             return jnp.where(number == first, new, mean)
 
         state, metrics = _jitted_update(learner, key, carry[0], jnp.int32(number))
-        return state, jax.tree.map(summarise, carry[1], metrics)
+        return state, jax.tree.map(summarise, carry[1], _with_total_steps(metrics, carry[1]))
 
     return control_flow.fori_loop(start, stop, update, carry)

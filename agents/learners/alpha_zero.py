@@ -16,11 +16,12 @@ from jaxgames._internal import control_flow
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
 from jaxgames.agents.core.game_checks import require_searchable
-from jaxgames.agents.core.learner import Metrics, OptimizerState
+from jaxgames.agents.core.learner import NEW_STEPS, Metrics, OptimizerState
 from jaxgames.agents.core.registry import register_learner
+from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy
 from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network
 from jaxgames.agents.models.modules import network_setting
-from jaxgames.agents.rollouts.self_play import random_opening, self_play
+from jaxgames.agents.rollouts.self_play import self_play
 from jaxgames.agents.runs.settings import (
     SELF_PLAY,
     check_settings,
@@ -32,6 +33,7 @@ from jaxgames.agents.runs.settings import (
 from jaxgames.agents.search.mcts import MctsPolicy
 from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game
+from jaxgames.episodes import random_opening
 from jaxgames.errors import InputError
 
 _SIZE = count(2**14)
@@ -65,6 +67,10 @@ class _Evaluate:
         )
         return logits[0], values.reshape(())
 
+    def network_policy(self, weights: Any) -> NetworkPolicy:
+        actor = ActorCritic(self.game, self.network)
+        return NetworkPolicy(self.game, actor, weights if self.has_variables else (weights, None), 1.0)
+
 
 def _unused(learner: Any) -> dict[str, str]:
     units = (
@@ -87,6 +93,7 @@ class _Examples(NamedTuple):
     size_key="units",
     unused=_unused,
     shards=True,
+    has_policy_network=True,
 )
 class AlphaZero(PyTreeNode):
     """Gumbel AlphaZero: self-play with tree search, and a network fitted to its policy and the results.
@@ -126,7 +133,7 @@ class AlphaZero(PyTreeNode):
         "mover's values, [batch] from −1 to 1, such as `ResNet`. None is an MLP of `units`.",
         None,
         in_config="A [registered network](own_learner.md#a-network), such as `resnet`. "
-        "By default it is an MLP.",
+        "By default it is `dense`, an MLP.",
     )
     optimizer: Any = optimizer_setting(
         "A function from a learning rate to an optax optimiser, such as `optax.adamw`, or an optimiser with "
@@ -180,6 +187,7 @@ class AlphaZero(PyTreeNode):
 
         Returns:
             The new state, and the metric `prediction_error`: float32[], the mean loss of the steps.
+            The int32 `new_steps` counts the plies and the simulations, each of which is a step of the game.
         """
         play_key, sample_key = jax.random.split(key)
         examples = self._play(self.policy(state), play_key)
@@ -200,7 +208,8 @@ class AlphaZero(PyTreeNode):
             return state.replace(params=params, opt_state=opt_state, variables=variables), loss
 
         state, losses = control_flow.scan(gradient_step, state, jax.random.split(sample_key, self.steps))
-        return state.replace(games=state.games + self.batch_size), {"prediction_error": losses.mean()}
+        metrics = {"prediction_error": losses.mean(), NEW_STEPS: live_so_far[-1] * (1 + self.simulations)}
+        return state.replace(games=state.games + self.batch_size), metrics
 
     def _image(self, example: _Examples, symmetry: jax.Array) -> _Examples:
         state, action_map = jax.tree.map(lambda x: x[symmetry], self.game.symmetries(example.states))

@@ -16,7 +16,7 @@ from jaxgames._internal.batching import anywhere, ask_one
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
 from jaxgames.agents.core.game_checks import require_game
-from jaxgames.agents.core.learner import Metrics, NetworkState
+from jaxgames.agents.core.learner import NEW_STEPS, Metrics, NetworkState
 from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.card_encodings import ENCODINGS, Encoded, Encoding, Inputs
 from jaxgames.agents.models.card_network import CardNetwork, CardPolicy
@@ -42,7 +42,7 @@ from jaxgames.cards.core.state import PLAYING, CardState
 from jaxgames.cards.game import TrickGame
 from jaxgames.catalog import make
 from jaxgames.core import num_teams
-from jaxgames.episodes import play_until
+from jaxgames.episodes import counted_play
 from jaxgames.errors import InputError, unknown
 
 _log = logging.getLogger(__name__)
@@ -69,6 +69,8 @@ class _Turns(NamedTuple):
     values: jax.Array
     is_playable: jax.Array
     is_live: jax.Array
+    steps: jax.Array
+    """The cards, and any choices before them."""
 
 
 class _Loop(NamedTuple):
@@ -78,6 +80,7 @@ class _Loop(NamedTuple):
     pending: _Moves
     error: jax.Array
     counted: jax.Array
+    steps: jax.Array
 
 
 def _starting_parts(run: Run) -> dict[str, Any]:
@@ -213,19 +216,24 @@ class CardQ(PyTreeNode):
 
         Returns:
             The new state, and the metric `prediction_error`: float32[], the mean of ½δ² over the moves.
+            The int32 `new_steps` counts the games' steps.
         """
         rate = linear_decay(self.learning_rate, state.games, self.decay_games)
         learn = [functools.partial(self._learn_games, g, state.params, rate, key) for g in self._both_games]
         if self.alternate:
-            params, error = ask_one(state.games // self.batch_size % 2, learn, (state.params, jnp.float32(0)))
+            blank = state.params, jnp.float32(0), jnp.int32(0)
+            params, error, steps = ask_one(state.games // self.batch_size % 2, learn, blank)
         else:
-            params, error = learn[0]()
-        return NetworkState(params, state.games + self.batch_size), {"prediction_error": error}
+            params, error, steps = learn[0]()
+        return NetworkState(params, state.games + self.batch_size), {
+            "prediction_error": error,
+            NEW_STEPS: steps,
+        }
 
     def _learn_games(
         self, game: TrickGame, params: Any, rate: jax.Array, key: jax.Array
-    ) -> tuple[Any, jax.Array]:
-        """The parameters after a batch of whole games, and the mean of ½δ² over their moves."""
+    ) -> tuple[Any, jax.Array, jax.Array]:
+        """The parameters after a batch of whole games, the mean of ½δ² over their moves, and their steps."""
 
         def error(params: Any, moves: _Moves, targets: jax.Array) -> jax.Array:
             values = jax.vmap(jax.vmap(CardPolicy(game, self.encoding, params).values))(moves.encoded)
@@ -246,25 +254,29 @@ class CardQ(PyTreeNode):
                 loop.params, optimiser.update(gradients, optimiser.init(gradients))[0]
             )
             counted = loop.counted + loop.pending.counted.sum(dtype=jnp.float32)
-            return _Loop(loop.number + 1, params, states, moves, loop.error + loss, counted)
+            steps = loop.steps + turns.steps.sum(dtype=jnp.int32)
+            return _Loop(loop.number + 1, params, states, moves, loop.error + loss, counted, steps)
 
         init_key, play_key = jax.random.split(key)
         states = jax.vmap(game.init)(jax.random.split(init_key, self.batch_size))
         no_moves = jax.tree.map(jnp.zeros_like, jax.eval_shape(play, params, states, 0)[1])
-        start = _Loop(jnp.int32(0), params, states, no_moves, jnp.float32(0), jnp.float32(0))
+        start = _Loop(jnp.int32(0), params, states, no_moves, jnp.float32(0), jnp.float32(0), jnp.int32(0))
         end = control_flow.while_loop(
             lambda loop: anywhere(loop.pending.counted | (loop.number == 0)), trick, start
         )
-        return end.params, end.error / end.counted
+        return end.params, end.error / end.counted, end.steps
 
     def _play_trick(
         self, player: CardPolicy, state: CardState, key: jax.Array
     ) -> tuple[CardState, _Moves, _Turns]:
         game, seats = player.game, player.game.num_players
 
-        def to_next_card(state: CardState, key: jax.Array, stop: Any = lambda state: False) -> CardState:
+        def to_next_card(state: CardState, key: jax.Array, stop: Any = lambda state: False) -> Any:
+            """With the steps on the way."""
             basic, seating = [BasicPolicy(game)], jnp.zeros(seats, jnp.int32)
-            return play_until(game, basic, state, key, lambda x: (x.phase == PLAYING) | stop(x), seating)[0]
+            return counted_play(game, basic, state, key, lambda x: (x.phase == PLAYING) | stop(x), seating)[
+                ::2
+            ]
 
         def play_card(state: CardState, key: jax.Array) -> tuple[CardState, tuple[Any, ...]]:
             choice, (action_key, step_key) = player.choice(state), jax.random.split(key)
@@ -275,17 +287,20 @@ class CardQ(PyTreeNode):
                 is_leaf=lambda node: isinstance(node, Inputs),
             )
             seen = chosen, state.current_player, choice.values, choice.is_playable
-            reached = game.step(state, choice.cards[slot], step_key)
+            reached, calls = game.step(state, choice.cards[slot], step_key), jnp.int32(0)
             if game.has_joker:  # Its leader may have to name a suit.
-                reached = to_next_card(reached, step_key, lambda x: x.on_table == 0)
-            return reached, seen
+                reached, calls = to_next_card(reached, step_key, lambda x: x.on_table == 0)
+            return reached, (*seen, calls + jnp.int32(~state.terminated))
 
         keys = jax.random.split(key, seats + 1)
-        state = to_next_card(state, keys[-1]) if game.pre_play else state
-        reached, (encoded, movers, values, is_playable) = control_flow.scan(play_card, state, keys[:-1])
+        state, before = to_next_card(state, keys[-1]) if game.pre_play else (state, 0)
+        reached, (encoded, movers, values, is_playable, steps) = control_flow.scan(
+            play_card, state, keys[:-1]
+        )
         rewards, goes_on = self._rewards(game, state, reached, movers)
         moves = _Moves(encoded, movers, rewards, jnp.full(seats, ~state.terminated), goes_on)
-        return reached, moves, _Turns(state.current_player, values, is_playable, ~state.terminated)
+        steps = before + steps.sum(dtype=jnp.int32)
+        return reached, moves, _Turns(state.current_player, values, is_playable, ~state.terminated, steps)
 
     def _rewards(self, game: TrickGame, state: CardState, reached: CardState, seats: jax.Array) -> Any:
         """The trick itself or, with goals, the change in what the hand would score as it stands."""

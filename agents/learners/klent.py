@@ -30,7 +30,19 @@ class KLENT(OnPolicyLearner):
         improved = regularised_policy(outputs.log_probs, outputs.values, outputs.masks, self.alpha, self.beta)
         return improved, jnp.where(outputs.masks, jnp.exp(improved) * outputs.values, 0).sum(axis=1)
 
-    def _loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
+    def loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
+        """KL(π′ ‖ π) and the squared error of the Q-value played, on one minibatch.
+
+        Override it in a subclass to make a new learner.
+
+        Args:
+            outputs: The network's `Outputs` on the minibatch's states.
+            samples: The minibatch, as `Samples`.
+            state: The learner's `OnPolicyState` before this update.
+
+        Returns:
+            float32[], the loss to minimise; and a dict of float scalars, each of which becomes a metric.
+        """
         metrics = {
             "policy_loss": kl_divergence(samples.log_probs, outputs.log_probs, outputs.masks).mean(),
             "value_loss": value_loss(taken(outputs.values, samples.actions), samples.returns).mean(),

@@ -16,10 +16,16 @@ from jaxgames._internal import plugins
 from jaxgames._internal.batching import ask_one, select
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_searchable
-from jaxgames.agents.core.learner import Metrics, NetworkState, OptimizerState
+from jaxgames.agents.core.learner import NEW_STEPS, Metrics, NetworkState, OptimizerState
 from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.applying import apply_in_training, init_network
-from jaxgames.agents.models.modules import NETWORK_OPTIONS, NETWORKS, make_network, network_keys
+from jaxgames.agents.models.modules import (
+    NETWORK_OPTIONS,
+    NETWORKS,
+    make_network,
+    network_keys,
+    require_linen,
+)
 from jaxgames.agents.models.networks import MLP, NGNet
 from jaxgames.agents.rollouts.self_play import Episodes, self_play
 from jaxgames.agents.runs.settings import (
@@ -123,6 +129,7 @@ class MinMaxRL(PyTreeNode):
         _network,
         _NETWORK_KEYS,
         static=True,
+        check=require_linen,
         saved=_network_keys,
         default_factory=NGNet,
     )
@@ -234,6 +241,7 @@ class MinMaxRL(PyTreeNode):
         Returns:
             The new state, and two metrics, each float32[] and a mean over the games: `prediction_error`,
             which is ½ Σ (V* − V)², and `training_return`, which is 1 for a win in the learner's seat.
+            The int32 `new_steps` counts the plies, and the steps of its searches.
         """
         own_seat = state.games // self.batch_size % 2 if self.seat is None else jnp.int32(self.seat)
         is_learning = (jnp.arange(2) == own_seat) | (self.scheme != "rl2")
@@ -258,36 +266,40 @@ class MinMaxRL(PyTreeNode):
         state = state.replace(params=optax.apply_updates(state.params, updates), **learnt)
         results = jax.vmap(self.game.final_value, (0, None))(episodes.final_states, own_seat)
         metrics = {"training_return": jnp.sign(results).mean(), "prediction_error": loss}
+        metrics[NEW_STEPS] = episodes.steps(episodes.extras[1])
         return state.replace(games=state.games + self.batch_size), metrics
 
     def _play(self, state: NetworkState, is_learning: jax.Array, key: jax.Array) -> Episodes:
-        """The extras are the mover's min-max value, without noise."""
+        """The extras are the mover's min-max value, without noise, and the steps that it searched."""
         game, noise = self.game, self.noise * self.game.max_final_value
         opponent = game.random_action if self.opponent is None else self.opponent
-        zeros = jnp.zeros(self.batch_size, jnp.float32)
-        blank = zeros.astype(jnp.int32), zeros
+        zeros = jnp.zeros(self.batch_size, jnp.int32)
+        blank = zeros, jnp.float32(zeros), zeros
 
-        def opponents_move(state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array]:
-            return action_code(opponent(state, key)).astype(jnp.int32), jnp.float32(0)
+        def opponents_move(state: Any, key: jax.Array) -> tuple[jax.Array, ...]:
+            return action_code(opponent(state, key)).astype(jnp.int32), jnp.float32(0), jnp.int32(0)
 
-        def as_seat(seat: Any, states: Any, keys: jax.Array) -> tuple[jax.Array, jax.Array]:
+        def as_seat(seat: Any, states: Any, keys: jax.Array) -> tuple[jax.Array, ...]:
             player = MinMaxPolicy(game, self._value(state, seat), noise, self.search_plies)
             if self.scheme != "rl2":
-                return jax.vmap(player.move)(states, keys)
+                return jax.vmap(player._counted_move)(states, keys)
             movers = [
-                functools.partial(jax.vmap(move), states, keys) for move in (opponents_move, player.move)
+                functools.partial(jax.vmap(move), states, keys)
+                for move in (opponents_move, player._counted_move)
             ]
             return ask_one(is_learning[seat].astype(jnp.int32), movers, blank)
 
-        def act(ply: jax.Array, states: Any, key: jax.Array) -> tuple[jax.Array, jax.Array]:
+        def act(ply: jax.Array, states: Any, key: jax.Array) -> tuple[jax.Array, Any]:
             keys = jax.random.split(key, self.batch_size)
             if game._seats_alternate or self.scheme == "sl":  # Then one player suits every game of the batch.
-                return as_seat(ply % 2, states, keys)
-            return select(states.current_player == 0, as_seat(0, states, keys), as_seat(1, states, keys))
+                moves = as_seat(ply % 2, states, keys)
+            else:
+                moves = select(states.current_player == 0, as_seat(0, states, keys), as_seat(1, states, keys))
+            return moves[0], moves[1:]
 
         init_key, play_key = jax.random.split(key)
         start = jax.vmap(game.init)(jax.random.split(init_key, self.batch_size))
-        return self_play(game, act, start, zeros, play_key)
+        return self_play(game, act, start, blank[1:], play_key)
 
     def _error(self, state: Any, episodes: Episodes, seat: int, key: jax.Array) -> tuple[jax.Array, Any]:
         """Summed over the seat's turns and the final position, in every game; and the new state."""
@@ -320,12 +332,12 @@ class MinMaxRL(PyTreeNode):
 
     def _turns_of(self, episodes: Episodes, seat: int) -> tuple[Any, jax.Array]:
         """The states and the searched values at the seat's turns, [turns, batch], and then at the end."""
-        recorded = episodes.states, episodes.extras
+        recorded = episodes.states, episodes.extras[0]
         if self.game._seats_alternate:
             return jax.tree.map(lambda rows: rows[seat::2], recorded)
         is_kept, last = (
             (episodes.states.current_player == seat) | episodes.states.terminated,
-            len(episodes.extras) - 1,
+            len(recorded[1]) - 1,
         )
         plies = jnp.sort(jnp.where(is_kept, jnp.arange(last + 1, dtype=jnp.int32)[:, None], last), axis=0)
         return jax.tree.map(lambda rows: rows[plies, jnp.arange(self.batch_size)[None]], recorded)

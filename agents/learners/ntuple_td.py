@@ -14,12 +14,12 @@ from jaxgames._internal.batching import anywhere, computed_once, select
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import replicated
 from jaxgames.agents.core.game_checks import require_searchable
-from jaxgames.agents.core.learner import Metrics, NetworkState
+from jaxgames.agents.core.learner import NEW_STEPS, Metrics, NetworkState
 from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.ntuple import IN_BOUNDS, UNIT, NTupleValue, table_size
 from jaxgames.agents.models.tuple_shapes import MAX_CELLS, MAX_TUPLES
 from jaxgames.agents.rollouts.masking import epsilon_greedy
-from jaxgames.agents.rollouts.self_play import Episodes, random_opening, self_play
+from jaxgames.agents.rollouts.self_play import Episodes, self_play
 from jaxgames.agents.runs.settings import (
     FLAG,
     FRACTION,
@@ -38,6 +38,7 @@ from jaxgames.agents.search.minmax import MinMaxPolicy
 from jaxgames.agents.updates.rules import expected_value, lambda_return
 from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game
+from jaxgames.episodes import random_opening
 from jaxgames.errors import InputError
 from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve
 
@@ -54,6 +55,8 @@ class _Move(NamedTuple):
     """The value of the action that was played."""
     keeps_trace: jax.Array
     """False for an exploring move, unless learning is on-policy."""
+    steps: jax.Array
+    """Those of its search."""
 
 
 @register_learner(
@@ -171,11 +174,14 @@ class NTupleTD(PyTreeNode):
 
         Returns:
             The new state, and the metric `prediction_error`: float32[], the mean over the games of Σ ½δ².
+            The int32 `new_steps` counts the plies, and the steps of its searches.
         """
         player = self.policy(state)
         rate = linear_decay(self.learning_rate, state.games, self.decay_games)
-        params, error = self._learn(player.value, self._play(player, key), rate)
-        return NetworkState(params, state.games + self.batch_size), {"prediction_error": error}
+        episodes = self._play(player, key)
+        params, error = self._learn(player.value, episodes, rate)
+        metrics = {"prediction_error": error, NEW_STEPS: episodes.steps(episodes.extras.steps)}
+        return NetworkState(params, state.games + self.batch_size), metrics
 
     def _check_solve_from(self) -> None:
         depths = position_solver(self.game).quick_depths
@@ -195,12 +201,12 @@ class NTupleTD(PyTreeNode):
 
     def _play(self, player: MinMaxPolicy, key: jax.Array) -> Episodes:
         def move(state: Any, key: jax.Array) -> tuple[jax.Array, _Move]:
-            values, is_exact = self._action_values(player, state)
+            values, is_exact, steps = self._action_values(player, state)
             mask = self.game.legal_action_mask(state)
             action = epsilon_greedy(values, mask, self.exploration, key)
             expected = expected_value(values, mask, self.exploration if self.on_policy else 0.0)
             keeps_trace = (self.on_policy | (values[action] == expected)) & ~is_exact
-            return action, _Move(expected, values[action], keeps_trace)
+            return action, _Move(expected, values[action], keeps_trace, steps)
 
         def act(ply: jax.Array, states: Any, key: jax.Array) -> tuple[jax.Array, _Move]:
             return jax.vmap(move)(states, jax.random.split(key, self.batch_size))
@@ -210,40 +216,43 @@ class NTupleTD(PyTreeNode):
             jax.random.split(key, self.batch_size)
         )
         zeros = jnp.zeros(self.batch_size, jnp.float32)
-        return self_play(self.game, act, start, _Move(zeros, zeros, zeros.astype(bool)), key)
+        return self_play(
+            self.game, act, start, _Move(zeros, zeros, zeros.astype(bool), jnp.int32(zeros)), key
+        )
 
-    def _action_values(self, player: Any, state: Any) -> tuple[jax.Array, jax.Array]:
-        """On the scale of the network's output, and whether they are solved. Only the best need be exact."""
+    def _action_values(self, player: Any, state: Any) -> tuple[jax.Array, jax.Array, jax.Array]:
+        """On the network's scale, with only the best exact; whether they are solved; and the steps."""
         is_exact, searched = jnp.bool_(False), state
         if self.solve_from is not None:
             is_exact = (cast(Any, self.game.solver).depth(state) >= self.solve_from) & ~state.terminated
             finished = self.game.step(state, jnp.int32(-1))  # It takes no search.
             searched = select(is_exact, finished, state)
         if self.search_plies == 1:
-            values = player.action_values(searched)
+            values, steps = player.action_values(searched), jnp.int32(self.game.count_actions(searched))
         else:
-            values = AlphaBetaPolicy(self.game, player.value, self.search_plies)._values(
+            values, steps = AlphaBetaPolicy(self.game, player.value, self.search_plies)._values(
                 searched, self.on_policy
             )
         if self.solve_from is not None:
             solved = functools.partial(self._solved, select(is_exact, state, finished))
-            values = jnp.where(
-                is_exact, control_flow.cond(anywhere(is_exact), solved, lambda: values), values
+            found = values, steps
+            values, steps = select(
+                is_exact, control_flow.cond(anywhere(is_exact), solved, lambda: found), found
             )
         # A final value may be a lead in discs, of which a tanh learns only the sign.
-        return jnp.clip(values / player.value.scale, -1, 1), is_exact
+        return jnp.clip(values / player.value.scale, -1, 1), is_exact, steps
 
-    def _solved(self, state: Any) -> jax.Array:
-        """The score of one best action, and −∞ for the others."""
+    def _solved(self, state: Any) -> tuple[jax.Array, jax.Array]:
+        """The score of one best action, and −∞ for the others; and the steps taken."""
         game, budget = self.game, jnp.where(state.terminated, 0, MAX_BUDGET)
         empty_cells = math.prod(game.observation_shape[:2]) - cast(int, self.solve_from)
 
-        def in_turn(state: Any) -> tuple[jax.Array, jax.Array]:
+        def in_turn(state: Any) -> tuple[jax.Array, ...]:
             found = solve(game, state, budget)
-            return found.action, found.score
+            return found.action, found.score, found.nodes
 
-        action, score = lockstep.endgame_move(game, in_turn, state, empty_cells)
-        return jnp.where(jnp.arange(game.num_actions) == action, score, -jnp.inf)
+        action, score, steps = lockstep.endgame_move(game, in_turn, state, empty_cells)
+        return jnp.where(jnp.arange(game.num_actions) == action, score, -jnp.inf), steps
 
     def _learn(self, value: Any, episodes: Episodes, rate: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The weights after a correction for each ply, from the last back, and a game's mean sum of ½δ²."""

@@ -17,7 +17,7 @@ from jaxgames._internal.batching import computed_once
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.sharding import sharded
 from jaxgames.agents.core.game_checks import require_game
-from jaxgames.agents.core.learner import Metrics, NetworkState, OptimizerState
+from jaxgames.agents.core.learner import BILLION, Metrics, NetworkState, OptimizerState
 from jaxgames.agents.core.registry import POLICY
 from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy, Outputs, QNetworkPolicy, Weights
 from jaxgames.agents.models.dense import Dense
@@ -25,7 +25,7 @@ from jaxgames.agents.models.modules import network_setting
 from jaxgames.agents.rollouts.collector import MAX_STEPS, collect, lambda_returns
 from jaxgames.agents.rollouts.masking import sample_actions, taken
 from jaxgames.agents.rollouts.opponents import Matchups, refreshed
-from jaxgames.agents.rollouts.self_play import random_opening
+from jaxgames.agents.rollouts.self_play import random_image
 from jaxgames.agents.runs.settings import (
     FLAG,
     FRACTION,
@@ -42,11 +42,12 @@ from jaxgames.agents.runs.settings import (
 )
 from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game, Policy, check_seat
+from jaxgames.episodes import random_opening
 from jaxgames.errors import InputError
 from jaxgames.policies import checked, hold_as_pytree
 
 _FOR_TRAINING = "opt_state", "environments", "totals", "pool", "reference"
-_BILLION, _MOST_SAMPLES = 10**9, 2**28
+_MOST_SAMPLES = 2**28
 
 
 class Totals(NamedTuple):
@@ -58,9 +59,13 @@ class Totals(NamedTuple):
 
 
 class OnPolicyState(OptimizerState):
-    """An `OptimizerState` with the games in progress.
+    """The state of `PPO` and `KLENT`.
 
     Attributes:
+        params: The network's parameters.
+        games: int32[], the updates so far times `batch_size`. Use it for a schedule.
+        opt_state: The optimiser's state.
+        variables: The network's other collections, such as `batch_stats`, or None.
         environments: [batch_size], the states at which the last rollout was cut.
         totals: The exact steps and finished games.
         pool: The snapshots' weights, along a first axis, or None.
@@ -74,12 +79,20 @@ class OnPolicyState(OptimizerState):
 
 
 class Samples(NamedTuple):
-    """States and actions are as the learner saw them, which may be in another symmetry."""
+    """A minibatch of the learner's own steps, as `loss` gets it.
+
+    Attributes:
+        states: [batch], the game's states. With `symmetries`, they and the actions are as it saw them.
+        actions: int32[batch], those that it played.
+        log_probs: Under the policy that acted. For PPO it is float32[batch], of the action played. For KLENT
+            it is float32[batch, num_actions], of π′.
+        returns: float32[batch], the mover's λ-returns.
+        advantages: float32[batch], the returns less the values at the time. They are not standardised.
+    """
 
     states: Any
     actions: jax.Array
     log_probs: jax.Array
-    """Of the policy that acted: of each action for a critic of actions, and otherwise of the one played."""
     returns: Any = None
     advantages: Any = None
 
@@ -107,6 +120,7 @@ REGISTRATION: dict[str, Any] = {
     "unused": _unused,
     "exports": lambda state: {POLICY: state.replace(**dict.fromkeys(_FOR_TRAINING))},
     "shards": True,
+    "has_policy_network": True,
 }
 
 
@@ -173,7 +187,7 @@ class OnPolicyLearner(PyTreeNode):
         "mover's values, [batch], such as `ResNet`. None is an MLP of `units` and `layers`.",
         None,
         in_config="A [registered network](self_play.md#networks), such as `resnet` or `suits`. "
-        "By default it is an MLP.",
+        "By default it is `dense`, an MLP of `units` and `layers`.",
     )
     optimizer: Any = optimizer_setting(
         "A function from a learning rate to an optax optimiser, such as `optax.adamw`, or an optimiser with "
@@ -262,8 +276,8 @@ class OnPolicyLearner(PyTreeNode):
         )
         steps = state.totals.steps + self._steps * self.batch_size
         totals = Totals(
-            steps % _BILLION,
-            state.totals.billions_of_steps + steps // _BILLION,
+            steps % BILLION,
+            state.totals.billions_of_steps + steps // BILLION,
             state.totals.finished_games + rollout.terminated.sum(dtype=jnp.int32),
         )
         state = state.replace(games=state.games + self.batch_size, environments=environments, totals=totals)
@@ -273,7 +287,7 @@ class OnPolicyLearner(PyTreeNode):
         """The log-probabilities by which it acts, and the value of each state."""
         raise NotImplementedError
 
-    def _loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
+    def loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
         raise NotImplementedError
 
     def _first_reference(self, weights: Weights) -> Weights | None:
@@ -284,7 +298,9 @@ class OnPolicyLearner(PyTreeNode):
         seen, action_maps = states, None
         if self.symmetries:  # It acts in the symmetry that it learns from, and so stays on-policy.
             keys = jax.random.split(symmetry_key, self.batch_size)
-            seen, action_maps = computed_once(jax.vmap(self._random_image)(states, keys))
+            seen, action_maps = computed_once(
+                jax.vmap(functools.partial(random_image, self.game))(states, keys)
+            )
         outputs = self._actor((state.params, state.variables), seen)
         log_probs, values = self._behaviour(outputs)
         chosen = actions = sample_actions(log_probs, outputs.masks, action_key)
@@ -297,11 +313,6 @@ class OnPolicyLearner(PyTreeNode):
             values,
             Samples(seen, chosen, log_probs if self._values_actions else taken(log_probs, chosen)),
         )
-
-    def _random_image(self, state: Any, key: jax.Array) -> tuple[Any, jax.Array]:
-        images = self.game.symmetries(state)
-        drawn = jax.random.randint(key, (), 0, len(images[1]), jnp.int32)
-        return jax.tree.map(lambda x: x[drawn], images)
 
     def _minibatches(self, is_own: jax.Array, key: jax.Array) -> jax.Array:
         """int32[minibatches, size]: its own steps, shuffled. To fit that shape, a few repeat or drop out."""
@@ -323,7 +334,7 @@ class OnPolicyLearner(PyTreeNode):
 
         def loss(params: Any, variables: Any, batch: Samples, key: jax.Array) -> tuple[jax.Array, Any]:
             outputs, variables = self._actor.in_training((params, variables), batch.states, key)
-            total, metrics = self._loss(outputs, batch, state)
+            total, metrics = self.loss(outputs, batch, state)
             return total, (variables, metrics)
 
         def gradient_step(carry: tuple[Any, ...], inputs: tuple[jax.Array, jax.Array]) -> tuple[Any, Metrics]:
@@ -374,7 +385,9 @@ class OnPolicyLearner(PyTreeNode):
     @property
     def _actor(self) -> ActorCritic:
         default = Dense(self.game.num_actions, self.units, self.layers)
-        return _actor_of(self.game, default if self.network is None else self.network, self._values_actions)
+        return ActorCritic.of(
+            self.game, default if self.network is None else self.network, self._values_actions
+        )
 
     @property
     def _matchups(self) -> Matchups:
@@ -384,6 +397,3 @@ class OnPolicyLearner(PyTreeNode):
         return Matchups(
             tuple(self.game.teams), self.batch_size, fixed, self.pool_size, per_snapshot, self.seat
         )
-
-
-_actor_of = functools.lru_cache(64)(ActorCritic.of)

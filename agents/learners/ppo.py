@@ -62,14 +62,26 @@ class PPO(OnPolicyLearner):
         hold_as_pytree(self, "reference")
 
     def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
-        return outputs.log_probs, outputs.values.ravel()
+        return outputs.log_probs, outputs.values
 
-    def _loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
+    def loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
+        """The clipped objective, the value loss, the entropy bonus and any magnet, on one minibatch.
+
+        Override it in a subclass to make a new learner.
+
+        Args:
+            outputs: The network's `Outputs` on the minibatch's states.
+            samples: The minibatch, as `Samples`.
+            state: The learner's `OnPolicyState` before this update.
+
+        Returns:
+            float32[], the loss to minimise; and a dict of float scalars, each of which becomes a metric.
+        """
         log_ratios = taken(outputs.log_probs, samples.actions) - samples.log_probs
         advantages = (samples.advantages - samples.advantages.mean()) / (samples.advantages.std() + 1e-8)
         metrics = {
             "policy_loss": clipped_surrogate_loss(log_ratios, advantages, self.clip).mean(),
-            "value_loss": value_loss(outputs.values.ravel(), samples.returns).mean(),
+            "value_loss": value_loss(outputs.values, samples.returns).mean(),
             "entropy": entropy(outputs.log_probs, outputs.masks).mean(),
         }
         loss = metrics["policy_loss"] + self.value_weight * metrics["value_loss"]

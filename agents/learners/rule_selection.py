@@ -11,7 +11,7 @@ from flax import struct
 
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_game
-from jaxgames.agents.core.learner import Metrics
+from jaxgames.agents.core.learner import NEW_STEPS, Metrics
 from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.players.blackjack import DEALERS_LIMIT, ThresholdPolicy
 from jaxgames.agents.runs.settings import (
@@ -179,19 +179,24 @@ class RuleSelection(PyTreeNode):
         Returns:
             The new state, and three metrics, each float32[]: the games' mean `training_return`, their share
             of wins `training_win`, and the number of `rules_followed`.
+            The int32 `new_steps` counts their steps.
         """
-        used, returns = jax.vmap(lambda key: self._play(state, key))(jax.random.split(key, self.batch_size))
+        used, returns, steps = jax.vmap(lambda key: self._play(state, key))(
+            jax.random.split(key, self.batch_size)
+        )
         metrics = {
             "training_return": returns.mean(),
             "training_win": jnp.mean(returns > 0, dtype=jnp.float32),
             "rules_followed": self.followed(state).sum(dtype=jnp.float32),
+            NEW_STEPS: steps.sum(dtype=jnp.int32),
         }
         return record(state, used, returns < 0), metrics
 
-    def _play(self, state: RuleRecords, key: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """Which rules one game used, and its return."""
-        states, actions, rewards, _ = rollout(self.game, [self.policy(state)], key)
-        return jax.vmap(self.rules_used, (None, 0, 0))(state, states, actions).any(axis=0), rewards.sum()
+    def _play(self, state: RuleRecords, key: jax.Array) -> tuple[jax.Array, ...]:
+        """Which rules one game used, its return and its steps."""
+        states, actions, rewards, live = rollout(self.game, [self.policy(state)], key)
+        used = jax.vmap(self.rules_used, (None, 0, 0))(state, states, actions).any(axis=0)
+        return used, rewards.sum(), live.sum()
 
     def rules_used(self, state: RuleRecords, position: Any, action: Any) -> jax.Array:
         """Tells which followed rules call for an action where the base rule would stand.

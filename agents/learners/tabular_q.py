@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Annotated, Any, Literal, NamedTuple
 
 import chex
@@ -11,10 +12,10 @@ import jax.numpy as jnp
 import pydantic
 from flax import struct
 
-from jaxgames._internal import control_flow
+from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames.agents.core.learner import Metrics
+from jaxgames.agents.core.learner import NEW_STEPS, Metrics
 from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.q_table import QTable
 from jaxgames.agents.players.table_policy import Features, TablePolicy, table_key
@@ -37,7 +38,7 @@ from jaxgames.agents.runs.settings import (
 from jaxgames.agents.updates.rules import q_learning_target, sarsa_target, traced_error
 from jaxgames.agents.updates.schedules import linear_schedule
 from jaxgames.core import Game, Policy, action_code
-from jaxgames.episodes import play_until
+from jaxgames.episodes import counted_play
 from jaxgames.errors import InputError, check_count
 from jaxgames.evaluation.matches import check_seat
 
@@ -78,6 +79,7 @@ class _Turn(NamedTuple):
     returns: jax.Array
     number: jax.Array
     trajectory: _Trajectory | None
+    steps: jax.Array
 
 
 def _unset_if_constant(final: float | None, info: pydantic.ValidationInfo) -> float | None:
@@ -102,11 +104,12 @@ def _full_table_warning(row: Mapping[str, float]) -> str | None:
 
 
 def _unused(learner: Any) -> dict[str, str]:
-    if learner.teacher is not None:
-        return dict.fromkeys(
-            ("exploration", "final_exploration", "exploration_games"), "teacher makes every move"
-        )
-    return {"exploration_games": "final_exploration is not set"} if learner.final_exploration is None else {}
+    if learner.teacher is not None and isinstance(learner.teacher_share, Real) and learner.teacher_share == 1:
+        reason = "teacher makes every move, at a teacher_share of 1"
+        return dict.fromkeys(("exploration", "final_exploration", "exploration_games"), reason)
+    unused = {"teacher_share": "teacher is not set"} if learner.teacher is None else {}
+    is_constant = learner.final_exploration is None
+    return unused | ({"exploration_games": "final_exploration is not set"} if is_constant else {})
 
 
 @register_learner(
@@ -156,7 +159,9 @@ class TabularQ(PyTreeNode):
         static=True,
     )
     teacher: Policy | None = setting(
-        None, "A player that makes every move in place of ε-greedy play.", optional(PLAYER, "none")
+        None,
+        "A player that makes `teacher_share` of the moves in place of ε-greedy play.",
+        optional(PLAYER, "none"),
     )
     features: Features = setting(
         None,
@@ -170,6 +175,12 @@ class TabularQ(PyTreeNode):
         "λ, for λ-returns that are applied at the end of each game. By default each move is learnt at once, "
         "from a one-step target.",
         optional(FRACTION, "none"),
+    )
+    teacher_share: chex.Numeric = setting(
+        1.0,
+        "The share of its moves that `teacher` makes. At 1 it only watches, and never learns what the "
+        "teacher avoids. To learn good play, use 0.5.",
+        FRACTION,
     )
 
     def init(self, key: jax.Array) -> TabularState:
@@ -209,16 +220,19 @@ class TabularQ(PyTreeNode):
             key: A random key.
 
         Returns:
-            The new state, and four scalar metrics: the games' mean `training_return` and their ε,
-            `exploration`, as float32; and the `positions` in the table and the `unstored` moves, as int32.
+            The new state, and scalar metrics. As float32: the games' mean `training_return`, and their share
+            of random moves, `exploration`. As int32: the `positions` in the table, the `unstored` moves, and
+            the `new_steps` of these games.
         """
         seats = self._seats(state.games)
         start_key, play_key = jax.random.split(key)
         init_keys, reply_keys, action_keys = jax.random.split(start_key, (3, self.batch_size))
-        states, returns = jax.vmap(self._play_others)(jax.vmap(self.game.init)(init_keys), seats, reply_keys)
+        states, returns, steps = jax.vmap(self._play_others)(
+            jax.vmap(self.game.init)(init_keys), seats, reply_keys
+        )
         state, rows = self._store(state, states)
         actions = self._act(state, states, rows, action_keys)
-        first = _Turn(state, states, rows, actions, returns, jnp.int32(0), self._blank_trajectory())
+        first = _Turn(state, states, rows, actions, returns, jnp.int32(0), self._blank_trajectory(), steps)
         last = control_flow.while_loop(
             lambda turn: anywhere(~turn.states.terminated),
             lambda turn: self._play_turn(turn, seats, jax.random.fold_in(play_key, turn.number)),
@@ -231,16 +245,18 @@ class TabularQ(PyTreeNode):
         )
         metrics = {
             "training_return": last.returns.mean(),
-            "exploration": self._epsilon(state.games),
+            "exploration": self._epsilon(state.games)
+            * (1 if self.teacher is None else 1 - self.teacher_share),
             "positions": agent.table.positions.size,
             "unstored": agent.unstored,
+            NEW_STEPS: last.steps.sum(dtype=jnp.int32),
         }
         return agent.replace(games=state.games + self.batch_size), metrics
 
     def _play_turn(self, turn: _Turn, seats: jax.Array, key: jax.Array) -> _Turn:
         step_keys, reply_keys, action_keys = jax.random.split(key, (3, self.batch_size))
         moved = jax.vmap(self.game.step)(turn.states, turn.actions, step_keys)
-        states, later_rewards = jax.vmap(self._play_others)(moved, seats, reply_keys)
+        states, later_rewards, replies = jax.vmap(self._play_others)(moved, seats, reply_keys)
         rewards = later_rewards + jax.vmap(jnp.take)(moved.rewards, seats)
         agent, rows = self._store(turn.agent, states)
 
@@ -261,7 +277,8 @@ class TabularQ(PyTreeNode):
             trajectory = jax.tree.map(lambda moves, new: moves.at[turn.number].set(new), trajectory, move)
         if self.update_rule != "sarsa":  # Only SARSA commits to its next action before it learns.
             actions = self._act(agent, states, rows, action_keys)
-        return _Turn(agent, states, rows, actions, turn.returns + rewards, turn.number + 1, trajectory)
+        steps = turn.steps + jnp.int32(~turn.states.terminated) + replies
+        return _Turn(agent, states, rows, actions, turn.returns + rewards, turn.number + 1, trajectory, steps)
 
     def _learn(
         self, agent: TabularState, rows: jax.Array, actions: jax.Array, targets: jax.Array
@@ -289,16 +306,16 @@ class TabularQ(PyTreeNode):
 
         return control_flow.fori_loop(0, turns, learn, (agent, jnp.zeros(self.batch_size, jnp.float32)))[0]
 
-    def _play_others(self, state: Any, seat: jax.Array, key: jax.Array) -> tuple[Any, jax.Array]:
-        """Lets the others play. Returns the learner's next turn, or the end, and its reward on the way."""
+    def _play_others(self, state: Any, seat: jax.Array, key: jax.Array) -> tuple[Any, jax.Array, jax.Array]:
+        """Returns the learner's next turn, or the end, and its reward and the steps on the way."""
         if self.game.num_players == 1:
-            return state, jnp.float32(0)
+            return state, jnp.float32(0), jnp.int32(0)
         others = [self.game.random_action if self.opponent is None else self.opponent]
         seating = jnp.zeros(self.game.num_players, jnp.int32)
-        state, rewards = play_until(
+        state, rewards, steps = counted_play(
             self.game, others, state, key, lambda s: s.current_player == seat, seating
         )
-        return state, rewards[seat]
+        return state, rewards[seat], steps
 
     def _key(self, state: Any) -> jax.Array:
         return table_key(self.game, self.features, state)
@@ -311,16 +328,18 @@ class TabularQ(PyTreeNode):
         return agent.replace(table=agent.table.replace(positions=positions), unstored=unstored), rows
 
     def _act(self, agent: TabularState, states: Any, rows: jax.Array, keys: jax.Array) -> jax.Array:
-        if self.teacher is not None:
-            actions = jax.vmap(action_code)(jax.vmap(self.teacher)(states, keys))
-            return jnp.minimum(actions, self.game.num_actions).astype(jnp.int32)
         masks = jax.vmap(self.game.legal_action_mask)(states)
         choose = jax.vmap(epsilon_greedy, (0, 0, None, 0))
-        return choose(agent.table.read(rows), masks, self._epsilon(agent.games), keys)
+        own = choose(agent.table.read(rows), masks, self._epsilon(agent.games), keys)
+        if self.teacher is None:
+            return own
+        taught = jax.vmap(action_code)(jax.vmap(self.teacher)(states, keys))
+        draws = jax.vmap(lambda key: bits.uniform(bits.nth_word(bits.random_word(key), 2**31 - 1)))(keys)
+        return jnp.where(
+            draws < self.teacher_share, jnp.minimum(taught, self.game.num_actions).astype(jnp.int32), own
+        )
 
     def _epsilon(self, games: jax.Array) -> jax.Array:
-        if self.teacher is not None:
-            return jnp.float32(0)
         if self.final_exploration is None:
             return jnp.float32(self.exploration)
         return linear_schedule(self.exploration, self.final_exploration, games, self.exploration_games)

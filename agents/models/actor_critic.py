@@ -1,6 +1,7 @@
 """Any network as an actor and a critic of one game, and the player that it makes."""
 
 import dataclasses
+import functools
 from typing import Any, NamedTuple
 
 import chex
@@ -27,12 +28,18 @@ Weights = tuple[Any, Any]
 
 
 class Outputs(NamedTuple):
+    """What the network gives for a batch of states, as `loss` gets it. Gradients flow through the first two.
+
+    Attributes:
+        log_probs: float32[batch, num_actions], the policy's log-probabilities, with 0 for an illegal action.
+        values: For PPO, float32[batch], the mover's values. For KLENT, its Q-values,
+            float32[batch, num_actions].
+        masks: bool[batch, num_actions], true for a legal action.
+    """
+
     log_probs: jax.Array
-    """float32[batch, num_actions], and 0 for an illegal action."""
     values: jax.Array
-    """float32[batch] for a critic of states, and float32[batch, num_actions] for one of actions."""
     masks: jax.Array
-    """bool[batch, num_actions]"""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +56,7 @@ class ActorCritic:
     is_duelling: bool = False
 
     @staticmethod
+    @functools.lru_cache(64)
     def of(game: Game, network: nn.Module, values_actions: bool) -> "ActorCritic":
         """Raises an `InputError` unless the network can give logits, and Q-values or a value, as asked."""
         actions, plain = game.num_actions, ActorCritic(game, network)
@@ -79,9 +87,12 @@ class ActorCritic:
         outputs, variables = apply_in_training(self.network, *weights, self._inputs(states), key)
         return self._outputs(states, *outputs), variables
 
-    def _inputs(self, states: Any) -> Any:
+    def inputs(self, state: Any) -> Any:
         observe = getattr(self.network, "observe", lambda game, state: jnp.float32(game.observe(state)))
-        return computed_once(jax.vmap(lambda state: observe(self.game, state))(states))
+        return observe(self.game, state)
+
+    def _inputs(self, states: Any) -> Any:
+        return computed_once(jax.vmap(self.inputs)(states))
 
     def _outputs(self, states: Any, logits: jax.Array, values: jax.Array) -> Outputs:
         masks = computed_once(jax.vmap(self.game.legal_action_mask)(states))
@@ -90,7 +101,7 @@ class ActorCritic:
             advantages = logits[:, self.game.num_actions :]
             probabilities = jax.lax.stop_gradient(jnp.where(masks, jnp.exp(log_probs), 0))
             values = values.reshape(-1, 1) + advantages - (probabilities * advantages).sum(1, keepdims=True)
-        return Outputs(log_probs, values, masks)
+        return Outputs(log_probs, values[:, 0] if values.shape[1:] == (1,) else values, masks)
 
     def _output_shapes(self) -> list[tuple[int, ...]]:
         def outputs(key: jax.Array) -> Any:
@@ -122,7 +133,14 @@ class NetworkPolicy(PyTreeNode, eq=False):
 
     def action_probabilities(self, state: Any) -> jax.Array:
         """float32[num_actions]"""
-        log_probs, _, mask = self._outputs(state)
+        return self._tempered(*self._outputs(state)[::2])
+
+    def network_inputs(self, state: Any) -> Any:
+        """What its network reads of one state: an array, or a list of them."""
+        leaves = jax.tree.leaves(self.actor.inputs(state))
+        return leaves[0] if len(leaves) == 1 else leaves
+
+    def _tempered(self, log_probs: jax.Array, mask: jax.Array) -> jax.Array:
         tempered = jax.nn.softmax(log_probs / jnp.maximum(self.temperature, 1e-9), where=mask)
         is_greedy = (self.temperature == 0) | jnp.isnan(tempered).any()
         return jnp.where(is_greedy, uniform_probabilities(best_actions(log_probs, mask)), tempered)

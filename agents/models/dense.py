@@ -7,17 +7,19 @@ import jax.numpy as jnp
 import numpy as np
 from flax import linen as nn
 
+from jaxgames.agents.models.modules import DEFAULT, register_network
 from jaxgames.core import Game
 
 _MOST_LEVELS = 512
 
 
+@register_network(DEFAULT)
 class Dense(nn.Module):
     """Hidden layers of ReLUs, from any game's observations to logits and a value. Both start at 0."""
 
     num_actions: int
-    units: int
-    layers: int
+    units: int = 128
+    layers: int = 2
 
     @nn.nowrap
     def observe(self, game: Game, state: Any) -> jax.Array:
@@ -36,6 +38,7 @@ class Dense(nn.Module):
 
     @nn.compact
     def __call__(self, hidden: jax.Array) -> tuple[jax.Array, jax.Array]:
+        hidden = hidden.reshape(len(hidden), -1)  # A learner may give it observations.
         for _ in range(self.layers):
             hidden = nn.relu(nn.Dense(self.units)(hidden))
         outputs = nn.Dense(self.num_actions + 1, kernel_init=nn.initializers.zeros)(hidden)

@@ -13,6 +13,7 @@ from jaxgames.core import Game
 from jaxgames.errors import InputError, unknown
 
 ModuleClass = TypeVar("ModuleClass", bound=type[nn.Module])
+DEFAULT = "dense"
 NETWORKS: dict[str, type[nn.Module]] = {}
 
 
@@ -33,7 +34,7 @@ def register_network(name: str) -> Callable[[ModuleClass], ModuleClass]:
 
     def decorate(module_class: ModuleClass) -> ModuleClass:
         if not (isinstance(module_class, type) and issubclass(module_class, nn.Module)):
-            raise ValueError(f"register_network takes a subclass of flax.linen.Module, not {module_class!r}")
+            raise ValueError(f"register_network takes a subclass of flax.linen.Module{_unlike(module_class)}")
         plugins.load_shipped("network", before=module_class)
         plugins.check_name("network", name, module_class, NETWORKS.get(name))
         NETWORKS[name] = module_class
@@ -41,6 +42,20 @@ def register_network(name: str) -> Callable[[ModuleClass], ModuleClass]:
 
     plugins.check_name("network", name, None)
     return decorate
+
+
+def require_linen(network: Any) -> None:
+    if isinstance(network, type) and issubclass(network, nn.Module):
+        raise InputError(f"network must be a module, and not its class; write {network.__name__}(...)")
+    if not isinstance(network, nn.Module | None):
+        raise InputError(f"network must be a flax.linen.Module{_unlike(type(network))}")
+
+
+def _unlike(kind: Any) -> str:
+    """Names the library, since Equinox's and NNX's modules look much like linen's."""
+    bases = (f"{x.__module__}.{x.__name__}" for x in getattr(kind, "__mro__", ()) if x.__name__ == "Module")
+    name = getattr(kind, "__name__", repr(kind)) + "".join(f", which is of {x}" for x in bases)
+    return f", and not {name}; docs/own_learner.md shows how to wrap another library's"
 
 
 def make_network(name: str, game: Game, options: Mapping[str, Any] | None, **shared: Any) -> nn.Module:
@@ -89,13 +104,16 @@ NETWORK_OPTIONS = ConfigKey(None, "The fields of that network, such as `{ channe
 
 
 def network_setting(meaning: str, default: Any, *, is_required: bool = False, in_config: str = "") -> Any:
-    """A field that holds a flax module."""
+    """A field that holds a flax module. With `in_config`, None is the learner's own MLP, named `dense`."""
 
     def build(run: Run) -> Any:
         config = run.config
-        if config.network is None and config.network_options:
-            raise InputError("network_options needs the key network")
-        if config.network is None:
+        is_default = config.network is None or (in_config and config.network == DEFAULT)
+        if is_default and config.network_options:
+            raise InputError(
+                "network_options needs the key network, and the default takes its size from units"
+            )
+        if is_default:
             return default
         return make_network(config.network, config.make_game(), config.network_options)
 
@@ -106,6 +124,7 @@ def network_setting(meaning: str, default: Any, *, is_required: bool = False, in
         build,
         keys,
         static=True,
+        check=require_linen,
         default=default,
         saved=lambda module: {} if module == default else network_keys(module),
     )

@@ -23,18 +23,16 @@ def write(folder: Path, grid: Grid) -> None:
 
 def _draw_learning_curve(path: Path, config: RunConfig, column: Mapping[str, np.ndarray]) -> None:
     games, line = column["games"], {"linewidth": 1.3, "marker": ".", "markersize": 2}
-    with figures.figure(path, columns=1 + ("gap" in column), size=(6, 3.8)) as (panels,):
+    exact = [name for name in ("gap", "blunders", "score_lost", "accuracy") if name in column]
+    with figures.figure(path, columns=1 + len(exact), size=(5, 3.6)) as ((tests, *panels),):
         test = column["mean_return"], column["return_low"], column["return_high"]
-        figures.draw_band(panels[0], games, *test, label="test games, with 95% interval")
+        figures.draw_band(tests, games, *test, label="test games, with 95% interval")
         if "training_return" in column:
-            panels[0].plot(games, column["training_return"], label="training games", **line)
-        panels[0].set(title=f"{config.learner} at {config.game}", ylabel="mean return")
-        panels[0].legend()
-        if "gap" in column:
-            panels[1].plot(games, column["gap"], **line)
-            panels[1].set_yscale("symlog", linthresh=1e-5)
-            panels[1].set(title="exact gap to optimal play", ylabel="return given up", ylim=(0, 1))
-            panels[1].grid(True, alpha=0.3)
-        for axes in panels:
-            axes.set_xlabel("games trained")
-            figures.count_ticks(axes.xaxis)
+            tests.plot(games, column["training_return"], label="training games", **line)
+        tests.set(title=f"{config.learner} at {config.game}", xlabel="games trained", ylabel="mean return")
+        tests.legend()
+        figures.count_ticks(tests.xaxis)
+        for axes, name in zip(panels, exact, strict=True):
+            ends = (column.get(f"{name}_{end}", column[name]) for end in ("low", "high"))
+            figures.draw_curves(axes, name, "games", [("", (games, column[name], *ends))])
+            axes.set_title("on held-out games" if name == "accuracy" else "against perfect play")

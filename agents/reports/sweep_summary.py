@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from jaxgames.agents.reports import figures
+from jaxgames.agents.reports.columns import COLUMNS, MOST_EXACT
 from jaxgames.agents.reports.tables import write_csv
 from jaxgames.agents.runs.grid import Grid
 from jaxgames.agents.runs.layout import SUMMARY, history
@@ -14,7 +15,7 @@ from jaxgames.agents.runs.metrics import as_columns, has_diverged
 from jaxgames.errors import DamagedError
 from jaxgames.evaluation.intervals import interquartile_mean
 
-METRICS = {"mean_return": ("mean return", "+.4f"), "win": ("wins", ".2%"), "gap": ("exact gap", ".6f")}
+METRICS = "mean_return", "win", "gap", "blunders", "score_lost", "accuracy"
 _MOST_CURVES = 12
 
 Run = Mapping[str, np.ndarray]
@@ -63,7 +64,7 @@ def summarise(runs: Sequence[Run], stages: slice = np.s_[:]) -> Run:
     """A diverged member counts with the results that it got: leaving it out would flatter its setting."""
     columns = {"games": np.mean([run["games"][stages] for run in runs], axis=0).round()}
     pays_one = all(np.allclose(run["mean_return"], run["win"] - run["loss"], atol=1e-5) for run in runs)
-    limits = {"mean_return": (-1, 1) if pays_one else (-np.inf, np.inf), "win": (0, 1), "gap": (0, np.inf)}
+    limits = {name: x[-2:] for name, x in COLUMNS.items()} | ({"mean_return": (-1, 1)} if pays_one else {})
     for name in (name for name in METRICS if all(name in run for run in runs)):
         estimates = np.clip(interquartile_mean(np.array([run[name][stages] for run in runs])), *limits[name])
         columns |= dict(zip((name, f"{name}_low", f"{name}_high"), estimates, strict=True))
@@ -79,25 +80,14 @@ def _at(columns: Run, stage: int) -> dict[str, Any]:
     return {name: int(value) if value.is_integer() else value for name, value in values.items()}
 
 
-def draw_curves(axes: Any, name: str, curves: Mapping[str, Run]) -> None:
-    """One of the `METRICS` in each of these summaries, by their labels."""
-    for number, (label, curve) in enumerate(curves.items()):
-        mean, low, high = (curve[name + end] for end in ("", "_low", "_high"))
-        style = ("-", "--", ":", "-.")[number // 6 % 4]  # There are six colours.
-        figures.draw_band(axes, curve["games"], mean, low, high, label, linestyle=style)
-    axes.set(xlabel="games trained", ylabel=METRICS[name][0])
-    figures.count_ticks(axes.xaxis)
-    if name == "gap":
-        axes.set_yscale("symlog", linthresh=1e-5)
-
-
 def _draw(path: Path, labels: Sequence[str], curves: Sequence[Run], seeds: int) -> None:
-    names = ["mean_return", *["gap"] * all("gap" in curve for curve in curves)]
-    ranked = sorted(range(len(curves)), key=lambda setting: -curves[setting]["mean_return"][-1])
+    names = [name for name in MOST_EXACT if all(name in curve for curve in curves)]
+    ranked = sorted(range(len(curves)), key=lambda x: -COLUMNS[names[0]].better * curves[x][names[0]][-1])
     best = sorted(ranked[:_MOST_CURVES])
     with figures.figure(path, columns=len(names), size=(6.5, 4 + 0.17 * len(best))) as (panels,):
         for axes, name in zip(panels, names, strict=True):
-            draw_curves(axes, name, {labels[setting]: curves[setting] for setting in best})
+            keys = "games", name, f"{name}_low", f"{name}_high"
+            figures.draw_curves(axes, name, "games", ((labels[x], map(curves[x].get, keys)) for x in best))
         title = f"Interquartile mean of {seeds:,} seeds, with 95% interval" if seeds > 1 else "One seed"
         which = f": the best {len(best)} of {len(curves)} settings" * (len(best) < len(curves))
         panels[0].figure.suptitle(title + which)

@@ -1,13 +1,27 @@
-"""CSV files that a spreadsheet opens safely."""
+"""Tables in CSV, Markdown and LaTeX, in which a user's text stays text."""
 
 import csv
+import html
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxgames._internal.files import written_whole
+from jaxgames._internal.files import write_whole, written_whole
+from jaxgames.errors import unknown
 
+SUFFIXES = (".md", ".tex", ".csv")
+_NAMED_IN_LATEX = {
+    "\\": "backslash",
+    "~": "asciitilde",
+    "^": "asciicircum",
+    "<": "less",
+    ">": "greater",
+    "|": "bar",
+}
+_IN_LATEX = str.maketrans(
+    {x: f"\\{x}" for x in "&%$#_{}"} | {x: rf"\text{name}{{}}" for x, name in _NAMED_IN_LATEX.items()}
+)
 _FORMULA = re.compile(r"[=@]|[+-](?![\d.]+(e[+-]?\d+)?$)")
 """Text that a spreadsheet would run."""
 
@@ -24,3 +38,34 @@ def cell(value: Any) -> Any:
     if isinstance(value, str) and _FORMULA.match(value):
         return f"'{value}"
     return f"{value:.6g}" if isinstance(value, float) else value
+
+
+def write_text_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise unknown("ending for a table", path.suffix, SUFFIXES)
+    write_whole(path, (markdown if path.suffix.lower() == ".md" else latex)(header, rows).encode())
+
+
+def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    def escaped(text: str) -> str:
+        """A bracket alone, or a line between letters, means nothing there."""
+        marks = r"[\\`*|~$]|(?<!\w)_+|_+(?![^\W_])|\](?=[(\[])"
+        return re.sub(
+            marks, lambda x: "\\" + "\\".join(x[0]), html.escape(" ".join(text.split()), quote=False)
+        )
+
+    lines = [map(escaped, header), ["---"] * len(header), *(map(escaped, row) for row in rows)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def latex(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """For the package booktabs."""
+
+    def line(cells: Sequence[str]) -> str:
+        texts = [re.sub(r"(?<![\w-])-(?=\d)", "$-$", " ".join(x.split()).translate(_IN_LATEX)) for x in cells]
+        return (
+            f"{{{texts[0]}}} & {' & '.join(texts[1:])} \\\\"  # A first [ or * would belong to the \\ above.
+        )
+
+    top = [rf"\begin{{tabular}}{{{'l' * len(header)}}}", r"\toprule", line(header), r"\midrule"]
+    return "\n".join([*top, *map(line, rows), r"\bottomrule", r"\end{tabular}", ""])

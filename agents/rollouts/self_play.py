@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jaxgames._internal import control_flow
-from jaxgames._internal.batching import anywhere, select
+from jaxgames._internal.batching import anywhere
 from jaxgames._internal.sharding import sharded
 from jaxgames.core import Game
 
@@ -29,6 +29,10 @@ class Episodes(NamedTuple):
     extras: Any
     length: jax.Array
     returns: jax.Array
+
+    def steps(self, searched: Any = 0) -> jax.Array:
+        """int32[]: the plies played, and at each of them the steps that were `searched`."""
+        return jnp.where(self.states.terminated, 0, 1 + searched).sum(dtype=jnp.int32)
 
     @property
     def final_states(self) -> Any:
@@ -72,14 +76,8 @@ def self_play(
     return Episodes(jax.tree.map(pad_with_final, states, final), extras, length, returns)
 
 
-def random_opening(game: Game, most: int, key: jax.Array) -> Any:
-    """An unfinished state after up to `most` random steps. Self-play from the start repeats a few games."""
-    length_key, key = jax.random.split(key)
-
-    def ply(number: jax.Array, state: Any) -> Any:
-        action_key = jax.random.fold_in(key, number)
-        reached = game.step(state, game.random_action(state, action_key), jax.random.fold_in(action_key, 0))
-        return select(reached.terminated, state, reached)
-
-    length = jax.random.randint(length_key, (), 0, most + 1)
-    return control_flow.fori_loop(0, length, ply, game.init(jax.random.fold_in(length_key, 2)))
+def random_image(game: Game, state: Any, key: jax.Array) -> tuple[Any, jax.Array]:
+    """One of `game.symmetries`, with its map of the actions."""
+    images = game.symmetries(state)
+    drawn = jax.random.randint(key, (), 0, len(images[1]), jnp.int32)
+    return jax.tree.map(lambda x: x[drawn], images)

@@ -10,8 +10,8 @@ from flax import struct
 
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames._internal.structs import classes_in, with_keys_like, without_keys
-from jaxgames.agents.core.learner import Metrics
-from jaxgames.agents.core.registry import POLICY, exports_of
+from jaxgames.agents.core.learner import NEW_STEPS, STEPS, Metrics
+from jaxgames.agents.core.registry import POLICY, exports_of, measures_of
 from jaxgames.agents.runs.metrics import FINISHED, RUN_COLUMNS
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
@@ -69,6 +69,9 @@ class FlatLearner(PyTreeNode):
         """A pytree, as our own policies are already."""
         is_ours = self.learner.policy.__module__.startswith("jaxgames.")
         return self.own_policy(arrays) if is_ours else _FlatPolicy(self, arrays)
+
+    def measures(self, arrays: dict[str, jax.Array]) -> Mapping[str, Any]:
+        return measures_of(self.learner, self._unflattened(arrays))
 
     def own_policy(self, arrays: Mapping[str, jax.Array]) -> Any:
         return self.learner.policy(self._unflattened(arrays))
@@ -189,5 +192,5 @@ def _column(name: str, metric: Any) -> tuple[str, jax.Array]:
         raise InputError(f"the metric {name} must be a scalar, and has the shape {list(metric.shape)}")
     is_taken = name.lower() in (*RUN_COLUMNS, "seed", "folder")
     kind = jnp.int32 if jnp.issubdtype(metric.dtype, jnp.integer) else jnp.float32
-    is_taken |= name == FINISHED and kind == jnp.float32  # A mean is no count of games.
+    is_taken |= name in (FINISHED, STEPS, NEW_STEPS) and kind == jnp.float32  # A mean is no count.
     return f"training_{name}" if is_taken else name, metric.astype(kind)

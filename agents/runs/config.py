@@ -1,9 +1,10 @@
 """The config of a training run: the keys that every run has, and those of its learner's settings."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field
@@ -12,11 +13,15 @@ from jaxgames._internal import plugins
 from jaxgames.agents.core.learner import Learner
 from jaxgames.agents.core.registry import LEARNERS, LearnerSpec, unused_settings
 from jaxgames.agents.core.training import split_updates
+from jaxgames.agents.players.registry import makers_for
 from jaxgames.agents.runs.config_files import as_toml, parse_assignments, read_settings
 from jaxgames.agents.runs.settings import STRICT, AnyCase, Games, Run, Whole, settings_of, validated
+from jaxgames.cards.game import TrickGame
 from jaxgames.catalog import make
 from jaxgames.core import Game, Policy
+from jaxgames.core.solvers import PositionSolver
 from jaxgames.errors import InputError, unknown
+from jaxgames.evaluation.grading_sets import MADE, MOST
 from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
 
 MAX_EVALUATIONS = 10_000
@@ -39,7 +44,8 @@ class RunConfig(pydantic.BaseModel):
     opponent: str = Field(
         "random",
         description="A player's name or path, for the test matches. A learner also trains against it, "
-        "unless it uses self-play: then this key and `seat` serve only the tests.",
+        "unless it uses self-play: then this key and `seat` serve only the tests. In a card game the "
+        "default is `basic`.",
     )
     seat: Annotated[int | Literal["all"], AnyCase] = Field(
         "all", description="The learner's seat against `opponent`, or `all` for each seat in turn."
@@ -54,6 +60,19 @@ class RunConfig(pydantic.BaseModel):
         ge=0,
         description="The [random plies](commands.md#random-openings) that open each test game. By default "
         "they are those of `evaluate`.",
+    )
+    evaluation_duplicate: bool | None = Field(
+        None,
+        description="Whether each test is a [duplicate match](exploitability.md#duplicate-matches). By "
+        "default it is in a card game, unless `seat` is set.",
+    )
+    evaluation_positions: int | None = Field(
+        None,
+        ge=0,
+        le=MOST,
+        description="The positions on which each test [grades the agent](training.md#exact-curves). "
+        f"By default they are the {MOST:,} that a game ships, or {MADE} that are solved once. "
+        "With 0 it does not.",
     )
     game_options: dict[str, Annotated[Any, AnyCase]] = Field(
         {}, description="A table of keywords for `jaxgames.make`, such as `rules`."
@@ -74,6 +93,27 @@ class RunConfig(pydantic.BaseModel):
     extensions: list[Games] = Field(
         [], description="The games that each [`--extend`](resuming.md#extending-a-finished-run) has added."
     )
+
+    @pydantic.model_validator(mode="after")
+    def _with_usual_opponent(self) -> Self:
+        """It stays an unset key, so that a run which began with another default can go on."""
+        if "opponent" not in self.model_fields_set and self.opponent == "random":
+            with contextlib.suppress(InputError):  # A wrong game is named where it is needed.
+                if isinstance(game := self.make_game(), TrickGame) and "basic" in makers_for(game):
+                    vars(self)["opponent"] = "basic"
+        return self
+
+    def is_duplicate(self, game: Game) -> bool:
+        if self.evaluation_duplicate is not None:
+            return self.evaluation_duplicate
+        has_room = self.seat == "all" and self.evaluation_games >= 2 * game.num_players
+        return has_room and isinstance(game, TrickGame)
+
+    @property
+    def files(self) -> list[str]:
+        """Those that its training reads, other than players."""
+        keys = [key for key, entry in self.spec.config_keys.items() if entry.values.is_file]
+        return [name for key in keys if (name := getattr(self, key))]
 
     @property
     def spec(self) -> LearnerSpec:
@@ -128,10 +168,12 @@ class RunConfig(pydantic.BaseModel):
         """A sentence for each key that is set, and has no effect or less than it may seem to."""
         fields, notes = type(self).model_fields, []
         for key, reason in unused_settings(learner).items():
-            if key in fields and getattr(self, key) != fields[key].default:
+            if key in self.model_fields_set and getattr(self, key) != fields[key].default:
                 in_tests = key in ("opponent", "seat") and learner.game.num_players > 1
                 effect = "serves only the test matches" if in_tests else "has no effect"
                 notes.append(f"{key} {effect} in this run of {self.learner}, since {reason}")
+        if self.evaluation_positions and not isinstance(learner.game.solver, PositionSolver):
+            notes.append(f"evaluation_positions has no effect, since {self.game} has no solver of positions")
         updates = -(-self.games // self.batch_size)
         if self.evaluations > updates and self.evaluations != fields["evaluations"].default:
             notes.append(f"evaluations is cut to {updates:,}, since the run has only that many updates")
@@ -156,10 +198,10 @@ class RunConfig(pydantic.BaseModel):
     def make_game(self) -> Game:
         return make(self.game, **self.game_options)
 
-    def make_learner(self, load: Callable[[str, Game], Policy | None] = lambda name, game: None) -> Learner:
+    def make_learner(self, load: Callable[[str, Game], Policy] | None = None) -> Learner:
         """`load(name, game)` gives each player that it names. A trained learner needs none."""
         game, learner_class = self.make_game(), self.spec.learner_class
-        run = Run(self, lambda name: load(name, game))
+        run = Run(self, lambda name: load(name, game) if load else None, trains=load is not None)
         settings = settings_of(learner_class).items()
         return learner_class(game=game, **{name: declared.build(name, run) for name, declared in settings})
 

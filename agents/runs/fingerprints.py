@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -21,8 +22,9 @@ class Fingerprints:
         self._load = load
         self._of_game, self._of_player = functools.cache(_of_game), functools.cache(self._player)
 
-    def of(self, game: Game, players: list[str]) -> dict[str, str]:
+    def of(self, game: Game, players: list[str], files: list[str]) -> dict[str, str]:
         found = {f"the player {name}": self._of_player(name, game) for name in players}
+        found |= {f"the file {name}": f"bytes {checksum([Path(name).read_bytes()])}" for name in files}
         return {name: x for name, x in {f"the game {game.name}": self._of_game(game), **found}.items() if x}
 
     def _player(self, name: str, game: Game) -> str | None:

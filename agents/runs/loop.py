@@ -8,15 +8,17 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
 
 from jaxgames._internal import stopping
+from jaxgames.agents.core.learner import BILLIONS, STEPS
 from jaxgames.agents.runs import checkpoint, fingerprints, layout, processes
 from jaxgames.agents.runs.checkpoint import SUFFIX, Checkpoint, Progress
 from jaxgames.agents.runs.grid import Grid, Member
-from jaxgames.agents.runs.metrics import Log
+from jaxgames.agents.runs.metrics import SECONDS, Log
 from jaxgames.agents.runs.planning import Chunk
 from jaxgames.agents.runs.processes import fetch, row_of
 from jaxgames.agents.runs.program import Carry, tree_bytes
@@ -75,6 +77,9 @@ class Loop:
         self._saved_games, saved = self._newest_common(rows)
         self._updates, self._tests = self._saved_games // self._program.config.batch_size, 0
         self._logs: dict[int, Log] = {}
+        self._seconds = 0.0
+        """Of training. Members that share a device share its time."""
+        self._lacks_steps = False
         if saved:
             self._for_own(lambda row, member, folder: self._check(member, saved[member.folder]))
             self._carry = self._restored([saved[member.folder] for member in rows])
@@ -97,6 +102,7 @@ class Loop:
             with stopping.grace_period(_LONGEST_WAIT):
                 self._carry = self._program.advance(self._hyperparameters, self._carry, stage, start, stop)
             self._updates, seconds = stop, time.monotonic() - began
+            self._seconds += seconds / self._program.placement.width
             if stop == stage.stop:
                 self._test()
             show(self._games, self._words())
@@ -139,7 +145,10 @@ class Loop:
 
     def _check(self, member: Member, saved: Checkpoint) -> None:
         assert saved.progress
-        running, logged = self._program.one_carry[1].keys(), saved.progress.running.keys()
+        running, logged = (
+            x.keys() - {STEPS, BILLIONS, SECONDS}
+            for x in (self._program.one_carry[1], saved.progress.running)
+        )
         edited = fingerprints.changed(saved.progress.fingerprints, self._chunk.fingerprints[member.setting])
         faults = [
             *(f"its checkpoint was made {x}" for x in [saved.config.difference(member.config)] if x),
@@ -163,6 +172,9 @@ class Loop:
         shapes, metrics = self._program.one_carry
         state = {name: np.stack([x.arrays[name] for x in rows]) for name in shapes}
         running = {k: np.array([x.running.get(k, 0) for x in progress], v.dtype) for k, v in metrics.items()}
+        # An older run counted neither, and a count from its middle would be wrong.
+        self._seconds = progress[0].running.get(SECONDS, math.nan)
+        self._lacks_steps = STEPS not in progress[0].running
         return self._program.placement.put((state, running))
 
     def _open_log(self, row: int, member: Member, folder: Path) -> None:
@@ -180,7 +192,9 @@ class Loop:
                 (folder / layout.SNAPSHOTS).mkdir(exist_ok=True)
                 path = folder / layout.SNAPSHOTS / f"{columns['games'][row]}{SUFFIX}"
                 checkpoint.write(path, Checkpoint(member.config, row_of(states, row)))
-            self._logs[row].add({name: column[row].item() for name, column in columns.items()})
+            self._logs[row].add(
+                self._with_totals({name: column[row].item() for name, column in columns.items()})
+            )
 
         is_alone = jax.process_count() == 1
         if not is_alone and max(processes.share(self._seconds_per_test)) > _SECONDS_PER_CALL:
@@ -222,9 +236,13 @@ class Loop:
 
     def _checkpoint(self, carry: Carry, row: int) -> Checkpoint:
         member, (state, running) = self._own[row], row_of(carry, row)
-        running = {name: x.item() for name, x in running.items()}
+        running = self._with_totals({name: x.item() for name, x in running.items()})
         progress = Progress(self._logs[row].history, running, self._chunk.fingerprints[member.setting])
         return Checkpoint(member.config, state, progress)
+
+    def _with_totals(self, metrics: dict[str, Any]) -> dict[str, Any]:
+        known = {name: x for name, x in metrics.items() if not (self._lacks_steps and name == STEPS)}
+        return known | ({} if math.isnan(self._seconds) else {SECONDS: self._seconds})
 
     def _for_own(self, work: Callable[[int, Member, Path], None]) -> None:
         """Each process writes its own members, and waits for the others."""
@@ -249,6 +267,8 @@ class Loop:
 
     def _words(self) -> str:
         histories = [log.history for log in self._logs.values() if log.history]
+        if histories and "blunders" in histories[0]:
+            return f"thrown away {np.mean([x['blunders'][-1] for x in histories]):.1%}"
         returns = [x.get("exact_return", x["mean_return"])[-1] for x in histories]
         return f"return {np.mean(returns):+.4f}" if returns else ""
 

@@ -16,6 +16,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxgames.agents.core.learner import BILLION, BILLIONS, STEPS
 from jaxgames.agents.runs.config import RunConfig
 from jaxgames.errors import DamagedError, InputError
 
@@ -40,7 +41,8 @@ def settings(saved: Mapping[str, Any], version: int) -> dict[str, Any]:
 def older_defaults(saved: Mapping[str, Any]) -> dict[str, Any]:
     """What unset keys meant, where that differs today."""
     opening = {"evaluation_opening": 0} if saved.get("opponent", "random") != "random" else {}
-    return opening | ({"search_plies": 1} if saved.get("update_rule") == "td" else {})
+    tests = {"opponent": "random", "evaluation_duplicate": False, "evaluation_positions": 0}
+    return tests | opening | ({"search_plies": 1} if saved.get("update_rule") == "td" else {})
 
 
 def arrays(saved: Arrays, config: RunConfig, version: int) -> Arrays:
@@ -184,7 +186,9 @@ def _logged(folder: Path) -> Arrays:
 def _progress(columns: Arrays, running: dict[str, float] | None = None) -> dict[str, Any]:
     """The column `games` held the updates times `batch_size`."""
     played = {"games": columns["finished_games"]} if "finished_games" in columns else {}
-    lists = {name: x.tolist() for name, x in (columns | played).items()}
+    if BILLIONS in columns and STEPS in columns:  # And `steps` began again at each billion.
+        played[STEPS] = columns[STEPS] + BILLION * columns[BILLIONS].astype(np.int64)
+    lists = {name: x.tolist() for name, x in (columns | played).items() if name != BILLIONS}
     return {"history": lists, "running": running or {}, "fingerprints": {}}
 
 

@@ -4,6 +4,7 @@ import functools
 import math
 import socket
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -16,6 +17,7 @@ from jaxgames.agents.players.loading import load
 from jaxgames.agents.runs import players, processes
 from jaxgames.agents.runs.config import RunConfig
 from jaxgames.agents.runs.fingerprints import Fingerprints
+from jaxgames.agents.runs.grading import GradingSets
 from jaxgames.agents.runs.grid import Grid, Member
 from jaxgames.agents.runs.program import Program, is_rate, tree_bytes
 from jaxgames.core.picture import counted
@@ -42,7 +44,7 @@ class Chunk(NamedTuple):
 class Planner:
     """Making one checks every setting, and compiles nothing. `check_stop` is called before each program."""
 
-    def __init__(self, grid: Grid, check_stop: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, grid: Grid, folder: Path, check_stop: Callable[[], None] = lambda: None) -> None:
         self._grid, self._check_stop = grid, check_stop
         self._configs = [setting.config for setting in grid.settings]
         if grid.is_sweep and any(config.shard for config in self._configs):
@@ -57,10 +59,11 @@ class Planner:
             n: players.for_training(self._configs[n], self._learners[n], read) for n in firsts.values()
         }
         self._programs: dict[int, Program] = {}
+        self.grading_sets = GradingSets(grid, folder)
 
     def notes(self) -> list[str]:
         """About settings that have no effect, each once."""
-        notes = []
+        notes = [*self.grading_sets.notes]
         for config, learner in zip(self._configs, self._learners, strict=True):
             notes += [*config.notes(learner), caution(learner.game, [config.opponent])]
             is_unseen = "opponent" not in unused_settings(learner) and config.evaluation_opening is None
@@ -85,7 +88,9 @@ class Planner:
     def compile(self, chunks: Sequence[Sequence[int]], left: set[int], limit: float | None) -> list[Chunk]:
         """For the members that are `left`. A sweep keeps its chunks, since other sizes round differently."""
         budget, found = min(processes.share(limit or _free_bytes())), Fingerprints(self._load)
-        prints = {n: found.of(self._learners[n].game, x.players) for n, x in enumerate(self._configs)}
+        prints = {
+            n: found.of(self._learners[n].game, x.players, x.files) for n, x in enumerate(self._configs)
+        }
         sizes: dict[int, int] = {}
         compiled = []
         for members in chunks:
@@ -126,7 +131,8 @@ class Planner:
             n: flat.replace(learner=x) for n, x in enumerate(self._learners) if self._kinds[n] == kind
         }
         try:
-            self._programs[kind] = Program(config, learners, self._load(config.opponent, flat.game), members)
+            opponent, positions = self._load(config.opponent, flat.game), self.grading_sets.of(kind)
+            self._programs[kind] = Program(config, learners, opponent, members, positions)
         except TypeError as error:
             error.add_note("jaxgames.agents.check_learner(learner) names any rule that your learner breaks.")
             raise
@@ -137,7 +143,8 @@ class Planner:
         learner, config = self._learners[setting], self._configs[setting]
         leaves, structure = jax.tree.flatten(learner)
         arrays = tuple(type(leaf) if is_rate(leaf) else id(leaf) for leaf in leaves)
-        tests = config.evaluations, config.evaluation_games, config.opponent, config.seat
+        tests: Any = config.evaluations, config.evaluation_games, config.opponent, config.seat
+        tests += config.evaluation_positions, config.evaluation_duplicate
         start = config.games, str(config.start_from)
         return classes_in(learner), structure, arrays, start, tests, self._opening(config, learner)
 

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxgames.agents.core.registry import POLICY
+from jaxgames.agents.models.actor_critic import ActorCritic
 from jaxgames.agents.players import SHIPPED
 from jaxgames.agents.runs import checkpoint, layout
 from jaxgames.agents.runs.adapters import FlatLearner, misfits
@@ -84,12 +85,42 @@ def for_training(config: RunConfig, learner: Any, read: Callable[[Path], Checkpo
             f"start_from needs a run, a checkpoint or a weights file, and there is no {source!r}"
         )
     saved = read(found[0])
-    if (saved.config.learner, saved.config.game) != (config.learner, config.game):
+    is_alike = saved.config.learner == config.learner
+    share_a_network = saved.config.spec.has_policy_network and config.spec.has_policy_network
+    if saved.config.game != config.game or not (is_alike or share_a_network):
         raise InputError(
             f"cannot start from {source}, which is {saved.config.learner} at {saved.config.game}, and not "
             f"{config.learner} at {config.game}"
         )
-    return flat.starting_from(saved.arrays, saved.config.make_game(), source)
+    arrays = saved.arrays if is_alike else _network_for(flat, saved, source)
+    return flat.starting_from(arrays, saved.config.make_game(), source)
+
+
+def _network_for(flat: FlatLearner, saved: Checkpoint, source: str) -> dict[str, Any]:
+    """Another learner's network. Where this one has a second output for each action, that starts at 0."""
+    actions, shapes = flat.game.num_actions, flat.shapes()
+    network = {name: x for name, x in saved.arrays.items() if name.startswith(("params.", "variables."))}
+    widened = {
+        name: np.insert(x, [actions] * actions, 0, axis=-1)
+        for name, x in network.items()
+        if name in shapes and x.ndim and x.shape[-1] >= actions
+        if shapes[name].shape == (*x.shape[:-1], x.shape[-1] + actions)
+    }
+    if widened and not misfits(network | widened, {x: shapes[x] for x in network if x in shapes}):
+        state, blank = (
+            flat.game.init(jax.random.key(0)),
+            {name: np.zeros(x.shape, x.dtype) for name, x in shapes.items()},
+        )
+        now = flat.own_policy(blank | network | widened)
+        then = now.replace(
+            actor=ActorCritic.of(flat.game, now.actor.network.clone(num_actions=actions), False)
+        )
+        then = then.replace(weights=flat.own_policy(blank | network).weights)
+        if not np.allclose(*(jax.jit(x.log_probabilities)(state) for x in (now, then)), atol=1e-4):
+            raise InputError(
+                f"cannot start from {source}: the first outputs of its last layer are not the logits"
+            )
+    return network | widened
 
 
 def _learner_at(config: RunConfig, game: Game, source: str) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from jaxgames._internal.batching import select
 from jaxgames._internal.memory import planned_bytes
 from jaxgames.agents.core import training
-from jaxgames.agents.core.learner import Learner, Metrics
+from jaxgames.agents.core.learner import BILLION, BILLIONS, STEPS, Learner, Metrics
 from jaxgames.agents.runs.adapters import FlatLearner, is_parameter, misfits
 from jaxgames.agents.runs.config import RunConfig
 from jaxgames.agents.runs.grid import Member
@@ -20,7 +20,9 @@ from jaxgames.agents.runs.metrics import DIVERGED, FINISHED, FORFEITS, Columns
 from jaxgames.agents.runs.processes import Placement, fetch
 from jaxgames.core import Policy
 from jaxgames.core.solvers import StrategySolver
+from jaxgames.evaluation.grading_sets import grade_counts, grade_figures
 from jaxgames.evaluation.matches import repeats_text
+from jaxgames.evaluation.position_sets import Positions
 from jaxgames.evaluation.schedule import Batch, Schedule
 from jaxgames.policies import as_pytree
 
@@ -39,11 +41,21 @@ class Hyperparameters(NamedTuple):
     """By their indices among the learner's leaves."""
 
 
+class _Tests(NamedTuple):
+    opponent: Policy
+    positions: Positions | None
+
+
 class Program:
     """Trains and tests up to `members` at once. `learners` are by setting, and alike but for their rates."""
 
     def __init__(
-        self, config: RunConfig, learners: Mapping[int, FlatLearner], opponent: Policy, members: int
+        self,
+        config: RunConfig,
+        learners: Mapping[int, FlatLearner],
+        opponent: Policy,
+        members: int,
+        positions: Positions | None,
     ) -> None:
         self.config, self.placement = config, Placement(members, config.shard)
         self._leaves = {setting: jax.tree.leaves(learner) for setting, learner in learners.items()}
@@ -58,9 +70,16 @@ class Program:
         self.stages = config.update_ranges
         seated = [opponent] * min(self.game.num_players, 2)  # The agent is never `random`.
         self._schedule = Schedule.between(
-            self.game, seated, config.evaluation_games, config.fixed_seat, config.evaluation_opening
+            self.game,
+            seated,
+            config.evaluation_games,
+            config.fixed_seat,
+            config.evaluation_opening,
+            is_duplicate=config.is_duplicate(self.game),
         )
-        self._players = self.placement.put_shared(jax.tree.map(_typed, (learner, opponent)))
+        self._players = self.placement.put_shared(
+            jax.tree.map(_typed, (learner, _Tests(opponent, positions)))
+        )
 
         hyperparameters = self._hyperparameters_of(setting, config.seed)
         self.one_carry: Carry = jax.eval_shape(_start, jax.tree.map(_typed, learner), hyperparameters.seed)
@@ -102,7 +121,9 @@ class Program:
         )
         if tally.distinct_games and stage == len(self.stages) - 1:
             _log.warning("in the last test, %s", repeats_text(tally.distinct_games))
-        diverged, probabilities = fetch(self._inspect(self._players, hyperparameters, carry))
+        diverged, probabilities, counts, measures = fetch(
+            self._inspect(self._players, hyperparameters, carry)
+        )
         own, (low, high) = fetch(carry[1]), tally.return_interval
         losses = [x for name, x in own.items() if name.endswith(("loss", "prediction_error"))]
         diverged = diverged | ~np.isfinite(np.reshape(losses, (-1, len(diverged)))).all(axis=0)
@@ -113,6 +134,9 @@ class Program:
             batches = np.split(probabilities, range(_GRADED_AT_ONCE, len(probabilities), _GRADED_AT_ONCE))
             graded = np.concatenate([self.game.solver.returns_and_gaps(x) for x in batches], axis=1)
             columns |= {"exact_return": graded[0], "gap": graded[1]}
+        if STEPS in own:
+            own[STEPS] = own[STEPS] + BILLION * np.int64(own.pop(BILLIONS, 0))
+        columns |= (grade_figures(counts) if counts else {}) | measures
         return columns | {FORFEITS: tally.forfeits, DIVERGED: diverged} | own
 
     def _hyperparameters_of(self, setting: int, seed: int) -> Hyperparameters:
@@ -120,13 +144,13 @@ class Program:
             np.uint32(seed), {place: _typed(self._leaves[setting][place]) for place in self._swept}
         )
 
-    def _play_batch(self, learner: Learner, seed: Any, carry: Carry, opponent: Policy, *when: Any) -> Any:
+    def _play_batch(self, learner: Learner, seed: Any, carry: Carry, against: _Tests, *when: Any) -> Any:
         stage, batch = when
         first_key, tests = jax.random.fold_in(jax.random.key(seed), 2**31), self.config.evaluations
         key = jax.random.split(first_key, tests)[stage]
         if self.config.extensions:
             key = select(stage < tests, key, jax.random.fold_in(key, stage))
-        policies = [learner.policy(carry[0]), opponent][: self._schedule.policies]
+        policies = [learner.policy(carry[0]), against.opponent][: self._schedule.policies]
         return self._schedule.play(policies, key, Batch(*batch))
 
     def _compile(
@@ -137,15 +161,15 @@ class Program:
         examples: Any,
         donate: bool = False,
     ) -> Callable[..., Any]:
-        """`step(learner, seed, carry, opponent, *arguments)`, for all the members."""
+        """`step(learner, seed, carry, tests, *arguments)`, for all the members."""
 
         def one_member(shared: Any, own: tuple[Hyperparameters, Any]) -> Any:
-            ((learner, opponent), arguments), (hyperparameters, carry) = shared, own
+            ((learner, tests), arguments), (hyperparameters, carry) = shared, own
             leaves, structure = jax.tree.flatten(learner)
             learner = jax.tree.unflatten(
                 structure, [hyperparameters.rates.get(n, x) for n, x in enumerate(leaves)]
             )
-            return step(learner, hyperparameters.seed, carry, opponent, *arguments)
+            return step(learner, hyperparameters.seed, carry, tests, *arguments)
 
         def all_members(players: Any, hyperparameters: Hyperparameters, carry: Any, *arguments: Any) -> Any:
             is_sharded = self.config.shard and step is _advance
@@ -167,16 +191,19 @@ def _start(learner: Learner, seed: Any, *_: Any) -> Carry:
     return state, training.blank_metrics(learner, state, loop_key)
 
 
-def _advance(learner: Learner, seed: Any, carry: Carry, _: Policy, *numbers: int) -> Carry:
+def _advance(learner: Learner, seed: Any, carry: Carry, _: _Tests, *numbers: int) -> Carry:
     return training.advance(learner, jax.random.split(jax.random.key(seed))[1], carry, *numbers)
 
 
-def _inspect(learner: Any, seed: Any, carry: Carry, _: Policy) -> tuple[jax.Array, jax.Array | None]:
-    """1 if it has diverged; and, where a solver grades a whole policy exactly, what that needs."""
+def _inspect(learner: Any, seed: Any, carry: Carry, tests: _Tests) -> tuple[Any, ...]:
+    """1 if it has diverged; a whole policy, for a solver; a grade's counts; and its own measures."""
     faults = [~jnp.isfinite(x) if is_parameter(name) else jnp.isnan(x) for name, x in carry[0].items()]
     diverged, solver = jnp.int32(jnp.array([x.any() for x in faults]).any()), learner.game.solver
     is_graded = isinstance(solver, StrategySolver) and solver.is_exact
-    return diverged, solver.action_probabilities(learner.policy(carry[0])) if is_graded else None
+    policy, key = learner.policy(carry[0]), jax.random.fold_in(jax.random.key(seed), 2**31 + 1)
+    probabilities = solver.action_probabilities(policy) if is_graded else None
+    counts = grade_counts(tests.positions, policy, key) if tests.positions else None
+    return diverged, probabilities, counts, learner.measures(carry[0])
 
 
 def is_rate(leaf: Any) -> bool:

@@ -102,7 +102,7 @@ def _train(folder: Folder, grid: Grid, controls: Controls) -> None:
     processes.share(None)  # No process writes until all have looked.
     if not left:
         return
-    planner = Planner(grid, check_stop)
+    planner = Planner(grid, folder.path, check_stop)
     for note in planner.notes() if processes.is_leader() else ():
         controls.note(note)
     divided = divided or planner.divide(controls.memory)
@@ -111,6 +111,7 @@ def _train(folder: Folder, grid: Grid, controls: Controls) -> None:
         for chunk in chunks:
             loop = Loop(folder.path, chunk, controls)
             folder.begin(divided, chunk.members)
+            processes.on_leader(planner.grading_sets.save)
             loop.finish(functools.partial(_show, show, done, len(chunk.rows)), not grid.is_sweep)
             done += len(chunk.rows) * chunk.program.config.total_games
             del loop  # Its arrays would stay on the device while the next chunk starts.

@@ -33,6 +33,8 @@ class Run(NamedTuple):
     config: Any
     load: Callable[[str], Policy | None]
     """The player of that name or path. None when a trained learner is reopened, which needs no other."""
+    trains: bool = True
+    """False for a trained learner, which needs no data either."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Values:
         unset: What the docs show for a default of None.
         is_schedule: Whether it is a number of games, over which some rate changes.
         is_player: Whether a config names a player.
+        is_file: Whether it names a file that training reads.
     """
 
     type: Any
@@ -60,6 +63,7 @@ class Values:
     unset: str = "none"
     is_schedule: bool = False
     is_player: bool = False
+    is_file: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "key_type", self.key_type or self.type)
@@ -249,6 +253,7 @@ def optional(values: Values, word: str | None = None) -> Values:
         lambda argument: None if argument is None else values.saved(argument),
         f"`{word}`" if word else "not set",
         is_player=values.is_player,
+        is_file=values.is_file,
     )
 
 
@@ -274,6 +279,7 @@ def schedule_length(*, or_none: bool) -> Values:
 FRACTION = number(0, 1)
 FLAG = Values(bool, key_text="`true` or `false`")
 NAME, TABLE = Values(Annotated[str, AnyCase], "a name"), Values(dict[str, Any], "a table")
+FILE = Values(str, "a path", is_file=True)
 PLAYER = Values(
     Annotated[Any, AfterValidator(lambda policy: check_policies(policy))],
     key_type=str,

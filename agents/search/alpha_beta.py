@@ -12,7 +12,7 @@ from jaxgames._internal import bits
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_searchable
 from jaxgames.agents.rollouts.masking import best_actions
-from jaxgames.agents.search.lockstep import either_form, look_ahead
+from jaxgames.agents.search.lockstep import counted_look_ahead, either_form
 from jaxgames.core import Game, require_one_game
 from jaxgames.core.alpha_beta import Found, Task, Value, searcher
 from jaxgames.errors import InputError, check_count
@@ -56,7 +56,7 @@ class AlphaBetaPolicy(PyTreeNode):
         Returns:
             int32[], the action.
         """
-        values = self._values(state, every_action=False)
+        values = self._values(state, every_action=False)[0]
         return bits.sample_mask(best_actions(values, self.game.legal_action_mask(state)), key)
 
     def action_values(self, state: Any) -> jax.Array:
@@ -68,7 +68,7 @@ class AlphaBetaPolicy(PyTreeNode):
         Returns:
             float32[num_actions], for the mover. It is −∞ for an illegal action, and in a finished game.
         """
-        return self._values(state, every_action=True)
+        return self._values(state, every_action=True)[0]
 
     def _check(self, state: Any) -> None:
         require_searchable(self.game, "alpha-beta")
@@ -89,14 +89,20 @@ class AlphaBetaPolicy(PyTreeNode):
         task = Task(state, jnp.int32(depth), jnp.int32(budget), jnp.bool_(every_action))
         return searcher(self.game, table_bits)(self.value, task)
 
-    def _values(self, state: Any, every_action: bool) -> jax.Array:
+    def _values(self, state: Any, every_action: bool) -> tuple[jax.Array, jax.Array]:
+        """With the steps that it searched."""
         self._check(state)
-        value = jax.tree_util.Partial(_finite, self.value)
-        return either_form(
-            self.lockstep if self.budget is None else False,
-            lambda: _by_action(self.game, state, self._search(state, every_action).values),
-            lambda: look_ahead(self.game, value, state, self.depth).noiseless,
-        )
+
+        def in_turn() -> tuple[jax.Array, jax.Array]:
+            found = self._search(state, every_action)
+            return _by_action(self.game, state, found.values), found.nodes
+
+        def together() -> tuple[jax.Array, jax.Array]:
+            value = jax.tree_util.Partial(_finite, self.value)
+            values, steps = counted_look_ahead(self.game, value, state, self.depth)
+            return values.noiseless, steps
+
+        return either_form(self.lockstep if self.budget is None else False, in_turn, together)
 
 
 def _finite(value: Value, state: Any, seat: jax.Array) -> jax.Array:

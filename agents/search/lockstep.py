@@ -62,6 +62,20 @@ def look_ahead(
         every_action: Otherwise, with noise, only the best values are exact, and the rest may be bounds.
         final_value: The value of a finished game, in place of the game's own.
     """
+    return counted_look_ahead(game, value, state, depth, noise, every_action, final_value, counts=False)[0]
+
+
+def counted_look_ahead(
+    game: Game,
+    value: Value | None,
+    state: Any,
+    depth: Any,
+    noise: tuple[chex.Numeric, jax.Array] | None = None,
+    every_action: bool = True,
+    final_value: Value | None = None,
+    counts: bool = True,
+) -> tuple[ActionValues, Any]:
+    """`look_ahead`, and the steps of the game that it took. They are None unless it `counts`."""
     require_one_game(state)
     zero, endless = jnp.int32(0), jnp.float32(jnp.inf)
     children = jnp.where(state.terminated, 0, game.count_actions(state)).astype(jnp.int32)
@@ -70,8 +84,8 @@ def look_ahead(
     root = _Nodes(state, line, ActionValues(-endless, None), -endless, endless, zero, children, zero)
     plies = depth if isinstance(depth, int) else None
 
-    def search(value: Value | None, roots: _Nodes) -> ActionValues:
-        return _Search(game, value, final_value or game.final_value, plies, every_action).of(roots)
+    def search(value: Value | None, roots: _Nodes) -> tuple[ActionValues, Any]:
+        return _Search(game, value, final_value or game.final_value, plies, every_action, counts).of(roots)
 
     found = merging_vmaps(search)(value, jax.tree.map(lambda x: jnp.asarray(x)[None], root))
     return jax.tree.map(lambda x: x[0], found)
@@ -79,17 +93,20 @@ def look_ahead(
 
 def endgame_move(
     game: Any, solve: Callable[[Any], Any], state: Any, empty_cells: int, lockstep: bool | None = None
-) -> tuple[jax.Array, jax.Array]:
-    """One best action in a board game with at most this many empty cells, and its score, as `solve` gives."""
+) -> tuple[jax.Array, ...]:
+    """One best action in a board game with at most this many empty cells, its score, and the steps searched.
 
-    def in_turn() -> tuple[jax.Array, jax.Array]:
-        action, score = solve(state)
-        return jnp.int32(action), jnp.float32(score)
+    `solve` gives those three, or the first two for a caller that wants no count.
+    """
 
-    def together() -> tuple[jax.Array, jax.Array]:
+    def in_turn() -> tuple[jax.Array, ...]:
+        action, score, *steps = solve(state)
+        return jnp.int32(action), jnp.float32(score), jnp.int32(sum(steps))
+
+    def together() -> tuple[jax.Array, ...]:
         plies = 2 * max(empty_cells, 1)  # A disc follows one pass at most.
-        scores = look_ahead(game, None, state, plies, final_value=game.solver.final_score).noiseless
-        return jnp.int32(scores.argmax()), scores.max()
+        (scores, _), steps = counted_look_ahead(game, None, state, plies, final_value=game.solver.final_score)
+        return jnp.int32(scores.argmax()), scores.max(), steps
 
     return either_form(lockstep if empty_cells <= MOST_EMPTY_CELLS else False, in_turn, together)
 
@@ -119,6 +136,8 @@ class _Nodes(NamedTuple):
     children: jax.Array
     parent: jax.Array
     """Its index in the ply above. That of an unused slot is past the end."""
+    steps: Any = None
+    """Those searched below it, where a deep search counts them."""
 
     @property
     def untried(self) -> jax.Array:
@@ -133,7 +152,9 @@ class _Nodes(NamedTuple):
         raised = jax.tree.map(
             lambda x, new: x.at[below.parent].max(new, mode="drop"), self.best, below.for_parent
         )
-        return self._replace(best=raised)
+        if self.steps is None:
+            return self._replace(best=raised)
+        return self._replace(best=raised, steps=self.steps.at[below.parent].add(1 + below.steps, mode="drop"))
 
 
 class _Search(NamedTuple):
@@ -142,21 +163,26 @@ class _Search(NamedTuple):
     final_value: Value
     plies: int | None
     every_action: bool
+    counts: bool
 
-    def of(self, roots: _Nodes) -> ActionValues:
+    def of(self, roots: _Nodes) -> tuple[ActionValues, Any]:
         """Each of the roots' moves keeps a whole window, so that its value is exact."""
         count, is_shallow = len(roots.tried), self.plies in (1, 2)
 
-        def value_moves(values: ActionValues, parents: jax.Array, places: jax.Array) -> ActionValues:
-            moves = self._children(roots, parents, places, is_first=True)
+        def value_moves(found: Any, parents: jax.Array, places: jax.Array) -> tuple[ActionValues, Any]:
+            (values, steps), moves = found, self._children(roots, parents, places, is_first=True)
             if self.plies != 1:
                 moves = self._last_ply(moves, places) if is_shallow else self._all_plies(moves)
             cells = parents, moves.line.first_action
-            return jax.tree.map(lambda x, new: x.at[cells].max(new, mode="drop"), values, moves.for_parent)
+            if self.counts:
+                steps = steps.at[parents].add(moves.tried if is_shallow else moves.steps, mode="drop")
+            values = jax.tree.map(lambda x, new: x.at[cells].max(new, mode="drop"), values, moves.for_parent)
+            return values, steps
 
         blank = jnp.full((count, self.game.num_actions), -jnp.inf, jnp.float32)
         width = chunk_size(count if is_shallow else 256 * count)
-        return in_chunks(roots.children, width, value_moves, ActionValues(blank, roots.line.noise and blank))
+        start = ActionValues(blank, roots.line.noise and blank), roots.children if self.counts else None
+        return in_chunks(roots.children, width, value_moves, start)
 
     def _last_ply(self, moves: _Nodes, places: jax.Array) -> _Nodes:
         """Leaves need no stack. Without `every_action`, the moves of one root also cut each other off."""
@@ -217,7 +243,9 @@ class _Search(NamedTuple):
         alpha = jnp.maximum(above.alpha, above.best.noiseless)
         window = jnp.where(has_turned, -above.beta, alpha), jnp.where(has_turned, -alpha, above.beta)
         children = jnp.where(is_leaf | ~is_real, 0, jax.vmap(game.count_actions)(states)).astype(jnp.int32)
-        return _Nodes(states, line, best, *window, jnp.zeros_like(children), children, parents)
+        zeros = jnp.zeros_like(children)
+        steps = zeros if self.counts and self.plies not in (1, 2) else None
+        return _Nodes(states, line, best, *window, zeros, children, parents, steps)
 
     def _leaf_values(self, value: Value | None, states: Any, line: _Line, replies: Any) -> ActionValues:
         """For each state's mover. A leaf's noise follows from its moves, however the batch is packed."""

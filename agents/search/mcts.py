@@ -92,6 +92,10 @@ class MctsPolicy(PyTreeNode, eq=False):
             )
         return self.search(states, key, gumbel_scale=0.0).action[0].astype(jnp.int32)
 
+    def network_policy(self) -> Any:
+        """The prior alone, as a player."""
+        return self.evaluate.network_policy(self.params)  # type: ignore[attr-defined]
+
     def search(self, states: Any, key: jax.Array, gumbel_scale: float) -> mctx.PolicyOutput:
         return mctx.gumbel_muzero_policy(
             self.params,

@@ -15,7 +15,7 @@ from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_searchable
 from jaxgames.agents.models.applying import apply_network, has_training_mode, reads_observations
 from jaxgames.agents.rollouts.masking import best_actions
-from jaxgames.agents.search.lockstep import ActionValues, look_ahead
+from jaxgames.agents.search.lockstep import ActionValues, counted_look_ahead
 from jaxgames.core import Game
 from jaxgames.core.alpha_beta import Value
 from jaxgames.errors import unknown
@@ -116,7 +116,7 @@ class MinMaxPolicy(PyTreeNode):
         Returns:
             float32[num_actions], for the mover. It is −∞ for an illegal action, and in a finished game.
         """
-        return self._look_ahead(state, jax.random.key(0), every_action=True).noiseless
+        return self._look_ahead(state, jax.random.key(0), every_action=True)[0].noiseless
 
     def move(self, state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array]:
         """Chooses an action, and gives the position's value from the same search.
@@ -128,14 +128,24 @@ class MinMaxPolicy(PyTreeNode):
         Returns:
             int32[], the action; and float32[], the mover's min-max value without noise.
         """
-        noiseless, noisy = self._look_ahead(state, key, every_action=False)
-        return bits.sample_mask(best_actions(noisy, self.game.legal_action_mask(state)), key), noiseless.max()
+        return self._counted_move(state, key, counts=False)[:2]
 
-    def _look_ahead(self, state: Any, key: jax.Array, every_action: bool) -> ActionValues:
+    def _counted_move(
+        self, state: Any, key: jax.Array, counts: bool = True
+    ) -> tuple[jax.Array, jax.Array, Any]:
+        """With the steps that it searched."""
+        (noiseless, noisy), steps = self._look_ahead(state, key, False, counts)
+        action = bits.sample_mask(best_actions(noisy, self.game.legal_action_mask(state)), key)
+        return action, noiseless.max(), steps
+
+    def _look_ahead(
+        self, state: Any, key: jax.Array, every_action: bool, counts: bool = False
+    ) -> tuple[ActionValues, Any]:
         require_searchable(self.game, "min-max")
         if self.plies not in (1, 2):
             raise unknown("number of plies", self.plies, ("1", "2"))
-        return look_ahead(self.game, self.value, state, int(self.plies), (self.noise, key), every_action)
+        plies, noise = int(self.plies), (self.noise, key)
+        return counted_look_ahead(self.game, self.value, state, plies, noise, every_action, counts=counts)
 
 
 class PolicyPerSeat(PyTreeNode):

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ _CLOSE = (-0.5, 0.7)
 _SHARE_OF_FORCED = 0.12
 """Of the positions with a win in one or just one safe move. They are easy, but a network may miss them."""
 _MOST_GAMES_IN_VAIN = 3000
-_SOURCE = "competent 3"
+_SOURCE = "competent 4"
 """Names the sets in the cache. Any change to how they are made needs a new name."""
 
 
@@ -42,28 +43,32 @@ class _Game(NamedTuple):
         return max(plies, key=lambda ply: (wanted[self.depths[ply]], self.tie_breaks[ply]), default=None)
 
 
-def competent_positions(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None]) -> Any:
+def competent_positions(
+    scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None], most_nodes: float = math.inf
+) -> Any:
     """One from a game, spread over the solver's `competent_depths`. The set is kept in the cache."""
-    name = f"{scorer.cache_name}: {count} {_SOURCE}, {jax.random.key_data(key).tolist()}, {scorer.budget}"
+    limits = f"{scorer.budget}, {most_nodes}"
+    name = f"{scorer.cache_name}: {count} {_SOURCE}, {jax.random.key_data(key).tolist()}, {limits}"
     if scorer.cache_name and (kept := disk_cache.read([name])):
         show(count)
         like = jax.eval_shape(scorer.game.init, key)
         leaves = (np.array(x, leaf.dtype) for x, leaf in zip(kept[name], jax.tree.leaves(like), strict=True))
         return jax.tree.unflatten(jax.tree.structure(like), leaves)
-    states = _find(scorer, key, count, show)
+    states = _find(scorer, key, count, show, most_nodes)
     if scorer.cache_name:
         disk_cache.write({name: [leaf.tolist() for leaf in jax.tree.leaves(states)]})
     return states
 
 
-def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None]) -> Any:
+def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None], most_nodes: float) -> Any:
     """A position is kept if one other move, drawn at random, throws away its win or its draw."""
     solver = position_solver(scorer.game)
     depths = [*(solver.book_depths if scorer.book else ()), *solver.competent_depths] or [0]
     wanted = Counter(itertools.islice(itertools.cycle(depths), count))
     found: list[Any] = []
     games, in_vain, seen = _games(scorer.game, key), 0, set()
-    while len(found) < count and in_vain < _MOST_GAMES_IN_VAIN:
+    most_nodes += scorer.spent.total()
+    while len(found) < count and in_vain < _MOST_GAMES_IN_VAIN and scorer.spent.total() < most_nodes:
         picks: list[tuple[Any, ...]] = []
         while wanted.total() and len(picks) < AT_ONCE and (in_vain := in_vain + 1) < _MOST_GAMES_IN_VAIN:
             if (ply := (game := next(games)).candidate(wanted)) is not None:
@@ -80,8 +85,8 @@ def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None
                 seen.add(name)
                 found.append(state)
                 in_vain = 0
-            else:
-                wanted[depth] += 1
+            else:  # A depth that is beyond the budget hands its place to a later one.
+                wanted[min(depth + 2 * int(np.isnan(best.exact[row])), max(depths))] += 1
         show(len(found))
     if not found:
         raise InputError(
@@ -105,30 +110,32 @@ def _name(images: Any) -> bytes:
 def _games(game: Game, key: jax.Array) -> Iterator[_Game]:
     depth_of = position_solver(game).depth
     for number in itertools.count():
-        states, actions, is_close = jax.device_get(
-            _play(game, jax.random.split(jax.random.fold_in(key, number), _GAMES))
-        )
+        states, actions, is_close = jax.device_get(competent_games(game, jax.random.fold_in(key, number)))
         depths = np.asarray(depth_of(states)) if depth_of else np.zeros(actions.shape, int)
         games = states, actions, is_close, depths, np.random.default_rng(number).random(actions.shape)
         yield from (_Game(*take(games, row)) for row in range(_GAMES))
 
 
+def opening_plies(game: Game) -> int:
+    return game.typical_steps // _OPENING_SHARE + 2
+
+
 @functools.partial(jax.jit, static_argnums=0)
-def _play(game: Game, keys: jax.Array) -> tuple[Any, jax.Array, jax.Array]:
+def competent_games(game: Game, key: jax.Array) -> tuple[Any, jax.Array, jax.Array]:
     """[games, plies]: each position, a random other move there, and whether it is worth a solve."""
 
     def play(key: jax.Array) -> Any:
         def ply(state: Any, number: jax.Array) -> tuple[Any, Any]:
             ply_key = jax.random.fold_in(key, number)
             action, other, is_close = _judge(game, state, ply_key)
-            is_opening = number < game.typical_steps // _OPENING_SHARE + 2
+            is_opening = number < opening_plies(game)
             action = jnp.where(is_opening, game.random_action(state, ply_key), action)
             return game._step_or_stay(state, action), (state, other, is_close)
 
         plies = min(game.max_steps, 2 * game.typical_steps)
         return control_flow.scan(ply, game.init(key), jnp.arange(plies, dtype=jnp.int32))[1]
 
-    return jax.vmap(play)(keys)
+    return jax.vmap(play)(jax.random.split(key, _GAMES))
 
 
 def _judge(game: Game, state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -13,8 +14,8 @@ from jaxgames.core.solvers import StrategySolver
 from jaxgames.errors import InputError, check_count, unknown
 from jaxgames.evaluation.competent_positions import competent_positions
 from jaxgames.evaluation.matches import match
+from jaxgames.evaluation.position_sets import SUFFIX, Positions
 from jaxgames.evaluation.random_positions import random_positions
-from jaxgames.evaluation.scored_positions import ScoredPositions
 from jaxgames.evaluation.scorer import AT_ONCE, Bounds, Scorer, take
 from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve_function, uses_book
 from jaxgames.evaluation.stage_grades import StageGrade, by_stage
@@ -42,8 +43,8 @@ def grade(
         policy: any policy. One that trained in one seat is graded in that seat, except on your own positions.
         key: a PRNG key. `jax.random.key(seed)` gives the figures of the command's `--seed`.
         positions: how many positions to grade. By default they are all that the game ships, or 1,000 that are
-            made. Or a batch of states, or a file of positions, or a list of files. Blackjack is graded as a
-            whole, and takes none.
+            made. Or `Positions`, a batch of states, a file of positions, or a list of files. Blackjack is
+            graded as a whole, and takes none.
         budget: the most positions to search in one solve. The shipped positions need none.
         source: what gives the positions. "competent", the default, takes those of competent play in which the
             choice matters. "random" is random play, where most choices are obvious.
@@ -86,19 +87,23 @@ def positions_to_grade(
     show: Show = lambda found: None,
     column: str | None = None,
 ) -> Any:
-    """States along one axis, or `ScoredPositions`, from any `positions` and `source` that `grade` takes."""
+    """States along one axis, or `Positions`, from any `positions` and `source` that `grade` takes."""
     game = scorer.game
     solve_function(game, scorer.book)
     if source not in (None, *SOURCES):
         raise unknown("source", source, SOURCES)
     is_files = isinstance(wanted, str | os.PathLike | list | tuple) and bool(wanted)
-    if source == "competent" and (is_files or hasattr(wanted, "terminated")):
+    if source == "competent" and (is_files or isinstance(wanted, Positions) or hasattr(wanted, "terminated")):
         raise InputError("a source makes its own positions, so it takes no file or states")
+    if isinstance(wanted, Positions):
+        return wanted
     if hasattr(wanted, "terminated"):
         axes = np.ndim(wanted.terminated)
         return jax.tree.map(lambda leaf: np.reshape(leaf, (-1, *np.shape(leaf)[axes:])), wanted)
     if is_files:
         paths = wanted if isinstance(wanted, list | tuple) else [wanted]
+        if [Path(path).suffix.lower() for path in paths] == [SUFFIX] and column is None:
+            return Positions.load(game, paths[0])
         batches = [read_positions(game, path, column) for path in paths]
         return jax.tree.map(lambda *leaves: np.concatenate(leaves), *batches)
     check_count("positions", count := POSITIONS if wanted is None else wanted, MAX_MADE)
@@ -107,7 +112,7 @@ def positions_to_grade(
         return np.flatnonzero((np.asarray(states.current_player) == seat) | (seat is None))
 
     if source != "random" and (path := position_solver(game).grading_positions):
-        shipped = ScoredPositions.read(path, game)
+        shipped = Positions.load(game, path)
         if wanted is None or count <= len(shipped.scores):
             rows = np.random.default_rng(jax.random.key_data(key).tolist()).permutation(
                 own_rows(shipped.states)
@@ -125,7 +130,9 @@ def grade_moves(
     scorer: Scorer, policy: Policy, positions: Any, key: jax.Array, show: Show = lambda done: None
 ) -> list[StageGrade]:
     """For each stage that has unfinished positions, and last for all of them together."""
-    states, scores = positions if isinstance(positions, ScoredPositions) else (positions, None)
+    states, scores = (
+        (positions.states, positions.scores) if isinstance(positions, Positions) else (positions, None)
+    )
     policy, live = as_pytree(policy, scorer.game), np.flatnonzero(~np.asarray(states.terminated))
     solver, bounds = position_solver(scorer.game), np.zeros((4, len(live)))
     for first in range(0, len(live), AT_ONCE):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections import Counter
 from typing import Any, NamedTuple
 
 import jax
@@ -35,6 +36,8 @@ class Scorer:
     game: Game
     budget: int
     book: bool = False
+    spent: Counter[str] = dataclasses.field(default_factory=Counter, compare=False)
+    """The nodes of all its solves, cached or not."""
 
     def solve(self, states: Any, wanted: np.ndarray) -> tuple[Bounds, np.ndarray]:
         """The bounds, which are the widest where not wanted, and an action that secures the lower."""
@@ -56,6 +59,7 @@ class Scorer:
                 names[x]: found[x].tolist() for x in costly if found[x, 3] > kept.get(names[x], [0])[-1]
             }:
                 disk_cache.write(new)
+        self.spent["nodes"] += int(found[:, 3].sum())
         return Bounds(found[:, 0], found[:, 1]), found[:, 2].astype(np.int32)
 
     def after(self, states: Any, actions: np.ndarray, wanted: np.ndarray) -> Bounds:

@@ -64,7 +64,8 @@ def read_games(
         if not records:
             raise InputError("it holds no game")
         games = replay(game, records)[0]
-        if {tag_named(x.tags, "winner") for x in records} == {"0", "1"} and not games.finished.any():
+        winners = {tag_named(x.tags, "winner").removesuffix(".0") for x in records}
+        if winners & {"-1", "0", "1", "2"} == {"0", "1"} and not games.finished.any():
             raise InputError("its winner 0 may be a draw or the first seat; write the seats' names, or draw")
         for record, is_finished in zip(records, games.finished.tolist(), strict=True):
             if record.results and not is_finished and game.num_players == 2:

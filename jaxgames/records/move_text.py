@@ -27,7 +27,9 @@ _IN_PROSE = rf"{_DATE}|{_DAY}|{_LETTER},? (?:\d\d?|[1-9]00+)(?= {_LETTER})|{_LET
 _NUMBER_IN_TITLE = re.compile(rf"(?i){_COUNTED}\d\d?\b(?![-./]\d)|{_IN_PROSE}")
 _NUMBER_IN_LABEL = re.compile(rf"(?i){_COUNTED}\d+\b(?![-./]\d)|{_IN_PROSE}|{_LETTER} \d\d?$|^\d+[.)]? ")
 _LABEL = re.compile(rf"(?i)(.*{_LETTER}.*?)\s*[:=]|({_COUNTED}(?:\d+[.)]|\d\d?(?=\s|$)|\d+(?=\s+\w\w\w)))")
-_BEFORE_NAME = re.compile(rf"(?i)(?<=\d)(?:[\s,;]+pass\b)*+[\s,;:=\"]+(?={_LETTER}[^\s\d]+(?:\s|$))")
+_BEFORE_NAME = re.compile(
+    rf"(?i)(?<=\d)(?:[\s,;]+pass\b)*+[-\s,;:=\"]*[\s,;:=](?=\(?{_LETTER}[^\s\d]+(?:\s|$))"
+)
 _FIGURE = re.compile(r"(?i)\b(?:games|positions|total|count|score|result|winner|round|level|depth|version)$")
 """A label such as "Games:" comes before a figure, and not before moves."""
 
@@ -76,7 +78,7 @@ def entries(
                 raise InputError(
                     f"line {kinds[True]}: it may be named moves or a title; begin a title with #"
                 )
-            yield number, tags, text.removesuffix(name).rstrip(_AROUND + ":=") if name else text, name
+            yield number, tags, text.removesuffix(name).rstrip(_AROUND + ":=-") if name else text, name
 
 
 def _without_label(notation: Notation, text: str, place: int) -> str:

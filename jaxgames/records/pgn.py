@@ -54,11 +54,9 @@ def read(game: Game, lines: Sequence[str]) -> Iterator[Record]:
     notation, record, games = notation_of(game), Record([]), 0
     is_tagged = is_in_tags = is_numbered = False
     for number, tags, text, name in entries(notation, _tags_and_text(lines)):
-        if tags:  # Some programs repeat a tag, but only the next game repeats Event.
-            goes_on, is_tagged = (
-                is_in_tags and not all(tag_named(x, "Event") for x in (tags, record.tags)),
-                True,
-            )
+        if tags:  # Some programs give the date twice. Any other tag that changes is the next game's.
+            changed = [x for x in tags if x.lower() != "date" and record.tags.get(x, tags[x]) != tags[x]]
+            goes_on, is_tagged = is_in_tags and not changed, True
         else:
             first = re.match(r"\d{1,3}(?=\.)" if notation.separator else r"\d{1,3}(?=[.):\s])", text)
             goes_on = is_tagged or (is_numbered and first is not None and int(first[0]) > 1)
@@ -93,11 +91,14 @@ def read_row(game: Game, text: str, tags: dict[str, str], line: int, count: int)
 
 
 def _add_tags(game: Game, record: Record, tags: dict[str, str]) -> None:
+    def plain(name: str) -> str:
+        return re.sub(rf"[\W_]|{'[x×]'.join(map(str, game.observation_shape[1::-1]))}", "", name.lower())
+
     record.tags |= {name: text for name, text in tags.items() if name.lower() != _OPTIONS.lower()}
     board, options, variant = (tag_named(tags, name) for name in ("FEN", _OPTIONS, "Variant"))
     if not set(options.lower().split()) <= set(_options(game).lower().split()):
         record.variant = f"it was played with {options}, and this game has {_options(game) or 'no options'}"
-    elif variant.lower() not in ("", "?", "standard", "normal", "reversi", game.name, game.title.lower()):
+    elif plain(variant) not in ("", "standard", "normal", "reversi", plain(game.name), plain(game.title)):
         record.variant = f"it is of the variant {variant!r}"
     elif board and not notation_of(game).is_start(board):
         record.variant = "its FEN tag sets up another board"

@@ -14,7 +14,9 @@ from jaxgames.records.record import Record
 from jaxgames.records.replay import replay
 
 _OF_MOVES = re.compile(r"(?<![a-z])(moves?|position|transcript|sequence|board)(?![a-z])|^game$")
-_ABOUT_MOVES = re.compile(r"(?<![a-z])(n|no|num|number|count|total|best|last|id|size|ply|plies)(?![a-z])")
+_ABOUT_MOVES = re.compile(
+    r"(?<![a-z])(n|no|num|number|count|total|best|first|last|next|id|size|plies)(?![a-z])"
+)
 _OF_ONE_MOVE = re.compile(r"ply|turn|step|move[ _]?(id|no|num|number)")
 _SPACED_HEADER = re.compile(r"(?i)((id|game) +)?(moves|position|sequence)( +(score|result|winner|value))+")
 _TRIED_ROWS = 1000
@@ -54,7 +56,9 @@ def read(game: Game, lines: Sequence[str], column: str | None, parse: Parse) -> 
     """None if no line among the titles at the top heads a table."""
     names: list[str] = []
     for number, line in ((number, x.strip(" ")) for number, x in enumerate(lines, 1) if without_comment(x)):
-        if not is_title(game.notation, line) or line.startswith("["):
+        if not is_title(
+            game.notation, re.sub(r"(?i)(?<=[a-z])[_ ]\d(?=[,;\t|]|$)", "", line)
+        ) or line.startswith("["):
             break
         delimiter = " " if _SPACED_HEADER.fullmatch(line) else _delimiter(line)
         names = [x.strip() for x in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
@@ -74,7 +78,7 @@ def _delimiter(header: str) -> str:
 
 
 def _column_of_moves(game: Game, table: Table, parse: Parse) -> int | None:
-    names = [name.lower() for name in table.names]
+    names = [re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower() for name in table.names]
     if not any(names[1:]) or all(re.search(r"\d", name) and _OF_MOVES.search(name) for name in names):
         return None  # One column, or a column for each move, reads as plain lines.
     if {"move", "moves", "position"} & {*names} == {"move"} and any(map(_OF_ONE_MOVE.fullmatch, names)):
@@ -91,12 +95,13 @@ def _column_of_moves(game: Game, table: Table, parse: Parse) -> int | None:
         return all(re.fullmatch(r"\d?\d?", cells[column]) for cells in rows[:10])
 
     named = [x for x, name in enumerate(names) if _OF_MOVES.search(name) and not _ABOUT_MOVES.search(name)]
-    # A game or a board may only be numbered.
-    named = [x for x in named if re.search("move|position", names[x]) or not may_be_counts(x)]
-    if len(named) == 1 or not rows:
+    named = [x for x in named if names[x] in ("moves", "position") or not may_be_counts(x)]
+    if not rows or (len(named) == 1 and not may_be_counts(named[0])):
         return named[0] if named else None
+    # Short numbers may count anything, so they must have no rival. A table may also name no column for moves.
     is_header = all(names) and all(rows[0]) and len(rows[0]) == len(names)
-    legal = list(filter(replays, named or range(len(names) * is_header)))
+    rivals = [x for x in range(len(names)) if (not may_be_counts(x) if named else is_header)]
+    legal = [x for x in sorted({*named, *rivals * all(map(may_be_counts, named))}) if replays(x)]
     if all(map(may_be_counts, legal)):  # A wrong move in the real column must not hand its place to a count.
         legal = [x for x in named if x in legal or not may_be_counts(x)] or legal
     if len(legal) > 1:

@@ -15,8 +15,9 @@ COMMANDS = {
     ),
     "compare": (
         "compare.compare",
-        "Draw runs and sweeps on one plot, with a table. For one run with snapshots, also rate them.",
+        "Say whether runs or sweeps beat the first, with a figure and a table. Rate a lone run's snapshots.",
     ),
+    "export": ("export.export", "Write a network player as a function that needs only JAX."),
     "reproduce": (
         "reproduce.reproduce",
         "Rerun a published study, and write a report with its data and figures.",

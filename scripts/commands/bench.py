@@ -11,13 +11,14 @@ from typing import Annotated
 import jax
 import typer
 
+from jaxgames._internal.progress import progress_bar
 from jaxgames.errors import unknown
 from jaxgames.registry import available_games
 from jaxgames.scripts import benchmarks
 from jaxgames.scripts.benchmarks import timing
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison
 from jaxgames.scripts.commands import options
-from jaxgames.scripts.reporting.terminal import print_table, progress_bar
+from jaxgames.scripts.reporting.terminal import print_table
 
 
 def _find_benchmarks() -> list[Benchmark]:

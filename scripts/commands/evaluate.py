@@ -14,6 +14,7 @@ import typer
 
 import jaxgames
 from jaxgames._internal.files import written_new
+from jaxgames._internal.progress import progress_bar
 from jaxgames.agents.players.catalog import caution
 from jaxgames.agents.players.loading import load
 from jaxgames.core import num_teams
@@ -27,7 +28,7 @@ from jaxgames.records.files import writer_for
 from jaxgames.records.record import check_room
 from jaxgames.scripts.commands import options
 from jaxgames.scripts.reporting.ratings import NO_BOUND, cross_table
-from jaxgames.scripts.reporting.terminal import describe, print_table, progress_bar
+from jaxgames.scripts.reporting.terminal import describe, print_table
 
 
 def evaluate(

@@ -17,6 +17,7 @@ import typer
 
 from jaxgames._internal import stopping
 from jaxgames._internal.memory import size_text
+from jaxgames._internal.progress import progress_bar
 from jaxgames.agents.runs import processes
 from jaxgames.agents.runs.config_files import find_config, shipped_configs
 from jaxgames.agents.runs.folder import Status, opened
@@ -28,7 +29,6 @@ from jaxgames.agents.runs.running import finish
 from jaxgames.errors import InputError
 from jaxgames.scripts import user_code
 from jaxgames.scripts.reporting import run_results
-from jaxgames.scripts.reporting.terminal import progress_bar
 
 _HOSTS = "Several hosts"
 

@@ -9,18 +9,19 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxgames._internal.progress import progress_bar
 from jaxgames.agents.players.scripted import RandomPolicy
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
 from jaxgames.evaluation.grades import POSITIONS, grade_moves, positions_to_grade
-from jaxgames.evaluation.scored_positions import ScoredPositions
+from jaxgames.evaluation.position_sets import Positions
 from jaxgames.evaluation.scorer import Scorer
 from jaxgames.evaluation.solving import position_solver, score_after, solve_function, uses_book
 from jaxgames.evaluation.stage_grades import StageGrade
 from jaxgames.policies import trained_seat
 from jaxgames.records.position_files import parse_position
 from jaxgames.scripts.reporting.solver_report import GradeRequest, SolveRequest, SolverReport
-from jaxgames.scripts.reporting.terminal import describe, print_table, progress_bar
+from jaxgames.scripts.reporting.terminal import describe, print_table
 
 GRADE_HEADER = (
     "stage",
@@ -80,7 +81,7 @@ class PositionReport(SolverReport[Game[Any]]):
             positions = positions_to_grade(
                 scorer, positions_key, wanted, request.source, seat, lambda x: bar()(x), request.column
             )
-        states = positions.states if isinstance(positions, ScoredPositions) else positions
+        states = positions.states if isinstance(positions, Positions) else positions
         finished = int(states.terminated.sum())
         live = len(states.terminated) - finished
         with progress_bar("grading", 2 * live) as show:

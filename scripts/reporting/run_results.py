@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxgames.agents.reports.columns import COLUMNS
 from jaxgames.agents.reports.sweep_summary import METRICS, final_figures, read_runs
 from jaxgames.agents.runs.grid import Grid
 from jaxgames.agents.runs.metrics import FORFEITS, has_diverged
@@ -19,6 +20,11 @@ def show_run(folder: Path, grid: Grid) -> None:
     gap = f", to within {row['gap']:.6f} of the optimal return" if "gap" in row else ""
     outcome = ", and diverged" if has_diverged(metrics) else gap
     print(f"Trained on {row['games']:,.0f} games{outcome}. Saved in {folder}")
+    if "blunders" in row and not has_diverged(metrics):
+        print(f"It throws away {row['blunders']:.1%} of the graded positions, where the choice matters.")
+    if "accuracy_low" in row and not has_diverged(metrics):
+        share, low, high = (f"{row['accuracy' + end]:.1%}" for end in ("", "_low", "_high"))
+        print(f"It matches {share} [{low}, {high}] of the moves in held-out games.")
     if has_diverged(metrics):
         print(
             "warning: the run diverged, so its player's moves mean nothing; lower the rates", file=sys.stderr
@@ -41,7 +47,7 @@ def show_sweep(folder: Path, grid: Grid) -> None:
         ]
         for setting, final, runs in zip(grid.settings, finals, by_setting, strict=True)
     )
-    print_table([*keys, *(METRICS[name][0] for name in metrics), "diverged"], rows, len(keys))
+    print_table([*keys, *(COLUMNS[name].label for name in metrics), "diverged"], rows, len(keys))
     print(f"\nSaved in {folder}. Each member is a player, such as {folder / grid.members[0].folder}")
     every_run = [run for runs in by_setting for run in runs]
     if diverged := sum(map(has_diverged, every_run)):
@@ -61,7 +67,7 @@ def _warn(grid: Grid, runs: Sequence[Mapping[str, Any]]) -> None:
 def figure_text(final: Mapping[str, Any], name: str) -> str:
     if name not in final:
         return "-"
-    mean, low, high = (f"{final[name + end]:{METRICS[name][1]}}" for end in ("", "_low", "_high"))
+    mean, low, high = (f"{final[name + end]:{COLUMNS[name].style}}" for end in ("", "_low", "_high"))
     if not np.isnan(final[f"{name}_low"]):
         return f"{mean} [{low}, {high}]"
     return f"{mean} [no bound: the seeds agree]" if final["seeds"] > 1 else mean

@@ -1,11 +1,10 @@
-"""What the commands print: results on standard output, and progress on standard error."""
+"""Games and tables as the commands print them."""
 
-import contextlib
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rich import box, progress
+from rich import box
 from rich.console import Console
 from rich.table import Table
 
@@ -29,20 +28,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(
         table
     )
-
-
-@contextlib.contextmanager
-def progress_bar(title: str, total: int, visible: bool = True) -> Iterator[Callable[..., None]]:
-    """Gives `show(done, note="")`. Where there is no terminal, only the finished bar is printed."""
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(elapsed_when_finished=True),
-        progress.TextColumn("{task.fields[note]}", markup=False),
-    )
-    with progress.Progress(
-        *columns, console=Console(stderr=True), redirect_stdout=False, disable=not visible
-    ) as bar:
-        task = bar.add_task(title, total=total, note="")
-        yield lambda done, note="": bar.update(task, completed=done, note=note)

@@ -9,6 +9,7 @@ import jax
 import typer
 
 from jaxgames._internal.bits import u32
+from jaxgames._internal.progress import progress_bar
 from jaxgames.agents.core.registry import POLICY
 from jaxgames.agents.core.training import run_stage
 from jaxgames.agents.runs import checkpoint
@@ -19,7 +20,6 @@ from jaxgames.cards.core.card_set import CARDS, Cards
 from jaxgames.cards.core.state import FEWEST_SEATS, MOST_SEATS, CardState
 from jaxgames.cards.hidden import dealing
 from jaxgames.cards.oh_hell.game import ExactBids, OhHell
-from jaxgames.scripts.reporting.terminal import progress_bar
 
 _GAMES = 2_400_000
 _SETTINGS = {"network": "oh_hell", "minibatch_size": 1024, "rollout_steps": 32, "learning_rate": 0.0015}

@@ -16,9 +16,9 @@ import numpy as np
 from jaxgames import Game, rollout
 from jaxgames._internal.files import write_whole
 from jaxgames._internal.memory import make_room_for_programs
+from jaxgames._internal.progress import progress_bar
 from jaxgames.agents import load
 from jaxgames.errors import InputError
-from jaxgames.scripts.reporting.terminal import progress_bar
 
 FORMAT_VERSION, RUNS = 1, "runs"
 _FINGERPRINT_GAMES = 200

@@ -16,6 +16,7 @@ from jaxgames.errors import InputError
 COLUMN_NAMES, ROW_NAMES = tuple("abcdefgh"), tuple("12345678")
 
 _DIAGRAM = re.compile(r"(?i)[-.xo*/]{16,}")
+_ROW_GAP = re.compile(r"(?i)(?<=[-.xo*]{4})\s+(?=[-.xo*]{4})")
 _MOVER = re.compile(r"(?i)[\s,;]*([xo*bw](?![\w-])|(?:black|white)\b(?= to | *[^a-z ]| *$))")
 _SQUARES = re.compile(r"(?i)(?<![a-z])[a-h][1-8](?!\d)|(?:[a-h][1-8]){2}")
 _FEN_START = re.compile(r"8/8/8/3(?:pP3/3Pp|Pp3/3pP)3/8/8/8(?:\s.*)?")
@@ -62,6 +63,7 @@ class OthelloNotation(Notation):
         return super().fault(written) + "; squares are written by name, not by number" * written.isdecimal()
 
     def has_named_move(self, text: str) -> bool:
+        text = _ROW_GAP.sub("", text)
         return bool(_SQUARES.search(text) or (_DIAGRAM.search(text) and re.search("(?i)[xo]{2}", text)))
 
     def is_start(self, board: str) -> bool:
@@ -80,9 +82,9 @@ class OthelloNotation(Notation):
 
     def parse_diagram(self, text: str) -> OthelloState | None:
         """Every square as X, O or -, and then the side to move, by its symbol or its name. X is Black."""
-        if not (diagram := _DIAGRAM.match(text.strip())):
+        if not (diagram := _DIAGRAM.match(text := _ROW_GAP.sub("", text.strip()))):
             return None
-        squares, rest = diagram[0].replace("/", "").replace("*", "X"), text.strip()[diagram.end() :]
+        squares, rest = diagram[0].replace("/", "").replace("*", "X"), text[diagram.end() :]
         count, near = self.size**2, self.size // 2 - 1
         if len(squares) == count + 1 and squares[-1].isalpha() and not _MOVER.match(rest):
             squares, rest = squares[:-1], squares[-1] + rest
@@ -90,7 +92,8 @@ class OthelloNotation(Notation):
             raise InputError(
                 f"a board is {count} squares and then the side to move, and this has {len(squares)} squares"
             )
-        if not (mover := _MOVER.match(rest)):
+        mover = _MOVER.match(rest)
+        if not mover or re.match(r"(?i) *[:=]|(?! to move)[^;]*move", rest[mover.end() :]):
             found = f", not {rest.strip()!r:.20}" if rest.strip() else ""
             raise InputError(f"the side to move must follow the board, as X, O, Black or White{found}")
         if _SQUARES.search(rest.partition(";")[0]):

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 import jaxgames
+from jaxgames._internal.progress import progress_bar
 from jaxgames.agents import TabularQ, load, write_rules
 from jaxgames.agents.reports import figures
 from jaxgames.agents.reports.blackjack_chart import chart_of, draw_charts
@@ -15,7 +16,6 @@ from jaxgames.agents.reports.tables import write_csv
 from jaxgames.blackjack import Grade, grade
 from jaxgames.blackjack.rules_file import FEATURES
 from jaxgames.evaluation.intervals import mean_interval
-from jaxgames.scripts.reporting.terminal import progress_bar
 from jaxgames.scripts.studies.blackjack_learning import Progress, draw_baseline, draw_progress, graded_runs
 from jaxgames.scripts.studies.report import Claim, Estimate, Report, Study, table
 

@@ -9,12 +9,12 @@ import jax
 import numpy as np
 
 import jaxgames
+from jaxgames._internal.progress import progress_bar
 from jaxgames.agents import RuleSelection, TabularQ, train
 from jaxgames.agents.reports import figures
 from jaxgames.agents.reports.tables import write_csv
 from jaxgames.blackjack import Grade, grade, solve
 from jaxgames.evaluation.intervals import proportion_interval
-from jaxgames.scripts.reporting.terminal import progress_bar
 from jaxgames.scripts.studies.blackjack_learning import Progress, draw_baseline, draw_progress, graded_runs
 from jaxgames.scripts.studies.report import Claim, Estimate, Report, Study, table
 

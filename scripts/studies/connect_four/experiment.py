@@ -9,10 +9,10 @@ import numpy as np
 from jax import lax
 
 import jaxgames
+from jaxgames._internal.progress import progress_bar
 from jaxgames.agents import TabularQ, load
 from jaxgames.agents.learners.tabular_q import TabularState
 from jaxgames.evaluation.schedule import play_games
-from jaxgames.scripts.reporting.terminal import progress_bar
 
 GAMES_PER_PHASE = 100
 OPPONENTS = ("random", "leftmost")

@@ -154,5 +154,6 @@ export function open(game, menu) {
     log.scrollTop = log.scrollHeight;
   }
 
+  addEventListener("storage", ({ key }) => key?.startsWith(`${game} `) && openGame.draw()); // Another tab changed the list.
   return openGame;
 }

@@ -22,6 +22,7 @@ FOUR = {"game": "connect_four", "game_options": {"width": 4, "height": 4}}
 TINY = {
     "alpha_zero": {"game": "takeaway", "units": 2, "simulations": 2, "steps": 1, "random_plies": 1},
     "card_q": {"game": "euchre", "units": 2},
+    "imitation": {"game": "takeaway", "teacher": "random", "units": 2, "layers": 1, "minibatch_size": 64},
     "klent": {"game": "coin", "units": 2, "layers": 1},
     "minmax_rl": {"game": "takeaway", "units": 2},
     "ntuple_td": FOUR | {"tuples": "1x4"},

@@ -15,8 +15,10 @@ import jaxgames
 from jaxgames import agents
 from jaxgames.agents import KLENT, PPO
 from jaxgames.agents.rollouts.opponents import Matchups, refreshed
+from jaxgames.agents.runs.config import validate
 from tests.agents.runs.tools import rows
-from tests.helpers import keys, live_states, over, take
+from tests.agents.runs.toy import Coin
+from tests.helpers import broad, keys, live_states, over, take
 from tests.own import games
 from tests.own.games import KUHN_DECISIONS, Kuhn, Takeaway, kuhn_bets, kuhn_exploitability
 
@@ -228,3 +230,27 @@ def test_a_saved_player_plays_a_variant_whose_states_differ(tmp_path):
 def test_blackjack_ppo_ends_near_optimal(cli):
     cli("train blackjack_ppo --out run")
     assert json.loads(cli("grade blackjack run --json").out)["gap"] < 0.002
+
+
+def test_the_default_network_has_a_name_and_another_librarys_module_is_refused():
+    keys = {"game": "connect_four", "units": 3}
+    for name in ("ppo", "klent", "alpha_zero", "imitation"):
+        default, named = (validate(keys | {"learner": name} | x) for x in ({}, {"network": "dense"}))
+        assert named.make_learner() == default.make_learner()
+    foreign = type("Net", (type("Module", (), {"__module__": "equinox"}),), {})()
+    for learner in (PPO, jaxgames.agents.AlphaZero, jaxgames.agents.MinMaxRL):
+        with pytest.raises(
+            jaxgames.InputError, match=r"flax\.linen\.Module, and not Net, which is of equinox\.Module"
+        ):
+            learner(jaxgames.make("connect_four"), network=foreign).init(jax.random.key(0))
+
+
+@pytest.mark.parametrize("base", [PPO, broad(KLENT)])
+def test_a_subclass_that_overrides_the_loss_learns_by_it(base):
+    class Heads(base):
+        def loss(self, outputs, samples, state):
+            return -outputs.log_probs[:, 0].mean(), {"heads": jnp.exp(outputs.log_probs[:, 0]).mean()}
+
+    learner = Heads(Coin(), batch_size=4, units=2, layers=1, learning_rate=0.1)
+    metrics = jax.jit(jaxgames.agents.train, static_argnums=2)(learner, jax.random.key(0), 100)[1]
+    assert metrics["heads"][0] == 0.5 < 0.9 < metrics["heads"][-1]

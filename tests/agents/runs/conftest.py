@@ -20,10 +20,10 @@ def cli(cli, registries, monkeypatch, request):
     shutil.copy(HERE / "toy.toml", ".")
     make = planning.Program
 
-    def remembered(config, learners, opponent, members):
+    def remembered(config, learners, opponent, members, positions):
         flat = next(iter(learners.values()))
         if flat.start or config.players != ["random"] or "afresh" in request.fixturenames:
-            return make(config, learners, opponent, members)
+            return make(config, learners, opponent, members, positions)
         key = repr(
             (
                 config.model_dump(exclude={"seed", "snapshots"}),
@@ -32,7 +32,7 @@ def cli(cli, registries, monkeypatch, request):
             )
         )
         if key not in _programs:
-            _programs[key] = make(config, learners, opponent, members)
+            _programs[key] = make(config, learners, opponent, members, positions)
         return _programs[key]
 
     monkeypatch.setattr(planning, "Program", remembered)

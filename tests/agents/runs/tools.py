@@ -18,6 +18,10 @@ def rows(path):
     return list(csv.DictReader(Path(path).read_text().splitlines()))
 
 
+def timeless(path):
+    return [{name: x for name, x in row.items() if name != "seconds"} for row in rows(path)]
+
+
 def arrays(run):
     return dict(players.read(Path(run)).arrays)
 
@@ -29,10 +33,11 @@ def members(folder):
 
 
 def assert_same(first, second):
-    """Two finished runs or sweeps have the same rows and the same weights, bit for bit."""
+    """Two finished runs or sweeps have the same rows, but for `seconds`, and the same weights."""
     for one, other in zip(members(first), members(second), strict=True):
-        for name in ("metrics.csv", "weights.safetensors"):
-            assert (one / name).read_bytes() == (other / name).read_bytes()
+        assert timeless(one / "metrics.csv") == timeless(other / "metrics.csv") != []
+        found, expected = ({name: x.tobytes() for name, x in arrays(run).items()} for run in (one, other))
+        assert found == expected != {}
 
 
 def contents(folder):

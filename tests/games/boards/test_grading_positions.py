@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import jaxgames
+from jaxgames import Positions
 from jaxgames.agents import load
-from jaxgames.evaluation.scored_positions import ScoredPositions
+from jaxgames.evaluation.labelling import move_scores
 from jaxgames.evaluation.scorer import Scorer
 from jaxgames.scripts.shipped import grading_positions
 from tests.helpers import over, size, slow, take
@@ -17,7 +18,8 @@ KEY, CONNECT_FOUR, OTHELLO = jax.random.key(0), jaxgames.make("connect_four"), j
 
 
 def shipped(game):
-    return ScoredPositions.read(game.solver.grading_positions, game)
+    found = Positions.load(game, game.solver.grading_positions)
+    return found.states, found.scores
 
 
 @pytest.mark.parametrize(("game", "depths"), [(CONNECT_FOUR, range(4, 34)), (OTHELLO, range(45, 56))])
@@ -53,9 +55,9 @@ def test_connect_fours_scores_are_bitbullys():
 @pytest.mark.broad
 def test_othellos_scores_are_the_solvers():
     states, scores = take(
-        positions := shipped(OTHELLO), np.flatnonzero(OTHELLO.solver.depth(positions.states) > 52)[::40]
+        positions := shipped(OTHELLO), np.flatnonzero(OTHELLO.solver.depth(positions[0]) > 52)[::40]
     )
-    np.testing.assert_array_equal(ScoredPositions.of(Scorer(OTHELLO, 10**7), states).scores, scores)
+    np.testing.assert_array_equal(move_scores(Scorer(OTHELLO, 10**7), states), scores)
 
 
 @pytest.mark.broad
@@ -63,7 +65,7 @@ def test_the_command_makes_such_a_set(tmp_path, monkeypatch):
     game = jaxgames.make("connect_four", width=5, height=4)
     monkeypatch.setattr(jaxgames, "make", lambda name: game)
     grading_positions.main("connect_four", tmp_path / "set.npz", positions=8)
-    states, scores = ScoredPositions.read(tmp_path / "set.npz", game)
+    states, scores = (found := Positions.load(game, tmp_path / "set.npz")).states, found.scores
     np.testing.assert_array_equal(scores, over(lambda x: jaxgames.solve_actions(game, x), states))
     assert size(states) == 8
 

@@ -64,6 +64,9 @@ def moves_in(game, path):
         (OTHELLO, "id\tblack\tgame\n7\tAnn\tf5 d6", "f5d6"),
         (CONNECT_FOUR, "round,board,red,yellow,game\n1,2,Ann,Bob,1122334", "1122334"),
         (CONNECT_FOUR, "id,game\n1,4453", "4453"),
+        (CONNECT_FOUR, "player_1,Player 2,moveHistory,first_move\nAnn,Bob,4453,4", "4453"),
+        (CONNECT_FOUR, '[Variant "Connect Four 7x6"]\n1. 4 4', "44"),
+        (OTHELLO, "f5d6 - Tiger\nf5f6 (Cow)", "f5d6 f5f6"),
         (OTHELLO, 'Game records, 2025\n[Event "a"]\n1. f5 d6', "f5d6"),
         (CONNECT_FOUR, "Score, Red;game;Ann's moves\n1,5;1;4453\n0;2;44", "4453 44"),
         (CONNECT_FOUR, "March 12, 2025\nSpiele vom 12 März 2025\n4453", "4453"),
@@ -86,7 +89,10 @@ def test_what_is_read(game, text, moves, saved):
     [
         (CONNECT_FOUR, "1. 44\n2. 53", "line 2.*may count moves or games"),
         (CONNECT_FOUR, "id,moves\n1,4.45567E+11", "line 2.*a spreadsheet has rounded"),
-        (CONNECT_FOUR, "position,move\n43,4\n44,2", "line 1: several columns"),
+        (CONNECT_FOUR, "id,history,moves\n1,445362,6", "line 1: several columns.*'history', 'moves'"),
+        (CONNECT_FOUR, "pos,move,score\n4453,3,2", "line 1: several columns"),
+        (CONNECT_FOUR, "game_id,player,move\n1,Ann,4", "line 1: several columns"),
+        (CONNECT_FOUR, "moves,winner\n44,0.0\n45,1.0", "0 may be a draw or the first seat"),
         (CONNECT_FOUR, "game,ply,move\n1,1,4\n1,2,4", "line 1: it has a row for each move"),
         (CONNECT_FOUR, "Game 4 4 5 3", "line 1"),
         (CONNECT_FOUR, "Match 44 53 21", "line 1"),
@@ -105,7 +111,7 @@ def test_what_is_read(game, text, moves, saved):
         (CONNECT_FOUR, "4.45367E+11", "line 1"),
         (CONNECT_FOUR, "id,moves\n1,4,4,5,3", "line 2: it has more cells"),
         (CONNECT_FOUR, "game,moves\n1122334,7", r"line 1: several columns.*\['game', 'moves'\].*column="),
-        (CONNECT_FOUR, "position,move\n4403,4", "line 1: several columns"),
+        (CONNECT_FOUR, "position,move\n4403,4", "line 2.*count from 1"),
         (CONNECT_FOUR, "round,board,red,yellow,columns\n1,2,Ann,Bob,1122334", "'round', 'board', 'columns'"),
         (CONNECT_FOUR, "12 March\n4453", "line 1.*begin a title with #"),
         (CONNECT_FOUR, "121\n365 games", "line 2.*named moves or a title"),
@@ -245,12 +251,21 @@ def test_the_column_of_moves_is_the_one_that_replays_or_is_named(saved):
         "112233544",
     ]
     assert moves_in(OTHELLO, saved("move,transcript\nd3,f5d6c3\nc3,f5d6")) == ["f5d6c3", "f5d6"]
-    path = saved("position,move\n4453,4")
-    assert read_games(CONNECT_FOUR, path, column="Position").tags == [{"move": "4"}]
+    path = saved("position,moves\n4453,4")
+    assert read_games(CONNECT_FOUR, path, column="Position").tags == [{"moves": "4"}]
     found = read_positions("connect_four", path, column="position")
     chex.assert_trees_all_equal(found, stacked([CONNECT_FOUR.from_moves("4453")]))
-    with pytest.raises(InputError, match="unknown column 'line'; valid choices: position, move"):
+    with pytest.raises(InputError, match="unknown column 'line'; valid choices: position, moves"):
         read_games(CONNECT_FOUR, path, column="line")
+
+
+def test_a_game_with_no_moves_keeps_its_own_tags(saved):
+    records = files._records(OTHELLO, saved('[Black "Ann"]\n[Result "1-0"]\n\n[Black "Cy"]\n\n1. f5'))
+    assert [x.tags for x in records] == [{"Black": "Ann", "Result": "1-0"}, {"Black": "Cy"}]
+
+
+def test_a_diagram_with_spaces_between_its_rows_is_no_title(saved):
+    chex.assert_trees_all_equal(read_positions(OTHELLO, saved(START[2:])), stacked([OTHELLO.from_moves("")]))
 
 
 def test_an_opening_keeps_its_name(saved):
@@ -295,7 +310,18 @@ def test_a_file_cannot_write_to_the_terminal(saved):
     [
         *((x, 0) for x in (" Black", "X", " x; a1:+2", "*", " b", ";black to move")),
         *((x, 1) for x in (" O", "o; a1:+2", " WHITE", " O opening")),
-        *((x, None) for x in (" opening", "opening", "", " X-square", " Black wins")),
+        *(
+            (x, None)
+            for x in (
+                " opening",
+                "opening",
+                "",
+                " X-square",
+                " Black wins",
+                " Black: 2 White: 2",
+                " X just moved",
+            )
+        ),
     ],
 )
 def test_the_side_to_move_is_a_whole_word(after, mover):

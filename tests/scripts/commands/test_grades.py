@@ -11,7 +11,6 @@ from jaxgames._internal import disk_cache
 from jaxgames._internal.batching import stacked
 from jaxgames.agents import load
 from jaxgames.evaluation.grades import grade_moves, positions_to_grade
-from jaxgames.evaluation.scored_positions import ScoredPositions
 from jaxgames.evaluation.scorer import Scorer
 from tests.helpers import RELEASE, over, random_games, take
 
@@ -38,7 +37,7 @@ def test_a_grade_worked_out_by_hand():
 
 @pytest.mark.broad
 def test_the_bounds_of_a_small_budget_hold_the_true_figures():
-    shipped = ScoredPositions.read(CONNECT_FOUR.solver.grading_positions, CONNECT_FOUR)
+    shipped = jaxgames.Positions.load(CONNECT_FOUR, CONNECT_FOUR.solver.grading_positions)
     positions, player = take(shipped, np.s_[::30]), load("leftmost", CONNECT_FOUR)
     true, found = (
         grade_moves(Scorer(CONNECT_FOUR, 3000), player, x, KEY) for x in (positions, positions.states)

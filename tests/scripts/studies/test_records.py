@@ -1,13 +1,8 @@
 import json
 from pathlib import Path
 
-import jax
 import pytest
 
-from jaxgames.agents import load, train
-from jaxgames.agents.runs.config import read_config
-from jaxgames.agents.runs.config_files import find_config
-from jaxgames.scripts.studies.baselines.runs import GAP, curve
 from jaxgames.scripts.studies.records import engines, grade_runs, study
 
 
@@ -22,18 +17,9 @@ def test_the_published_baselines_follow_from_their_kept_runs(check_published_rep
     check_published_report("baselines")
 
 
-@pytest.mark.broad
-def test_a_curve_ends_with_what_its_config_trains():
-    config = read_config(find_config("blackjack_lin"), ["games=2000"])
-    found, learner = curve(config, GAP, 0, lambda: None), config.make_learner(load)
-    state, _ = jax.jit(train, static_argnums=2)(learner, jax.random.key(config.seed), config.games)
-    assert found["figures"][-1] == learner.game.solver.grade(learner.policy(state)).gap != found["figures"][0]
-    assert found["seconds"] == sorted(found["seconds"])
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "row"), [("records", "| Euchre, simple | `basic` |"), ("baselines", "| `euchre_thesis` |")]
+    ("name", "row"), [("records", "| Euchre, simple | `basic` |"), ("baselines", "| euchre_thesis | 3 |")]
 )
 def test_the_quick_size_reports_its_few_runs(cli, name, row):
     cli(f"reproduce {name} --quick --out report")

@@ -1,0 +1,39 @@
+"""The positions on which a run's tests grade it. A set that had to be solved is kept in the run's folder."""
+
+from pathlib import Path
+
+from jaxgames.agents.runs.grid import Grid
+from jaxgames.evaluation.grading_sets import MADE, grading_set, is_made
+from jaxgames.evaluation.position_sets import SUFFIX, Positions
+
+
+class GradingSets:
+    """Settings of the same game share one."""
+
+    def __init__(self, grid: Grid, folder: Path) -> None:
+        kinds = [(x.config.make_game(), x.config.evaluation_positions) for x in grid.settings]
+        self._sets: dict[int, Positions | None] = {}
+        self._firsts = [kinds.index(kind) for kind in kinds]
+        self._unsaved: dict[Path, Positions] = {}
+        self.notes: list[str] = []
+        for first in dict.fromkeys(self._firsts):
+            game, count = kinds[first]
+            path = folder / f"grading_positions{f'_{first + 1}' * bool(first)}{SUFFIX}"
+            found = self._sets[first] = (
+                Positions.load(game, path) if path.exists() else grading_set(game, count)
+            )
+            if is_made(game) and count != 0 and not path.exists():
+                self._unsaved |= {path: found} if found else {}
+                if (size := len(found.games) if found else 0) < (count or MADE):
+                    self.notes.append(
+                        f"the tests grade it on {size:,} positions, since a short search found and solved no "
+                        "more in which the choice matters"
+                    )
+
+    def of(self, setting: int) -> Positions | None:
+        return self._sets[self._firsts[setting]]
+
+    def save(self) -> None:
+        while self._unsaved:
+            path, positions = self._unsaved.popitem()
+            positions.save(path)
