@@ -32,6 +32,8 @@ TESTED_ELSEWHERE = (
     "docs/resuming.md",
     "docs/self_play.md",
     "docs/exploitability.md",
+    "docs/comparing.md",
+    "docs/imitation.md",
 )
 
 

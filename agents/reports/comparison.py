@@ -152,7 +152,7 @@ class Comparison:
         return header[:width], [row[:width] for row in rows]
 
     def _as_numbers(self, setting: ComparedSetting) -> dict[str, Any]:
-        cells = {"metric": self.metric}
+        cells: dict[str, Any] = {"metric": self.metric}
         for name, value in dataclasses.asdict(setting).items():
             if name.endswith("interval"):
                 ends = (name.removesuffix("interval") + end for end in ("low", "high"))

@@ -27,7 +27,7 @@ class Examples(NamedTuple):
     """bool[examples, num_actions]"""
     returns: jax.Array
     """The mover's, or NaN."""
-    games: jax.Array
+    games: Any
 
 
 def examples_of(game: Game, data: Games | Positions) -> Examples:
@@ -36,7 +36,7 @@ def examples_of(game: Game, data: Games | Positions) -> Examples:
         states, actions, _, live = jax.device_get(data.trajectories)
         games, states = live.nonzero()[0], jax.tree.map(lambda leaf: leaf[live], states)
         is_right = actions[live][:, None] == np.arange(game.num_actions)
-        found = Examples(states, is_right, data.outcomes[games, states.current_player], games)  # type: ignore[arg-type]
+        found = Examples(states, is_right, data.outcomes[games, states.current_player], games)
     elif data.scores is None:
         raise InputError("these positions have no scores to learn from; make them with scores=True")
     else:

@@ -168,7 +168,8 @@ class RunConfig(pydantic.BaseModel):
         """A sentence for each key that is set, and has no effect or less than it may seem to."""
         fields, notes = type(self).model_fields, []
         for key, reason in unused_settings(learner).items():
-            if key in self.model_fields_set and getattr(self, key) != fields[key].default:
+            is_default = key not in self.model_fields_set or getattr(self, key) == fields[key].default
+            if not is_default:
                 in_tests = key in ("opponent", "seat") and learner.game.num_players > 1
                 effect = "serves only the test matches" if in_tests else "has no effect"
                 notes.append(f"{key} {effect} in this run of {self.learner}, since {reason}")

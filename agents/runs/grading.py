@@ -10,7 +10,7 @@ from jaxgames.evaluation.position_sets import SUFFIX, Positions
 class GradingSets:
     """Settings of the same game share one."""
 
-    def __init__(self, grid: Grid, folder: Path) -> None:
+    def __init__(self, grid: Grid, folder: Path | None) -> None:
         kinds = [(x.config.make_game(), x.config.evaluation_positions) for x in grid.settings]
         self._sets: dict[int, Positions | None] = {}
         self._firsts = [kinds.index(kind) for kind in kinds]
@@ -18,11 +18,10 @@ class GradingSets:
         self.notes: list[str] = []
         for first in dict.fromkeys(self._firsts):
             game, count = kinds[first]
-            path = folder / f"grading_positions{f'_{first + 1}' * bool(first)}{SUFFIX}"
-            found = self._sets[first] = (
-                Positions.load(game, path) if path.exists() else grading_set(game, count)
-            )
-            if is_made(game) and count != 0 and not path.exists():
+            path = (folder or Path()) / f"grading_positions{f'_{first + 1}' * bool(first)}{SUFFIX}"
+            is_kept = folder is not None and path.exists()
+            found = self._sets[first] = Positions.load(game, path) if is_kept else grading_set(game, count)
+            if is_made(game) and count != 0 and not is_kept:
                 self._unsaved |= {path: found} if found else {}
                 if (size := len(found.games) if found else 0) < (count or MADE):
                     self.notes.append(

@@ -192,9 +192,8 @@ class Loop:
                 (folder / layout.SNAPSHOTS).mkdir(exist_ok=True)
                 path = folder / layout.SNAPSHOTS / f"{columns['games'][row]}{SUFFIX}"
                 checkpoint.write(path, Checkpoint(member.config, row_of(states, row)))
-            self._logs[row].add(
-                self._with_totals({name: column[row].item() for name, column in columns.items()})
-            )
+            found = self._with_totals({name: column[row].item() for name, column in columns.items()})
+            self._logs[row].add(found | ({BILLIONS: 0} if BILLIONS in self._logs[row].history else {}))
 
         is_alone = jax.process_count() == 1
         if not is_alone and max(processes.share(self._seconds_per_test)) > _SECONDS_PER_CALL:

@@ -188,7 +188,8 @@ def _progress(columns: Arrays, running: dict[str, float] | None = None) -> dict[
     played = {"games": columns["finished_games"]} if "finished_games" in columns else {}
     if BILLIONS in columns and STEPS in columns:  # And `steps` began again at each billion.
         played[STEPS] = columns[STEPS] + BILLION * columns[BILLIONS].astype(np.int64)
-    lists = {name: x.tolist() for name, x in (columns | played).items() if name != BILLIONS}
+        played[BILLIONS] = 0 * columns[BILLIONS]
+    lists = {name: x.tolist() for name, x in (columns | played).items()}
     return {"history": lists, "running": running or {}, "fingerprints": {}}
 
 

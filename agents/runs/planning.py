@@ -42,9 +42,14 @@ class Chunk(NamedTuple):
 
 
 class Planner:
-    """Making one checks every setting, and compiles nothing. `check_stop` is called before each program."""
+    """Making one checks every setting, and compiles nothing. `check_stop` is called before each program.
 
-    def __init__(self, grid: Grid, folder: Path, check_stop: Callable[[], None] = lambda: None) -> None:
+    `folder` is the run's, which may hold its solved positions.
+    """
+
+    def __init__(
+        self, grid: Grid, folder: Path | None = None, check_stop: Callable[[], None] = lambda: None
+    ) -> None:
         self._grid, self._check_stop = grid, check_stop
         self._configs = [setting.config for setting in grid.settings]
         if grid.is_sweep and any(config.shard for config in self._configs):
@@ -63,7 +68,7 @@ class Planner:
 
     def notes(self) -> list[str]:
         """About settings that have no effect, each once."""
-        notes = [*self.grading_sets.notes]
+        notes: list[str | None] = [*self.grading_sets.notes]
         for config, learner in zip(self._configs, self._learners, strict=True):
             notes += [*config.notes(learner), caution(learner.game, [config.opponent])]
             is_unseen = "opponent" not in unused_settings(learner) and config.evaluation_opening is None

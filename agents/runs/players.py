@@ -107,16 +107,15 @@ def _network_for(flat: FlatLearner, saved: Checkpoint, source: str) -> dict[str,
         if shapes[name].shape == (*x.shape[:-1], x.shape[-1] + actions)
     }
     if widened and not misfits(network | widened, {x: shapes[x] for x in network if x in shapes}):
-        state, blank = (
-            flat.game.init(jax.random.key(0)),
-            {name: np.zeros(x.shape, x.dtype) for name, x in shapes.items()},
-        )
+        blank: dict[str, Any] = {name: np.zeros(x.shape, x.dtype) for name, x in shapes.items()}
+        state = flat.game.init(jax.random.key(0))
         now = flat.own_policy(blank | network | widened)
         then = now.replace(
             actor=ActorCritic.of(flat.game, now.actor.network.clone(num_actions=actions), False)
         )
         then = then.replace(weights=flat.own_policy(blank | network).weights)
-        if not np.allclose(*(jax.jit(x.log_probabilities)(state) for x in (now, then)), atol=1e-4):
+        found, expected = (jax.jit(x.log_probabilities)(state) for x in (now, then))
+        if not np.allclose(found, expected, atol=1e-4):
             raise InputError(
                 f"cannot start from {source}: the first outputs of its last layer are not the logits"
             )

@@ -77,7 +77,7 @@ def sharing_table(search: Callable[..., tuple[Any, Any]], blank_table: Callable[
         return replicated(lax.platform_dependent(*inputs, cpu=typed(natively), default=typed(on_host)))
 
     def for_one(shared: Any, one: Any) -> Any:
-        if "cpu" not in (platforms := jax.config.jax_platforms or "cpu").split(","):
+        if "cpu" not in (platforms := jax.config.values["jax_platforms"] or "cpu").split(","):
             raise InputError(f"this search runs on the CPU; set JAX_PLATFORMS={platforms},cpu")
         results = over_batch(shared, jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], one))
         return jax.tree.map(lambda leaf: leaf[0], results)

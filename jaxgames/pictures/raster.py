@@ -38,7 +38,7 @@ def _draw(pen: ImageDraw.ImageDraw, shape: ElementTree.Element, scale: float) ->
         pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill, stroke, width)
     elif shape.tag == "path":
         for *start, way, size in re.findall(r"M(\d+) (\d+)([hv])(\d+)", shape.get("d", "")):
-            ends = np.int32([start, start]) + np.outer([0, int(size)], [way == "h", way == "v"])
+            ends = np.array([start, start], int) + np.outer([0, int(size)], [way == "h", way == "v"])
             pen.line((scale * ends).ravel().tolist(), stroke, width)
     else:
         style = "Mono" if shape.get("font-family") else "-Bold" if shape.get("font-weight") else ""

@@ -68,7 +68,8 @@ def _is_same_option(game: Any, option: str, value: Any) -> bool:
 
 
 def _record(fields: dict[str, Any], game: Game, actions: dict[str, int]) -> Record:
-    played = [actions.get(x.lower(), x) if isinstance(x, str) else x for x in _field(fields, "actions", list)]
+    written = _field(fields, "actions", list)
+    played: list[Any] = [actions.get(x.lower(), x) if isinstance(x, str) else x for x in written]
     for ply, action in enumerate(played, 1):
         if type(action) is not int or not -(2**31) <= action < 2**31:
             raise InputError(f"ply {ply} ({action!r:.20}) is not an action")

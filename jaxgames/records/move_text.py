@@ -64,7 +64,7 @@ def entries(
     notation: Notation, lines: Iterable[tuple[int, dict[str, str], str]]
 ) -> Iterator[tuple[int, dict[str, str], str, str]]:
     """Lines as their numbers, tags and text, without titles and labels. A name after the moves comes last."""
-    count, is_pgn, kinds = 0, False, {}
+    count, is_pgn, kinds = 0, False, dict[bool, int]()
     for number, tags, written in lines:
         text = (
             "" if not count and is_title(notation, written) else _without_label(notation, written, count + 1)

@@ -104,7 +104,7 @@ def notes(config, *settings):
         ("blackjack_lin", "teacher=none exploration_games=9", ["exploration_games has no effect"]),
         ("blackjack_rules", "hit_rules=[] decay=0.5", ["decay has no effect"]),
         ("blackjack_rules", "games=3 evaluations=7", ["evaluations is cut to 3"]),
-        ("euchre_thesis", "game_options.rules=full", ["random bids"]),
+        ("euchre_thesis", "game_options.rules=full opponent=random", ["random bids"]),
     ],
 )
 def test_a_run_notes_each_setting_that_has_no_effect(config, settings, expected):

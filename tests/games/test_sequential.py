@@ -68,6 +68,6 @@ def test_the_solvers_and_alpha_beta_are_kernels_on_several_threads_too(tmp_path,
 
 
 def test_a_search_without_the_cpu_platform_says_what_to_set(monkeypatch):
-    monkeypatch.setattr(type(jax.config), "jax_platforms", "cuda")
+    monkeypatch.setattr(type(jax.config), "values", jax.config.values | {"jax_platforms": "cuda"})
     with pytest.raises(ValueError, match="JAX_PLATFORMS=cuda,cpu"):
         one_by_one(lambda shared, one: one)(None, 1)

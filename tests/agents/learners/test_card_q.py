@@ -42,8 +42,12 @@ def test_a_target_takes_the_best_playable_card_of_the_same_seats_next_turn():
     moves = _Moves(None, np.array([0, 1, 2]), np.float32([1, 0, 0]), None, True)
     values, is_playable = np.float32([[10, 99], [20, 25], [30, 99]]), np.array([[1, 0], [1, 1], [1, 0]], bool)
     learner = CardQ(EUCHRE, discount=0.5)
-    assert learner._targets(moves, _Turns(np.int32(1), values, is_playable, True)).tolist() == [16, 5, 12.5]
-    assert learner._targets(moves, _Turns(np.int32(1), values, is_playable, False)).tolist() == [1, 0, 0]
+    assert learner._targets(moves, _Turns(np.int32(1), values, is_playable, True, 0)).tolist() == [
+        16,
+        5,
+        12.5,
+    ]
+    assert learner._targets(moves, _Turns(np.int32(1), values, is_playable, False, 0)).tolist() == [1, 0, 0]
 
 
 @pytest.mark.broad

@@ -130,9 +130,8 @@ def test_an_exported_player_runs_without_jaxgames(name, saved, cli):
 
 @pytest.mark.slow
 def test_it_matches_45_percent_of_tournament_moves(cli, reference_data):
-    cli(
-        f"train othello_imitation --set teacher=none --set data={reference_data}/othello/WTH_2025.wtb --out run"
-    )
+    games = reference_data / "othello/WTH_2025.wtb"
+    cli(f"train othello_imitation --set teacher=none --set data={games} --out run")
     assert float(rows("run/metrics.csv")[-1]["accuracy_low"]) > 0.45
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from jaxgames import agents
 from jaxgames.agents.runs.config import validate
-from tests.agents.runs.tools import GRID, MEMBER, TOY, arrays, assert_same, contents, cut, rows
+from tests.agents.runs.tools import GRID, MEMBER, TOY, arrays, assert_same, contents, cut, rows, timeless
 from tests.helpers import SAVED_RUNS
 
 
@@ -45,7 +45,7 @@ def test_an_extended_member_equals_its_config_trained_alone(cli, after_test, cap
     shutil.copytree(f"sweep/{MEMBER}", "copy")
     assert "already finished" in cli("train copy/config.toml --out copy --resume").err
     cli("train copy/config.toml --out again")
-    assert rows("again/metrics.csv") == rows("copy/metrics.csv")
+    assert timeless("again/metrics.csv") == timeless("copy/metrics.csv")
     chex.assert_trees_all_close(arrays("again"), arrays("copy"))
 
 
@@ -61,16 +61,16 @@ def test_a_member_whose_weights_are_damaged_is_trained_again_before_it_is_extend
     assert_same("alone", "sweep")
 
 
-def test_unfinished_work_is_compared_as_far_as_it_is_saved(cli, after_test):
+def test_unfinished_work_is_compared_as_far_as_it_is_saved(cli, after_test, caplog):
     for more in (f"{GRID} --out sweep", "--out run"):
         after_test(2)
         cli(f"{TOY} {more}", status=143)
     chex.assert_trees_all_close(arrays("sweep/members/1_rate=0.5/seed_0"), arrays("run"))
     assert "resume it without --extend first" in cli(f"{TOY} --out run --resume --extend 1", status=2).err
-    table, notes = (text.splitlines() for text in vars(cli("compare sweep run --out both.svg")).values())
-    assert "note: run is unfinished, and has had 2 of its 4 tests" in notes
-    assert [line.split()[0] for line in table if " 32 " in line] == ["sweep:", "sweep:", "run"]
-    assert f"{float(rows('run/metrics.csv')[-1]['mean_return']):+.4f}" in table[-3]
+    table = [line for line in cli("compare sweep run --out both.svg").out.splitlines() if " 32 " in line]
+    assert "run is unfinished, and has had 2 of its 4 tests" in caplog.messages
+    assert [line.split()[0] for line in table] == ["sweep:", "sweep:", "run"]
+    assert f"{float(rows('run/metrics.csv')[-1]['mean_return']):+.4f}" in table[-1]
     assert "must be a new file" in cli("compare run --out both.svg", status=2).err
     cut("run/checkpoints/32/state.safetensors")
     assert "is damaged" in cli("compare run", status=2).err

@@ -15,7 +15,7 @@ import jaxgames
 from jaxgames.agents import load
 from jaxgames.agents.runs import layout
 from jaxgames.agents.runs.players import trained_game
-from tests.agents.runs.tools import GRID, MEMBER, TOY, arrays, contents, cut, members, rows
+from tests.agents.runs.tools import GRID, MEMBER, TOY, arrays, contents, cut, members, rows, timeless
 from tests.helpers import RELEASE, SAVED_RUNS
 
 GAME, broad = jaxgames.make("connect_four"), pytest.mark.broad
@@ -90,7 +90,7 @@ def test_a_sweep_of_the_first_release_goes_on_as_one_of_today_does(cli, at_most_
     cli(f"{line} --out sweep")
     assert not Path("sweep/checkpoints").exists()
     for old, new in zip(members("sweep"), members("today"), strict=True):
-        for then, now in zip(rows(old / "metrics.csv"), rows(new / "metrics.csv"), strict=True):
+        for then, now in zip(rows(old / "metrics.csv"), timeless(new / "metrics.csv"), strict=True):
             assert then | {x: now[x] for x in ("return_low", "return_high")} == now  # Intervals have changed.
         chex.assert_trees_all_close(arrays(old), arrays(new), rtol=1e-5)
 
@@ -100,7 +100,7 @@ def test_a_stopped_run_of_format_4_goes_on(cli, at_most_tests):
     shutil.copytree(RELEASE / "toy/unfinished_format_4", "run")
     at_most_tests(2)
     cli(f"{TOY} --out run --resume")
-    assert rows("run/metrics.csv") == rows("today/metrics.csv")
+    assert rows("run/metrics.csv") == timeless("today/metrics.csv")
 
 
 @pytest.mark.parametrize("text", ["games;win\n16;0,5\n", "games,win,draw,loss,mean_return\n16,1,0,0,1\n"])

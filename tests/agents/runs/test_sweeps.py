@@ -11,15 +11,15 @@ from jaxgames.agents import train
 from jaxgames.agents.reports.sweep_summary import final_figures
 from jaxgames.agents.runs.adapters import flattened
 from jaxgames.agents.runs.config import read_config
-from tests.agents.runs.tools import GRID, TOY, arrays, assert_same, members, rows
+from tests.agents.runs.tools import GRID, TOY, arrays, assert_same, members, rows, timeless
 
 
 def test_a_member_equals_its_lone_run_and_the_pure_function(cli):
     cli(f"{TOY} {GRID} --out sweep")
     member = Path("sweep/members/1_rate=0.5/seed_2")
     cli(f"train {member}/config.toml --out lone")
-    assert rows(member / "metrics.csv") == rows("lone/metrics.csv")
-    assert len({(run / "metrics.csv").read_text() for run in members("sweep")}) == 6
+    assert timeless(member / "metrics.csv") == timeless("lone/metrics.csv")
+    assert len({str(timeless(run / "metrics.csv")) for run in members("sweep")}) == 6
 
     config = read_config(member / "config.toml")
     assert (config.seed, config.rate) == (2, 0.5)
@@ -29,7 +29,7 @@ def test_a_member_equals_its_lone_run_and_the_pure_function(cli):
 
 
 @pytest.mark.usefixtures("afresh")
-def test_the_summary_is_the_interquartile_mean_and_a_member_that_diverges_spoils_no_other(cli):
+def test_the_summary_is_the_interquartile_mean_and_a_member_that_diverges_spoils_no_other(cli, caplog):
     done = cli(f"{TOY} --seeds 4 --sweep rate=0.5,1e38 --set evaluation_games=200 --out sweep")
     listed, (sound, diverged) = rows("sweep/members.csv"), rows("sweep/summary.csv")
     wins = sorted(float(row["win"]) for row in listed[:4])
@@ -40,7 +40,8 @@ def test_the_summary_is_the_interquartile_mean_and_a_member_that_diverges_spoils
     assert Path("sweep/curves.png").stat().st_size > 10_000
     assert [row["diverged"] for row in (*listed, sound, diverged)] == [*"00001111", "0", "4"]
     assert "4 members diverged" in done.err
-    assert "rate=1e38, 4 of 4 seeds diverged" in cli("compare sweep").err
+    cli("compare sweep")
+    assert "rate=1e38, 4 of 4 seeds diverged" in caplog.text
 
 
 def test_an_interval_stays_within_what_the_game_can_pay():

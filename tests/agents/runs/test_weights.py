@@ -34,8 +34,9 @@ def test_a_shipped_player_carries_the_config_of_its_documented_command(path):
     with safe_open(path, "numpy") as file:
         assert len(file.metadata()["checksum"]) == 64
     carried = checkpoint.read(path, with_arrays=False).config.model_dump(exclude_none=True)
+    tests = {"evaluation_opening": 0, "evaluation_duplicate": False, "evaluation_positions": 0}
     if path.stem == "oh_hell_any":  # A script of its own trains it.
-        assert carried == oh_hell_network.settings().model_dump(exclude_none=True) | {"evaluation_opening": 0}
+        assert carried == oh_hell_network.settings().model_dump(exclude_none=True) | tests
         return
     name = "othello_ngnet" if path == NGNET else path.stem
     pages = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("cards.md", "search.md"))
@@ -43,7 +44,7 @@ def test_a_shipped_player_carries_the_config_of_its_documented_command(path):
     documented = read_config(find_config(name), changes[0].split()[1::2]).model_dump(exclude_none=True)
     is_second_stage = "start_from" in changes[0]  # The first stage's folder may have any name.
     documented |= {"start_from": carried["start_from"]} if is_second_stage else {}
-    assert carried | {"evaluation_opening": 0} == documented | {"evaluation_opening": 0}
+    assert carried | tests == documented | tests
 
 
 def test_the_shipped_weights_stay_small():

@@ -9,7 +9,7 @@ import jaxgames
 from jaxgames import InputError, Positions
 from jaxgames.agents import load
 from jaxgames.evaluation import data_sets
-from tests.helpers import broad, keys, over, size, take
+from tests.helpers import keys, over, size, take
 
 GAME, KEY = jaxgames.make("connect_four"), keys(1)[0]
 
@@ -19,15 +19,14 @@ def boards(states):
     return [min(x.tobytes(), x[:, ::-1].tobytes()) for x in over(GAME.observe, states)]
 
 
-@pytest.mark.parametrize("source", ["random", broad("competent")])
-def test_no_position_repeats_or_is_graded(source):
+def test_no_position_repeats_or_is_graded():
     """Of the 568 positions of four discs, the grading set has 100."""
-    found = jaxgames.positions(GAME, 400, KEY, source, discs=range(4, 5))
+    found = jaxgames.positions(GAME, 400, KEY, "random", discs=range(4, 5))
     graded = Positions.load(GAME, GAME.solver.grading_positions)
     assert len(set(boards(found.states)) - set(boards(graded.states))) == size(found.states) == 400
     assert (found.scores, set(GAME.solver.depth(found.states).tolist())) == (None, {4})
     with pytest.raises(InputError, match=r"only about 4\d\d different positions"):
-        jaxgames.positions(GAME, 500, KEY, source, discs=range(4, 5))
+        jaxgames.positions(GAME, 500, KEY, "random", discs=range(4, 5))
 
 
 @pytest.mark.broad
@@ -57,12 +56,21 @@ def test_a_players_games_open_at_random_and_are_then_its_own(monkeypatch):
         jaxgames.positions("blackjack", 50, KEY)
 
 
+@pytest.mark.broad
+def test_competent_play_leaves_fewer_wins_in_one_than_random_play(optimised):
+    def share(source):
+        scores = (found := jaxgames.positions(GAME, 100, KEY, source, True, range(24, 30))).scores
+        return np.mean(scores.max(axis=1) == (43 - GAME.solver.depth(found.states)) // 2)
+
+    assert share("competent") < 0.25 < share("random")
+
+
 def test_a_set_survives_its_file(tmp_path):
     found = take(Positions.load(GAME, GAME.solver.grading_positions), np.s_[:5])
     for scores in (found.scores, found.scores * 100.5, None):
         (changed := Positions(GAME, found.states, scores, found.games)).save(tmp_path / "a.npz")
         chex.assert_trees_all_equal(Positions.load("connect_four", tmp_path / "a.npz"), changed)
-    with pytest.raises(InputError, match='holds positions of connect_four {"width": 7'):
+    with pytest.raises(InputError, match=r'holds positions of connect_four \{"width": 7'):
         Positions.load(jaxgames.make("connect_four", width=6), tmp_path / "a.npz")
     (tmp_path / "a.npz").write_bytes((tmp_path / "a.npz").read_bytes()[:-30])
     with pytest.raises(InputError, match="damaged"):

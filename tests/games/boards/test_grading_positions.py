@@ -93,4 +93,4 @@ def test_grades_need_no_solver_and_order_the_players_as_their_matches_do(game, n
 def test_an_illegal_move_gets_the_worst_score():
     *_, whole = jaxgames.grade(CONNECT_FOUR, lambda state, key: -1, KEY)
     assert whole.blunders == 1
-    assert whole.score_lost == pytest.approx(shipped(CONNECT_FOUR).scores.max(axis=1).mean() + 21)
+    assert whole.score_lost == pytest.approx(shipped(CONNECT_FOUR)[1].max(axis=1).mean() + 21)

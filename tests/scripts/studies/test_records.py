@@ -1,9 +1,11 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from jaxgames.scripts.studies.records import engines, grade_runs, study
+from tests.helpers import ROOT
 
 
 def test_the_published_report_follows_from_its_kept_runs(check_published_report, monkeypatch):
@@ -28,7 +30,10 @@ def test_the_quick_size_reports_its_few_runs(cli, name, row):
 
 @pytest.mark.slow
 def test_every_measurement_runs_at_the_quick_size_and_a_missing_engine_is_named(cli, monkeypatch):
-    monkeypatch.setattr(study, "QUICK_RUNS", None)
+    kept = {path.stem for path in (ROOT / "docs/studies/records/runs").iterdir()}
+    repeats = {x for x in kept if re.search("_exploit_|_against_|ladder_", x)}  # The same code for each game.
+    once = {"ladder_connect_four", "euchre_best_against_basic", "euchre_exploit_mlp"}
+    monkeypatch.setattr(study, "QUICK_RUNS", kept - repeats | once)
     monkeypatch.setattr(engines, "rhino_path", lambda: None)
     cli("reproduce records --quick --out report")
     report = Path("report/report.md").read_text(encoding="utf-8")
