@@ -6,6 +6,8 @@ from jaxgames.agents.runs.grid import Grid
 from jaxgames.evaluation.grading_sets import MADE, grading_set, is_made
 from jaxgames.evaluation.position_sets import SUFFIX, Positions
 
+_FOUND, _MATTERS = "a short search found and solved", "in which the choice matters"
+
 
 class GradingSets:
     """Settings of the same game share one."""
@@ -23,10 +25,11 @@ class GradingSets:
             found = self._sets[first] = Positions.load(game, path) if is_kept else grading_set(game, count)
             if is_made(game) and count != 0 and not is_kept:
                 self._unsaved |= {path: found} if found else {}
-                if (size := len(found.games) if found else 0) < (count or MADE):
+                if not found:
+                    self.notes.append(f"the tests do not grade it, since {_FOUND} no position {_MATTERS}")
+                elif len(found.games) < (count or MADE):
                     self.notes.append(
-                        f"the tests grade it on {size:,} positions, since a short search found and solved no "
-                        "more in which the choice matters"
+                        f"the tests grade it on the {len(found.games):,} positions {_MATTERS} that {_FOUND}"
                     )
 
     def of(self, setting: int) -> Positions | None:

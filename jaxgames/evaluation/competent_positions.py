@@ -28,6 +28,26 @@ _SOURCE = "competent 4"
 """Names the sets in the cache. Any change to how they are made needs a new name."""
 
 
+class Effort(NamedTuple):
+    """The most to spend on a set, which may then be smaller."""
+
+    nodes: float
+    games: float
+
+    @staticmethod
+    def within(game: Game, nodes: int, steps: int, games: int) -> "Effort":
+        """`steps` bounds those of the playouts, by which competent play of a large game would take hours."""
+        moves, length = game._most_legal_actions, game.typical_steps
+        each = min(game.max_steps, 2 * length) * moves * (moves + _PLAYOUTS * length // 2)
+        each *= (
+            1 if game._seats_alternate else 1 + game.num_actions // 8
+        )  # A plain step reads the whole mask.
+        return Effort(nodes, min(steps // (each * _GAMES) * _GAMES, games))
+
+
+_NO_LIMIT = Effort(math.inf, math.inf)
+
+
 class _Game(NamedTuple):
     """Each entry has a row for each ply."""
 
@@ -44,33 +64,34 @@ class _Game(NamedTuple):
 
 
 def competent_positions(
-    scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None], most_nodes: float = math.inf
+    scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None], effort: Effort = _NO_LIMIT
 ) -> Any:
     """One from a game, spread over the solver's `competent_depths`. The set is kept in the cache."""
-    limits = f"{scorer.budget}, {most_nodes}"
+    limits = f"{scorer.budget}, {tuple(effort)}"
     name = f"{scorer.cache_name}: {count} {_SOURCE}, {jax.random.key_data(key).tolist()}, {limits}"
     if scorer.cache_name and (kept := disk_cache.read([name])):
         show(count)
         like = jax.eval_shape(scorer.game.init, key)
         leaves = (np.array(x, leaf.dtype) for x, leaf in zip(kept[name], jax.tree.leaves(like), strict=True))
         return jax.tree.unflatten(jax.tree.structure(like), leaves)
-    states = _find(scorer, key, count, show, most_nodes)
+    states = _find(scorer, key, count, show, effort)
     if scorer.cache_name:
         disk_cache.write({name: [leaf.tolist() for leaf in jax.tree.leaves(states)]})
     return states
 
 
-def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None], most_nodes: float) -> Any:
+def _find(scorer: Scorer, key: jax.Array, count: int, show: Callable[[int], None], effort: Effort) -> Any:
     """A position is kept if one other move, drawn at random, throws away its win or its draw."""
     solver = position_solver(scorer.game)
     depths = [*(solver.book_depths if scorer.book else ()), *solver.competent_depths] or [0]
     wanted = Counter(itertools.islice(itertools.cycle(depths), count))
     found: list[Any] = []
     games, in_vain, seen = _games(scorer.game, key), 0, set()
-    most_nodes += scorer.spent.total()
+    most_nodes, games_left = scorer.spent.total() + effort.nodes, effort.games
     while len(found) < count and in_vain < _MOST_GAMES_IN_VAIN and scorer.spent.total() < most_nodes:
         picks: list[tuple[Any, ...]] = []
-        while wanted.total() and len(picks) < AT_ONCE and (in_vain := in_vain + 1) < _MOST_GAMES_IN_VAIN:
+        while wanted.total() and len(picks) < AT_ONCE and games_left and in_vain < _MOST_GAMES_IN_VAIN:
+            games_left, in_vain = games_left - 1, in_vain + 1
             if (ply := (game := next(games)).candidate(wanted)) is not None:
                 picks.append(take((game.states, game.alternatives, game.depths), ply))
                 wanted[game.depths[ply]] -= 1

@@ -11,7 +11,7 @@ import numpy as np
 from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.errors import InputError
-from jaxgames.evaluation.competent_positions import competent_positions
+from jaxgames.evaluation.competent_positions import Effort, competent_positions
 from jaxgames.evaluation.labelling import move_scores
 from jaxgames.evaluation.position_sets import Positions
 from jaxgames.evaluation.scorer import Scorer, take
@@ -19,7 +19,7 @@ from jaxgames.evaluation.solving import position_solver
 from jaxgames.policies import trained_seat
 
 MADE, MOST = 500, 3000
-_BUDGET, _MOST_NODES, _KEY = 250_000, 50_000_000, 2026
+_BUDGET, _MOST_NODES, _MOST_STEPS, _GAMES_FOR_EACH, _KEY = 250_000, 50_000_000, 10**9, 8, 2026
 
 
 def is_made(game: Game) -> bool:
@@ -37,7 +37,8 @@ def grading_set(game: Game, count: int | None = None) -> Positions | None:
         return take(shipped, np.random.default_rng(_KEY).permutation(len(shipped.games))[:count])
     scorer, key = Scorer(game, _BUDGET), jax.random.key(_KEY, impl="threefry2x32")
     with contextlib.suppress(InputError):
-        states = competent_positions(scorer, key, count or MADE, lambda found: None, _MOST_NODES)
+        effort = Effort.within(game, _MOST_NODES, _MOST_STEPS, _GAMES_FOR_EACH * (count or MADE))
+        states = competent_positions(scorer, key, count or MADE, lambda found: None, effort)
         scores = move_scores(Scorer(game, 4 * _BUDGET), states)
         if len(solved := np.flatnonzero(~np.isnan(scores).any(axis=1))):
             return take(Positions(game, states, scores, np.arange(len(scores), dtype=np.int32)), solved)

@@ -18,6 +18,7 @@ from tests.helpers import ROOT
 OWN = "--import dots_and_boxes.py"
 SWEEP = f"{OWN} train dots_and_boxes.toml --seeds 2 --sweep learning_rate=0.003,1e38"
 TINY = "--set games=256 --set evaluations=2 --set evaluation_games=20 --set network_options.units=8"
+TINY += " --set evaluation_positions=8"
 MEMBER = "sweep/members/1_learning_rate=0.003/seed_1"
 
 
@@ -39,7 +40,7 @@ def test_it_goes_through_every_command(cli, monkeypatch, tmp_path):
     extended = cli(resume.removeprefix("jaxgames ") + " --set extensions=[128]")
     assert "2 members diverged" in extended.err
     assert [row["games"] for row in rows(f"{MEMBER}/metrics.csv")] == ["128", "256", "384"]
-    assert {"loss", "entropy"} < rows("sweep/members.csv")[0].keys()
+    assert {"loss", "entropy", "steps", "blunders"} < rows("sweep/members.csv")[0].keys()
 
     assert json.loads(cli(f"evaluate dots_and_boxes {MEMBER} greedy --games 20 --json").out)["forfeits"] == 0
     grade = json.loads(cli(f"grade dots_and_boxes {MEMBER} --positions 20 --json").out)

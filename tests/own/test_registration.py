@@ -61,7 +61,14 @@ class Careless(struct.PyTreeNode):
         )
 
 
-CONFIG = {"game": "takeaway", "learner": "careless", "games": 8, "evaluations": 2, "evaluation_games": 2}
+CONFIG = {
+    "evaluation_positions": 0,
+    "game": "takeaway",
+    "learner": "careless",
+    "games": 8,
+    "evaluations": 2,
+    "evaluation_games": 2,
+}
 
 
 @pytest.fixture

@@ -80,13 +80,12 @@ def test_a_small_board_solves_its_set_once_and_keeps_it(train, cli, after_test, 
 
 
 @pytest.mark.broad
-def test_a_game_that_is_too_hard_to_solve_still_trains(train, cli, monkeypatch):
-    monkeypatch.setattr(grading_sets, "_BUDGET", 1)
-    monkeypatch.setattr(grading_sets, "_MOST_NODES", 1)
+def test_a_game_that_is_too_large_to_search_still_trains(train, cli, monkeypatch):
+    monkeypatch.setattr(grading_sets, "_MOST_STEPS", 1000)
     said = cli(
         f"{train} --set game_options.width=5 --set game_options.height=4 --set evaluation_positions=99"
     ).err
-    assert "found and solved no more" in said
+    assert "the tests do not grade it" in said
     assert len(rows("run/metrics.csv")) == 2
 
 

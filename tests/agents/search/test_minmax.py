@@ -8,6 +8,7 @@ import jaxgames
 from jaxgames.agents import MLP, MinMaxPolicy, NGNet, load
 from jaxgames.agents.players.othello import SQUARE_WEIGHTS
 from jaxgames.agents.search.lockstep import look_ahead
+from jaxgames.agents.search.minmax import PolicyPerSeat
 from jaxgames.agents.search.packing import chunk_size
 from tests.agents import plain_minmax as plain
 from tests.helpers import keys, live_states, over, random_games, size, take
@@ -156,3 +157,17 @@ def test_hp2_plays_a_best_move_unless_its_noise_intervenes():
 
     assert max(regrets(hp2.replace(noise=0.0))) < 1e-5
     assert 0.01 < max(regrets(hp2)) < 0.6
+
+
+@pytest.mark.broad
+def test_a_player_with_a_policy_for_each_seat_asks_the_movers():
+    game = jaxgames.make("connect_four", width=4, height=4)
+
+    def liking(column):
+        return MinMaxPolicy(
+            game, lambda state, seat: game.observe(state, seat)[:, column, 0].mean() / 2, plies=1
+        )
+
+    player, key = PolicyPerSeat(game, (liking(0), liking(3))), jax.random.key(0)
+    ask = jax.jit(lambda state: (player(state, key), player.action_values(state).argmax()))
+    assert [[*map(int, ask(game.from_moves(moves)))] for moves in ("", "2")] == [[0, 0], [3, 3]]
