@@ -1,6 +1,5 @@
 """Supervised learning of a policy and a value: from scored positions, recorded games, or a teacher."""
 
-import functools
 import math
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from flax import linen as nn
 from flax import struct
 
 from jaxgames._internal import control_flow
-from jaxgames._internal.batching import computed_once
+from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.learner import NEW_STEPS, Metrics, OptimizerState
 from jaxgames.agents.core.registry import POLICY, register_learner
@@ -53,7 +52,7 @@ from jaxgames.evaluation.position_sets import Positions
 from jaxgames.policies import checked, hold_as_pytree
 from jaxgames.records import Games
 
-_MOST_HELD_OUT, _HELD_OUT_STEPS = 2**15, 2**14
+_MOST_HELD_OUT, _HELD_OUT_STEPS, _AS_RECORDED = 2**15, 2**14, 0.25
 
 
 def _data(run: Run) -> Any:
@@ -134,7 +133,9 @@ class Imitation(PyTreeNode):
         in_config="all",
     )
     value_weight: chex.Numeric = setting(0.5, "The weight of the value's loss, ½(G − V)².", number())
-    symmetries: bool = setting(True, "Whether it sees each position in a random symmetry.", FLAG, static=True)
+    symmetries: bool = setting(
+        True, "Whether it sees most positions in a random symmetry.", FLAG, static=True
+    )
     units: int = setting(128, "Units in each hidden layer of the MLP.", count(2**14), static=True)
     layers: int = setting(2, "Hidden layers of the MLP.", count(64), static=True)
     network: nn.Module | None = network_setting(
@@ -245,10 +246,7 @@ class Imitation(PyTreeNode):
         states, is_right, (image_key, key) = batch.states, batch.is_right, jax.random.split(key)
         if self.symmetries:
             keys = jax.random.split(image_key, len(is_right))
-            states, action_maps = computed_once(
-                jax.vmap(functools.partial(random_image, self.game))(states, keys)
-            )
-            is_right = jax.vmap(lambda x, to: jnp.zeros_like(x).at[to].set(x))(is_right, action_maps)
+            states, is_right = computed_once(jax.vmap(self._image)(states, is_right, keys))
         outputs, variables = self._actor.in_training((params, variables), states, key)
         log_probs = outputs.log_probs
         errors = value_loss(outputs.values, jnp.nan_to_num(batch.returns))
@@ -259,6 +257,13 @@ class Imitation(PyTreeNode):
             "value_loss": jnp.where(jnp.isnan(batch.returns), 0, errors).mean(),
         }
         return metrics["policy_loss"] + self.value_weight * metrics["value_loss"], (variables, metrics)
+
+    def _image(self, state: Any, is_right: jax.Array, key: jax.Array) -> tuple[Any, jax.Array]:
+        """Records favour one way round, such as one of four equal first moves, so that one gets more."""
+        image_key, keep_key = jax.random.split(key)
+        image, action_map = random_image(self.game, state, image_key)
+        turned = image, jnp.zeros_like(is_right).at[action_map].set(is_right)
+        return select(jax.random.bernoulli(keep_key, _AS_RECORDED), (state, is_right), turned)
 
     def _taught(self, key: jax.Array, games: int) -> tuple[Examples, jax.Array, jax.Array]:
         assert self.teacher is not None

@@ -1,8 +1,8 @@
 """The compiled steps of members that differ only in their seeds and rates."""
 
-import functools
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -83,17 +83,22 @@ class Program:
 
         hyperparameters = self._hyperparameters_of(setting, config.seed)
         self.one_carry: Carry = jax.eval_shape(_start, jax.tree.map(_typed, learner), hyperparameters.seed)
-        self._step_bytes: list[int] = []
-        compile_ = functools.partial(self._compile, hyperparameters)
-        self._start = compile_(_start, None, ())
-        self._advance = compile_(_advance, self.one_carry, (0, 0, 0), donate=True)
-        self._play = compile_(self._play_batch, self.one_carry, (0, self._schedule.first_batch()))
-        self._inspect = compile_(_inspect, self.one_carry, ())
+        steps = [
+            (_advance, self.one_carry, (0, 0, 0)),
+            (_inspect, self.one_carry, ()),
+            (self._play_batch, self.one_carry, (0, self._schedule.first_batch())),
+            (_start, None, ()),
+        ]
+        # One compiles while the next is traced. Processes that share the work of compiling keep one order.
+        with ThreadPoolExecutor(len(steps) if jax.process_count() == 1 else 1) as pool:
+            waiting = [pool.submit(self._lowered(hyperparameters, *step).compile) for step in steps]
+            self._advance, self._inspect, self._play, self._start = compiled = [x.result() for x in waiting]
+        self._step_bytes = max(map(planned_bytes, compiled))
 
     @property
     def bytes_per_device(self) -> int:
         """The most that a step holds at once, as XLA plans it, and room for the copies that saving makes."""
-        return max(self._step_bytes) + 2 * self.placement.width * tree_bytes(self.one_carry)
+        return self._step_bytes + 2 * self.placement.width * tree_bytes(self.one_carry)
 
     def misfits(self, arrays: Mapping[str, Any]) -> list[str]:
         return list(misfits(arrays, self.one_carry[0]).values())
@@ -153,14 +158,13 @@ class Program:
         policies = [learner.policy(carry[0]), against.opponent][: self._schedule.policies]
         return self._schedule.play(policies, key, Batch(*batch))
 
-    def _compile(
+    def _lowered(
         self,
         hyperparameters: Hyperparameters,
         step: Callable[..., Any],
         carry: Any,
         examples: Any,
-        donate: bool = False,
-    ) -> Callable[..., Any]:
+    ) -> Any:
         """`step(learner, seed, carry, tests, *arguments)`, for all the members."""
 
         def one_member(shared: Any, own: tuple[Hyperparameters, Any]) -> Any:
@@ -177,12 +181,9 @@ class Program:
             return over_rows(one_member)((players, arguments), (hyperparameters, carry))
 
         all_members.__name__ = step.__name__.strip("_") + "_members"
-        lowered = jax.jit(all_members, donate_argnames="carry" if donate else ()).lower(
+        return jax.jit(all_members, donate_argnames="carry" if step is _advance else ()).lower(
             self._players, *self.placement.shapes((hyperparameters, carry)), *examples
         )
-        compiled = lowered.compile()
-        self._step_bytes.append(planned_bytes(compiled))
-        return compiled
 
 
 def _start(learner: Learner, seed: Any, *_: Any) -> Carry:

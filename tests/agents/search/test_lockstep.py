@@ -69,7 +69,7 @@ def test_ntuple_td_gets_the_same_exact_targets_from_both_forms(name, discs, monk
     player = learner.policy(learner.init(jax.random.key(0)))
 
     def targets():
-        values, is_exact = over(lambda x: learner._action_values(player, x), states)
+        values, is_exact, _ = over(lambda x: learner._action_values(player, x), states)
         return values.max(axis=1)[jnp.array(is_exact)]
 
     in_turn = targets()
