@@ -281,7 +281,8 @@ class OnPolicyLearner(PyTreeNode):
             state.totals.finished_games + rollout.terminated.sum(dtype=jnp.int32),
         )
         state = state.replace(games=state.games + self.batch_size, environments=environments, totals=totals)
-        return state, metrics | totals._asdict()
+        own = {f"training_{name}" if name in Totals._fields else name: x for name, x in metrics.items()}
+        return state, own | totals._asdict()
 
     def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
         """The log-probabilities by which it acts, and the value of each state."""

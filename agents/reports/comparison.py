@@ -42,10 +42,11 @@ class ComparedSetting:
         seeds: How many it has.
         trained: Its games, steps or seconds at the last test, as the mean of the seeds.
         mean: The metric at the last test, as the mean of the seeds.
-        interval: Its 95% interval over the seeds. For the return of one seed, it is over the test games.
+        interval: Its 95% interval over the seeds. For one seed's return or accuracy, it is over the games.
         difference: Its mean less the first setting's.
         difference_interval: The 95% interval of that.
-        probability_of_improvement: The chance that one of its seeds is better than one of the first's.
+        probability_of_improvement: The chance that one of its seeds is better than one of the first's. It
+            is None for a metric with no known direction.
         verdict: In words, against the first.
         seeds_needed: If they are not separated, about how many seeds of each it would take.
     """
@@ -157,8 +158,10 @@ class Comparison:
             if name.endswith("interval"):
                 ends = (name.removesuffix("interval") + end for end in ("low", "high"))
                 cells |= dict(zip(ends, value or (None, None), strict=True))
+            elif name == "trained":
+                cells[self.by] = value if self.by == "seconds" else round(value)
             else:
-                cells[self.by if name == "trained" else name] = value
+                cells[name] = value
         return {"name": setting.name} | cells
 
 
@@ -231,8 +234,9 @@ def compared(settings: Sequence[Tested], metric: str | None, by: str) -> Compari
 def _curve(setting: Tested, metric: str, by: str) -> np.ndarray:
     axis, values = (np.array([seed[name] for seed in setting.seeds], float) for name in (by, metric))
     ends = np.array([differences.seeds_interval(test) or (np.nan, np.nan) for test in values.T]).T
-    if len(values) == 1 and metric == "mean_return":
-        ends = np.array([setting.seeds[0][f"return_{end}"] for end in ("low", "high")])
+    logged = [f"{metric.removeprefix('mean_')}_{end}" for end in ("low", "high")]
+    if len(values) == 1 and all(name in setting.seeds[0] for name in logged):
+        ends = np.array([setting.seeds[0][name] for name in logged])
     pays_one = all(np.allclose(x["mean_return"], x["win"] - x["loss"], atol=1e-5) for x in setting.seeds)
     limits = (-1, 1) if metric == "mean_return" and pays_one else column(metric)[-2:]
     return np.vstack([axis.mean(axis=0), values.mean(axis=0), np.clip(ends, *limits)])
@@ -256,8 +260,9 @@ def _row(setting: Tested, first: Tested, metric: str, last: np.ndarray) -> Compa
     sign, ends = better or 1, differences.difference_interval(base, own)
     row = dataclasses.replace(row, difference=float(own.mean() - base.mean()), difference_interval=ends)
     if min(len(base), len(own)) == 1:
-        return dataclasses.replace(row, verdict="not separated: one seed cannot tell; train with --seeds 5")
-    chance = differences.probability_of_improvement(sign * base, sign * own)
+        advice = f"train {'it' if len(own) == 1 else first.name} with --seeds 5"
+        return dataclasses.replace(row, verdict=f"not separated: one seed cannot tell; {advice}")
+    chance = differences.probability_of_improvement(sign * base, sign * own) if better else None
     row = dataclasses.replace(row, probability_of_improvement=chance)
     if ends is None:
         return dataclasses.replace(row, verdict="not separated: the seeds show no spread")
@@ -282,5 +287,6 @@ def _test_of(config: RunConfig, metric: str) -> dict[str, Any]:
     if metric in ("blunders", "score_lost"):
         return test | {"set of positions": config.evaluation_positions, "seat": config.seat}
     if metric == "accuracy":
-        return test | {"teacher or data": (config.files, config.players[1:])}
+        held_out = config.files and getattr(config, "held_out", None)
+        return test | {"teacher or data": (config.files, config.players[1:]), "held-out share": held_out}
     return test

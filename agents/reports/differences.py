@@ -6,8 +6,7 @@ import numpy as np
 
 from jaxgames.evaluation.intervals import Interval, mean_interval
 
-MOST_SEEDS = 1000
-_FOR_POWER = 1.96 + 0.84  # A 95% interval then leaves out 0 four times in five.
+MOST_SEEDS, _POWER = 1000, 0.8
 
 
 def seeds_interval(seeds: np.ndarray) -> Interval | None:
@@ -39,8 +38,12 @@ def probability_of_improvement(first: np.ndarray, second: np.ndarray) -> float:
 
 def seeds_to_separate(first: np.ndarray, second: np.ndarray) -> int | None:
     """For each setting, if the difference and the spread are as they seem. None is more than `MOST_SEEDS`."""
-    gap, variance = abs(second.mean() - first.mean()), first.var(ddof=1) + second.var(ddof=1)
-    if gap**2 * MOST_SEEDS <= _FOR_POWER**2 * variance:
-        return None
-    seeds = max(math.ceil(_FOR_POWER**2 * variance / gap**2 + 1), min(len(first), len(second)) + 1)
-    return int(float(f"{seeds:.2g}"))
+    from scipy import special
+
+    seeds = np.arange(min(len(first), len(second)) + 1, MOST_SEEDS + 1)
+    variances = np.array([first.var(ddof=1), second.var(ddof=1)])
+    freedom = (seeds - 1) * variances.sum() ** 2 / (variances**2).sum()
+    shift = abs(second.mean() - first.mean()) / np.sqrt(variances.sum() / seeds)
+    misses = special.nctdtr(freedom, shift, special.stdtrit(freedom, 0.975))
+    enough = seeds[~(misses > 1 - _POWER)]
+    return int(float(f"{enough[0]:.2g}")) if len(enough) else None

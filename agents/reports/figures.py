@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from jaxgames.agents.reports.columns import AXES, column
 
+_COLOURS = "#0072B2", "#009E73", "#D55E00", "#CC79A7", "#000000", "#56B4E9", "#E69F00"
+"""Okabe and Ito's, for colour-blind readers, without the yellow, which is faint on white."""
 _MARKERS, _LINES = "os^DvPX", ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
 
@@ -27,7 +29,7 @@ def figure(
 
     look = {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False, "font.size": 9}
     look["pdf.fonttype"] = 42  # Many publishers refuse the default, Type 3.
-    with style.context(["seaborn-v0_8-colorblind", look]):
+    with style.context(look | {"axes.prop_cycle": f"cycler(color={_COLOURS})"}):
         canvas = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
         yield canvas.subplots(rows, columns, squeeze=False, **shared)
         canvas.savefig(path, dpi=dpi)

@@ -83,7 +83,7 @@ class Program:
 
         hyperparameters = self._hyperparameters_of(setting, config.seed)
         self.one_carry: Carry = jax.eval_shape(_start, jax.tree.map(_typed, learner), hyperparameters.seed)
-        steps = [
+        steps: list[tuple[Callable[..., Any], Any, Any]] = [
             (_advance, self.one_carry, (0, 0, 0)),
             (_inspect, self.one_carry, ()),
             (self._play_batch, self.one_carry, (0, self._schedule.first_batch())),

@@ -64,6 +64,8 @@ def positions(
     check_count("count", count, MAX_POSITIONS)
     check_count("budget", budget, MAX_BUDGET)
     depth = game.solver.depth if isinstance(game.solver, PositionSolver) else None
+    if not isinstance(discs, range | None):
+        raise InputError(f"discs must be a range, such as range(22, 43), and not {discs!r}")
     if discs is not None and depth is None:
         raise InputError(f"{game.name} has no discs to count")
     scorer = Scorer(game, budget, uses_book(game)) if scores else None

@@ -63,10 +63,12 @@ def compare(
         ("--out", out, comparison.FIGURE_SUFFIXES),
         ("--table", table, tables.SUFFIXES),
     ):
-        if path and (path.suffix.lower() not in endings or os.path.lexists(path)):
+        if path and path.suffix.lower() not in endings:
             raise InputError(
                 f"{flag} must be a new file whose name ends with {', '.join(endings)}, unlike {path}"
             )
+        if path and os.path.lexists(path):
+            raise InputError(f"{flag} must be a new file, and {path} exists already")
     found = comparison.compare(*folders, metric=metric, by=by.lower())
     snapshots = _snapshots(folders[0]) if len(found.settings) == 1 else {}
     if not snapshots and (games or seed):

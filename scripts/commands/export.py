@@ -37,7 +37,7 @@ def export(
         with written_new(file) as file:
             file.write_bytes(function.serialize())
     *inputs, masks = (f"{x.dtype}[{', '.join(map(str, x.shape))}]" for x in function.in_avals)
-    taken = inputs[0] if len(inputs) == 1 else f"a list of {len(inputs)} arrays"
+    taken = inputs[0] if len(inputs) == 1 else f"a list of {', '.join(inputs)}"
     print(f"Wrote {file}, for {describe(game)}.")
     print(f"It takes the network's inputs, {taken}, and masks, {masks}. It gives each action's probability.")
     if hasattr(policy, "network_policy"):

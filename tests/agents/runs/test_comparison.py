@@ -59,11 +59,16 @@ def test_the_figures_are_scipys():
     assert row.verdict == f"not separated: it would take about {row.seeds_needed} seeds each"
 
 
-def test_the_seeds_that_it_asks_for_separate_the_settings_four_times_in_five():
+@pytest.mark.parametrize(("gap", "spread"), [(1, 1), (2.2, 0.2)])
+def test_the_seeds_that_it_asks_for_separate_the_settings_four_times_in_five(gap, spread):
     first = np.array([-1.0, 0, 1])
-    count, rng = differences.seeds_to_separate(first, first + 1), np.random.default_rng(0)
-    lows = [differences.difference_interval(*rng.normal([[0], [1]], 1, (2, count)))[0] for _ in range(2000)]
-    assert np.mean(np.array(lows) > 0) == pytest.approx(0.8, abs=0.04)
+    count, rng = differences.seeds_to_separate(first, spread * first + gap), np.random.default_rng(0)
+
+    def power(count):
+        draws = rng.normal([[0], [gap]], [[1], [spread]], (2000, 2, count))
+        return np.mean([differences.difference_interval(*x)[0] > 0 for x in draws])
+
+    assert power(count - 1) - 0.02 < 0.8 < power(count) + 0.02
 
 
 @pytest.mark.parametrize(
@@ -73,7 +78,7 @@ def test_the_seeds_that_it_asks_for_separate_the_settings_four_times_in_five():
         ("win", [0.1, 0.11, 0.12], {}, "worse"),
         ("entropy", [0.1, 0.11, 0.12], {}, "lower"),
         ("entropy", [0.1, np.nan, 0.12], {}, "not comparable: a seed has no figure"),
-        ("blunders", [0.1], {}, "not separated: one seed cannot tell; train with --seeds 5"),
+        ("blunders", [0.1], {}, "not separated: one seed cannot tell; train it with --seeds 5"),
         ("blunders", [0.29, 0.31, 0.33], {}, "not separated: it would take over 1,000 seeds each"),
         ("win", [0.1, 0.11], {"opponent": "ntuple"}, "not comparable: another opponent"),
         ("blunders", [0.1, 0.11], {"game_options": {"width": 5}}, "not comparable: another game"),
@@ -82,6 +87,7 @@ def test_the_seeds_that_it_asks_for_separate_the_settings_four_times_in_five():
 def test_a_verdict_claims_only_what_the_runs_show(metric, own, keys, verdict):
     row = second_of(setting("a", [0.3, 0.31, 0.32], metric), setting("b", own, metric, **keys), metric=metric)
     assert (row.verdict, row.difference is None) == (verdict, "comparable" in verdict)
+    assert metric != "entropy" or row.probability_of_improvement is None
 
 
 def test_the_most_exact_metric_that_all_have_is_the_default():
