@@ -20,6 +20,7 @@ import numpy as np
 
 import jaxgames
 from jaxgames.agents import load, train
+from jaxgames.agents.runs import checkpoint
 from jaxgames.agents.runs.config import read_config
 from jaxgames.agents.runs.config_files import find_config
 from jaxgames.conformance import check_game
@@ -69,8 +70,14 @@ def sweep(name, quick):
 
 def learner(name, quick):
     """A few updates on the device and on the CPU. Without a GPU, the CPU runs the GPU's forms of the code."""
+
+    def in_one_form(player, game):
+        """The two forms of a search may choose differently among equal moves. `search` compares them."""
+        loaded = load(player, game)
+        return loaded.replace(lockstep=True) if hasattr(loaded, "lockstep") else loaded
+
     batch = 8 if quick else 64
-    made = read_config(find_config(name), [f"batch_size={batch}"]).make_learner(load)
+    made = read_config(find_config(name), [f"batch_size={batch}"]).make_learner(in_one_form)
 
     def trained():
         first = made.init(jax.random.key(0))
@@ -106,14 +113,18 @@ def resume(name, quick):
         was_cut = process.wait() == -signal.SIGKILL and not (killed / "weights.safetensors").exists()
         _finish(_train(name, killed, settings, "--resume"))
         _finish(other)
-        files = "weights.safetensors", "metrics.csv"
-        is_same = all((whole / file).read_bytes() == (killed / file).read_bytes() for file in files)
+        is_same = _outcome(whole) == _outcome(killed)
     yield {"was_cut_short": was_cut, "has_the_same_bits": is_same, "ok": was_cut and is_same}
 
 
 def conformance(name, quick):
     check_game(GAMES[name], 16 if quick else 256)
     yield {"ok": True}
+
+
+def _outcome(folder):
+    saved = checkpoint.read(folder / "weights.safetensors")
+    return checkpoint.checksum(saved.arrays.values()), saved.progress.history | {"seconds": None}
 
 
 def _train(config, folder, settings, *options):

@@ -52,11 +52,11 @@ the other rows and the next table too. Elsewhere it met no other player in train
 
 
 def exploits(results: dict[str, Any]) -> str:
-    if not any("_exploit_" in name for name in results):
+    names = {f"{variant_name(game)}_exploit_{x}": (game, x) for game in VARIANTS for x in exploited_in(game)}
+    if not (measured := [(*pair, results[name]) for name, pair in names.items() if name in results]):
         return ""
 
-    def row(game: Any, player: str) -> list[str]:
-        found = results[f"{variant_name(game)}_exploit_{player}"]
+    def row(game: Any, player: str, found: Any) -> list[str]:
         return [
             _title(game),
             f"`{player}`",
@@ -72,5 +72,5 @@ Each row is from [`jaxgames exploit`](../../exploitability.md#exploit), with `--
 steps, `--set evaluations=2` and `--set evaluation_games={TEST_GAMES}`. Every gain is a lower bound, and "none
 found" says only that these responses found no weakness. `{SLOWEST}` is too slow to train against.
 
-{table(header, [row(game, player) for game in VARIANTS for player in exploited_in(game)])}
+{table(header, [row(*x) for x in measured])}
 """

@@ -87,14 +87,16 @@ def test_a_match_that_does_not_fit_plays_the_same_games_in_turn(monkeypatch):
 
 
 PEAK = """
-import resource, sys
+import sys
 from jaxgames.scripts.cli import main
 assert main(sys.argv[1:]) == 0
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+# getrusage would count the peak of the process that started this one.
+print(1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
 """
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_a_large_table_stays_within_the_memory_that_it_is_given(cli):
     line = "train connect_four_q --set capacity=10000000 --set games=20000 --set evaluations=2 --seeds 1"
     line += " --memory 3 --checkpoint-every 0"
