@@ -13,6 +13,7 @@ from .learners.ppo import PPO
 from .learners.rule_selection import RuleSelection
 from .learners.tabular_q import TabularQ
 from .models.actor_critic import Outputs
+from .models.board_network import BoardNetwork
 from .models.modules import register_network
 from .models.networks import MLP, NGNet
 from .models.resnet import ResNet
@@ -37,6 +38,7 @@ __all__ = [
     "PPO",
     "AlphaBetaPolicy",
     "AlphaZero",
+    "BoardNetwork",
     "CardQ",
     "Comparison",
     "DealSearchPolicy",

@@ -62,9 +62,8 @@ class _Evaluate:
 
     def __call__(self, weights: Any, state: Any) -> Any:
         params, variables = weights if self.has_variables else (weights, None)
-        logits, values = apply_network(
-            self.network, params, variables, jnp.float32(self.game.observe(state))[None]
-        )
+        inputs = jax.tree.map(lambda x: x[None], ActorCritic(self.game, self.network).inputs(state))
+        logits, values = apply_network(self.network, params, variables, inputs)
         return logits[0], values.reshape(())
 
     def network_policy(self, weights: Any) -> NetworkPolicy:
@@ -156,7 +155,7 @@ class AlphaZero(PyTreeNode):
         """
         require_searchable(self.game, "alpha_zero")
         check_settings(self)
-        blank = jnp.zeros((1, *self.game.observation_shape), jnp.float32)
+        blank = self._inputs(jax.vmap(self.game.init)(key[None]))
         params, variables = init_network(self._network, key, blank)
         outputs = jax.eval_shape(lambda: apply_network(self._network, params, variables, blank))
         if [x.size for x in jax.tree.leaves(outputs)] != [self.game.num_actions, 1]:
@@ -219,13 +218,16 @@ class AlphaZero(PyTreeNode):
 
     def _loss(self, params: Any, variables: Any, batch: _Examples, key: jax.Array) -> tuple[jax.Array, Any]:
         """The mean of (z − v)² − π · log p, and the network's new variables."""
-        observations = jnp.float32(jax.vmap(self.game.observe)(batch.states))
-        (logits, values), variables = apply_in_training(self._network, params, variables, observations, key)
+        inputs = self._inputs(batch.states)
+        (logits, values), variables = apply_in_training(self._network, params, variables, inputs, key)
         masks = jax.vmap(self.game.legal_action_mask)(batch.states)
         log_probs = jnp.where(masks, jax.nn.log_softmax(logits, where=masks), 0)
         return (
             (batch.results - values.ravel()) ** 2 - (batch.policies * log_probs).sum(axis=1)
         ).mean(), variables
+
+    def _inputs(self, states: Any) -> Any:
+        return jax.vmap(ActorCritic(self.game, self._network).inputs)(states)
 
     def _play(self, player: MctsPolicy, key: jax.Array) -> _Examples:
         """Every ply of every game along one axis, with final positions as padding."""

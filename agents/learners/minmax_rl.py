@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple
 
 import chex
 import jax
@@ -13,12 +13,12 @@ from flax import struct
 from jax import lax
 
 from jaxgames._internal import plugins
-from jaxgames._internal.batching import ask_one, select
+from jaxgames._internal.batching import ask_one, computed_once, select
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_searchable
-from jaxgames.agents.core.learner import NEW_STEPS, Metrics, NetworkState, OptimizerState
+from jaxgames.agents.core.learner import NEW_STEPS, Metrics, NetworkState
 from jaxgames.agents.core.registry import register_learner
-from jaxgames.agents.models.applying import apply_in_training, init_network
+from jaxgames.agents.models.applying import init_network
 from jaxgames.agents.models.modules import (
     NETWORK_OPTIONS,
     NETWORKS,
@@ -27,8 +27,13 @@ from jaxgames.agents.models.modules import (
     require_linen,
 )
 from jaxgames.agents.models.networks import MLP, NGNet
-from jaxgames.agents.rollouts.self_play import Episodes, self_play
+from jaxgames.agents.rollouts import replay
+from jaxgames.agents.rollouts.replay import Buffer, ReplayState
+from jaxgames.agents.rollouts.self_play import Plies, new_games, ongoing_play, random_image, self_play
+from jaxgames.agents.runs.metrics import FINISHED
 from jaxgames.agents.runs.settings import (
+    FLAG,
+    FRACTION,
     NAME,
     SELF_PLAY,
     ConfigKey,
@@ -49,15 +54,14 @@ from jaxgames.agents.search.minmax import (
     MinMaxPolicy,
     NetworkValue,
     PolicyPerSeat,
-    network_input,
-    takes_batches,
-    values_in,
+    Searched,
 )
+from jaxgames.agents.search.packing import rows_at
 from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
+from jaxgames.agents.updates.returns import Returns, Turns, search_returns, td_returns
 from jaxgames.agents.updates.rules import prediction_error
 from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game, Policy, action_code
-from jaxgames.core.alpha_beta import leaf_value
 from jaxgames.evaluation.matches import check_seat
 
 _log = logging.getLogger(__name__)
@@ -104,7 +108,18 @@ def _unused(learner: Any) -> dict[str, str]:
         unused["width"] = "its network has no Gaussians"
     if not isinstance(learner.network, NGNet | MLP):
         unused["units"] = "its network takes its sizes from network_options"
+    if learner.buffer_size is None:
+        unused |= dict.fromkeys(("steps", "minibatch_size"), "buffer_size is not set")
+    if learner.symmetries and type(learner.game).symmetries is Game.symmetries:
+        unused["symmetries"] = f"{learner.game.name} has none"
     return unused | ({} if learner.optimizer is None else {"hidden_learning_rate": "optimizer is set"})
+
+
+class _Examples(NamedTuple):
+    states: Any
+    seats: jax.Array
+    targets: jax.Array
+    """The seat's value, as a share of the largest result."""
 
 
 @register_learner(
@@ -112,6 +127,7 @@ def _unused(learner: Any) -> dict[str, str]:
     run_defaults={"games": 50_000, "evaluation_games": 100},
     size_key="units",
     unused=_unused,
+    exports=replay.exports,
     shards=True,
 )
 class MinMaxRL(PyTreeNode):
@@ -187,8 +203,45 @@ class MinMaxRL(PyTreeNode):
         "Lower `learning_rate` to suit it. By default it is plain SGD at the two rates.",
     )
     search_plies: int = setting(2, "The search depth of training.", one_of(Literal[1, 2]), static=True)
+    temperature: chex.Numeric | None = setting(
+        None,
+        "Exploration: training draws each move from a softmax of the moves' values at this temperature, as a "
+        "share of `max_final_value`. By default it plays the best move, with `noise`.",
+        optional(number()),
+    )
+    random_plies: int = setting(
+        0,
+        "Each training game opens with up to this many random plies, which are not learnt from.",
+        count(1000, least=0),
+        static=True,
+    )
+    trace_decay: chex.Numeric = setting(0.0, "λ, of the λ-returns.", FRACTION)
+    discount: chex.Numeric = setting(1.0, "γ, for each ply. Below 1, a quicker win is worth more.", FRACTION)
+    symmetries: bool = setting(
+        False,
+        "Whether it learns each position in a random symmetry. The trained player then takes the mean of the "
+        "values of all of them.",
+        FLAG,
+        static=True,
+    )
+    rollout_steps: int | None = setting(
+        None,
+        "Plies of each game in an update, after which the games go on in the next. An update then counts as "
+        "`batch_size` of the run's `games`, however many it finishes. By default it plays whole games.",
+        optional(count(2**10)),
+        static=True,
+    )
+    buffer_size: int | None = setting(
+        None,
+        "A replay buffer keeps this many of the latest positions. Without one, an update takes one gradient "
+        "step, on all that it has just played.",
+        optional(count(2**26)),
+        static=True,
+    )
+    steps: int = setting(32, "Gradient steps on the buffer in each update.", count(2**14), static=True)
+    minibatch_size: int = setting(512, "Positions in each of those steps.", count(2**20), static=True)
 
-    def init(self, key: jax.Array) -> NetworkState:
+    def init(self, key: jax.Array) -> ReplayState:
         """Makes the untrained networks.
 
         Args:
@@ -196,8 +249,8 @@ class MinMaxRL(PyTreeNode):
 
         Returns:
             The state, with the `games` played and `params`. Each parameter has a first axis of networks:
-            one for each seat under `rl1`, and otherwise one. With an `optimizer`, or a network that has
-            other variables, it also has `opt_state` and `variables`.
+            one for each seat under `rl1`, and otherwise one. Its `opt_state`, `variables`, `environments`
+            and `buffer` are None unless the settings need them.
 
         Raises:
             InputError: A setting is invalid, or does not suit the game.
@@ -205,16 +258,20 @@ class MinMaxRL(PyTreeNode):
         require_searchable(self.game, "minmax_rl")
         check_settings(self)
         check_seat(self.game, self.seat)
-        inputs = jnp.zeros_like(network_input(self.game, self.network, self.game.init(key), jnp.int32(0)))
-        inputs = inputs[None] if takes_batches(self.network) else inputs
+        blank = _Examples(self.game.init(key), jnp.int32(0), jnp.float32(0))
+        value = NetworkValue(self.game, self.network, None)
+        inputs = value.inputs(blank.states, blank.seats)[0]
+        inputs = jax.tree.map(lambda x: jnp.zeros_like(x[None] if value.takes_batches else x), inputs)
         keys = jax.random.split(key, self._num_networks)
         params, variables = jax.vmap(lambda key: init_network(self.network, key, inputs))(keys)
         if "weights" not in params and self.optimizer is None:
             _warn_of_one_rate(type(self.network).__name__)
-        if self.optimizer is None and variables is None:
-            return NetworkState(params, jnp.int32(0))
         opt_state = None if self.optimizer is None else self._optimiser(jnp.int32(0)).init(params)
-        return OptimizerState(params, jnp.int32(0), opt_state, variables)
+        state = ReplayState(params, jnp.int32(0), opt_state, variables)
+        if self.rollout_steps:
+            games = new_games(self.game, self.random_plies, jax.random.fold_in(key, 2), self.batch_size)
+            state = state.replace(environments=games, finished_games=jnp.int32(0))
+        return state.replace(buffer=self.buffer_size and Buffer.empty(blank, self.buffer_size))
 
     def policy(self, state: NetworkState) -> MinMaxPolicy | PolicyPerSeat:
         """Makes the player that searches `plies` ahead over the network, without noise.
@@ -226,121 +283,169 @@ class MinMaxRL(PyTreeNode):
             A `MinMaxPolicy` or, under `rl1`, a policy whose `policies` holds one for each seat.
         """
         plies = self.search_plies if self.plies is None else self.plies
-        values = [self._value(state, seat) for seat in range(self._num_networks)]
+        values = [
+            self._value(state.params, getattr(state, "variables", None), n) for n in range(self._num_networks)
+        ]
         seat = self.seat if self.scheme == "rl2" else None
+        values = [value.replace(is_symmetric=self.symmetries) for value in values]
         players = tuple(MinMaxPolicy(self.game, value, 0.0, plies, seat) for value in values)
         return PolicyPerSeat(self.game, players) if len(players) > 1 else players[0]
 
-    def update(self, state: NetworkState, key: jax.Array) -> tuple[NetworkState, Metrics]:
-        """Plays `batch_size` games with the networks fixed, and then takes one gradient step.
+    def update(self, state: ReplayState, key: jax.Array) -> tuple[ReplayState, Metrics]:
+        """Plays `batch_size` games, or `rollout_steps` of each, with the networks fixed, and then learns.
 
         Args:
             state: The learner's state.
             key: A random key.
 
         Returns:
-            The new state, and two metrics, each float32[] and a mean over the games: `prediction_error`,
-            which is ½ Σ (V* − V)², and `training_return`, which is 1 for a win in the learner's seat.
-            The int32 `new_steps` counts the plies, and the steps of its searches.
+            The new state, and two metrics, each float32[]. `prediction_error` is ½ (V* − V)²: its sum over a
+            game or, with a buffer, its mean. `training_return` is the mean result of the games that ended,
+            with 1 for a win in the learner's seat. The int32 `new_steps` counts the plies and the steps of
+            its searches. With `rollout_steps`, `finished_games` is their total so far.
         """
+        play_key, learn_key = jax.random.split(key)
         own_seat = state.games // self.batch_size % 2 if self.seat is None else jnp.int32(self.seat)
         is_learning = (jnp.arange(2) == own_seat) | (self.scheme != "rl2")
-        episodes = self._play(state, is_learning, key)
-
-        def error(params: Any) -> tuple[jax.Array, Any]:
-            trained, errors = state.replace(params=params), []
-            for seat in range(2):
-                error, moved = self._error(trained, episodes, seat, jax.random.fold_in(key, seat))
-                trained = select(is_learning[seat], moved, trained)
-                errors.append(error)
-            return jnp.where(is_learning, jnp.stack(errors), 0).sum() / self.batch_size, trained
-
-        (loss, state), gradients = jax.value_and_grad(error, has_aux=True)(state.params)
-        optimiser, learnt = self._optimiser(state.games), {}
-        if self.optimizer is None:
-            updates, _ = optimiser.update(gradients, optimiser.init(state.params))
-        else:
-            updates, learnt["opt_state"] = optimiser.update(
-                gradients, cast(Any, state).opt_state, state.params
+        state, plies = self._play(state, is_learning, play_key)
+        batch, optimiser = self._examples(state, plies, is_learning), self._optimiser(state.games)
+        if self.buffer_size:
+            buffer = state.buffer.with_rows(*jax.tree.map(lambda x: lax.collapse(x, 0, 2), batch))
+            state, loss = replay.replayed(
+                state.replace(buffer=buffer),
+                self._mean_error,
+                optimiser,
+                self.steps,
+                self.minibatch_size,
+                learn_key,
             )
-        state = state.replace(params=optax.apply_updates(state.params, updates), **learnt)
-        results = jax.vmap(self.game.final_value, (0, None))(episodes.final_states, own_seat)
-        metrics = {"training_return": jnp.sign(results).mean(), "prediction_error": loss}
-        metrics[NEW_STEPS] = episodes.steps(episodes.extras[1])
+        else:
+            state, loss = replay.gradient_step(state, self._error_per_game, optimiser, batch, learn_key)
+        is_live = ~plies.states.terminated
+        has_ended = is_live & plies.reached.terminated
+        results, ended = jnp.sign(self._results(plies)[..., own_seat]), has_ended.sum(dtype=jnp.int32)
+        metrics = {
+            "training_return": jnp.where(has_ended, results, 0).sum() / jnp.float32(jnp.maximum(ended, 1)),
+            "prediction_error": loss,
+            NEW_STEPS: jnp.where(is_live, 1 + plies.extras.steps, 0).sum(dtype=jnp.int32),
+        }
+        if self.rollout_steps:
+            state = state.replace(finished_games=state.finished_games + ended)
+            metrics[FINISHED] = state.finished_games
         return state.replace(games=state.games + self.batch_size), metrics
 
-    def _play(self, state: NetworkState, is_learning: jax.Array, key: jax.Array) -> Episodes:
-        """The extras are the mover's min-max value, without noise, and the steps that it searched."""
-        game, noise = self.game, self.noise * self.game.max_final_value
+    def _play(self, state: ReplayState, is_learning: jax.Array, key: jax.Array) -> tuple[ReplayState, Plies]:
+        game, scale = self.game, self.game.max_final_value
         opponent = game.random_action if self.opponent is None else self.opponent
+        temperature = None if self.temperature is None else self.temperature * scale
         zeros = jnp.zeros(self.batch_size, jnp.int32)
-        blank = zeros, jnp.float32(zeros), zeros
+        blank = Searched(jnp.float32(zeros), jnp.float32(zeros), zeros)
 
-        def opponents_move(state: Any, key: jax.Array) -> tuple[jax.Array, ...]:
-            return action_code(opponent(state, key)).astype(jnp.int32), jnp.float32(0), jnp.int32(0)
+        def as_seat(seat: Any, states: Any, keys: jax.Array) -> tuple[jax.Array, Searched]:
+            value = self._value(state.params, state.variables, seat)
+            player = MinMaxPolicy(game, value, self.noise * scale, self.search_plies)
 
-        def as_seat(seat: Any, states: Any, keys: jax.Array) -> tuple[jax.Array, ...]:
-            player = MinMaxPolicy(game, self._value(state, seat), noise, self.search_plies)
+            def own_moves() -> tuple[jax.Array, Searched]:
+                return jax.vmap(player._explore, (0, 0, None))(states, keys, temperature)
+
+            def opponents_moves() -> tuple[jax.Array, Searched]:
+                return jax.vmap(lambda *x: action_code(opponent(*x)).astype(jnp.int32))(states, keys), blank
+
             if self.scheme != "rl2":
-                return jax.vmap(player._counted_move)(states, keys)
-            movers = [
-                functools.partial(jax.vmap(move), states, keys)
-                for move in (opponents_move, player._counted_move)
-            ]
-            return ask_one(is_learning[seat].astype(jnp.int32), movers, blank)
+                return own_moves()
+            return ask_one(is_learning[seat].astype(jnp.int32), [opponents_moves, own_moves], (zeros, blank))
 
-        def act(ply: jax.Array, states: Any, key: jax.Array) -> tuple[jax.Array, Any]:
+        def act(ply: jax.Array, states: Any, key: jax.Array) -> tuple[jax.Array, Searched]:
             keys = jax.random.split(key, self.batch_size)
-            if game._seats_alternate or self.scheme == "sl":  # Then one player suits every game of the batch.
-                moves = as_seat(ply % 2, states, keys)
-            else:
-                moves = select(states.current_player == 0, as_seat(0, states, keys), as_seat(1, states, keys))
-            return moves[0], moves[1:]
+            if self._is_in_step or self.scheme == "sl":  # Then one player suits every game of the batch.
+                return as_seat(ply % 2, states, keys)
+            return select(states.current_player == 0, as_seat(0, states, keys), as_seat(1, states, keys))
 
-        init_key, play_key = jax.random.split(key)
-        start = jax.vmap(game.init)(jax.random.split(init_key, self.batch_size))
-        return self_play(game, act, start, blank[1:], play_key)
-
-    def _error(self, state: Any, episodes: Episodes, seat: int, key: jax.Array) -> tuple[jax.Array, Any]:
-        """Summed over the seat's turns and the final position, in every game; and the new state."""
-        states, searched = self._turns_of(episodes, seat)
-        value, scale = self._value(state, seat), self.game.max_final_value
-
-        def at_each_turn(function: Any) -> jax.Array:
-            return jax.vmap(jax.vmap(lambda state: function(state, jnp.int32(seat))))(states)
-
-        if self.update_rule == "mmrl":
-            targets = jnp.where(states.terminated, at_each_turn(self.game.final_value), searched)
-        else:
-            reached = at_each_turn(lambda state, seat: leaf_value(self.game, value, state, seat))
-            targets = jnp.concatenate([reached[1:], reached[-1:]])
-        counted = jnp.pad(~states.terminated[:-1], ((1, 0), (0, 0)), constant_values=True)
-        if not takes_batches(self.network):
-            return prediction_error(at_each_turn(value) / scale, targets / scale, counted), state
-
-        # Real positions take the place of the padding, which would otherwise fill BatchNorm's statistics.
-        places = jnp.arange(counted.size, dtype=jnp.int32)
-        real, count = jnp.argsort(~counted.ravel()), counted.sum(dtype=jnp.int32)
-        inputs = lax.collapse(at_each_turn(functools.partial(network_input, self.game, self.network)), 0, 2)
-        rows, own = real[places % count], seat if self._num_networks > 1 else 0
-        outputs, variables = apply_in_training(self.network, value.params, value.variables, inputs[rows], key)
-        if variables is not None:
-            state = state.replace(
-                variables=jax.tree.map(lambda x, new: x.at[own].set(new), state.variables, variables)
+        if self.rollout_steps:
+            games, plies = ongoing_play(
+                game, act, state.environments, key, self.rollout_steps, self.random_plies
             )
-        return prediction_error(values_in(outputs), targets.ravel()[rows] / scale, places < count), state
+            return state.replace(environments=games), plies
+        start_key, play_key = jax.random.split(key)
+        start = new_games(game, self.random_plies, start_key, self.batch_size)
+        episodes, count = self_play(game, act, start, blank, play_key), game.max_steps + game.max_steps % 2
+        before = jax.tree.map(lambda x: x[:count], (episodes.states, episodes.extras))
+        return state, Plies(*before, jax.tree.map(lambda x: x[1 : count + 1], episodes.states))
 
-    def _turns_of(self, episodes: Episodes, seat: int) -> tuple[Any, jax.Array]:
-        """The states and the searched values at the seat's turns, [turns, batch], and then at the end."""
-        recorded = episodes.states, episodes.extras[0]
-        if self.game._seats_alternate:
-            return jax.tree.map(lambda rows: rows[seat::2], recorded)
-        is_kept, last = (
-            (episodes.states.current_player == seat) | episodes.states.terminated,
-            len(recorded[1]) - 1,
-        )
-        plies = jnp.sort(jnp.where(is_kept, jnp.arange(last + 1, dtype=jnp.int32)[:, None], last), axis=0)
-        return jax.tree.map(lambda rows: rows[plies, jnp.arange(self.batch_size)[None]], recorded)
+    def _examples(
+        self, state: ReplayState, plies: Plies, is_learning: jax.Array
+    ) -> tuple[_Examples, jax.Array]:
+        """[rows, batch], and which of them count. Whole games end with the final position, for each seat."""
+        movers, results = jnp.int32(plies.states.current_player), self._results(plies)
+        turns = Turns(movers, is_learning[movers], plies.reached.terminated, results)
+        targets, is_known = self._returns(state, plies, turns)
+        # A network that reads the mover's side is asked about both seats' turns, so it must learn both.
+        counted = is_known & ~plies.states.terminated & (turns.is_learner | self._reads_mover)
+        batch = _Examples(plies.states, movers, targets), counted
+        if self.rollout_steps:
+            return batch
+        seats = lax.broadcasted_iota(jnp.int32, (2, self.batch_size), 0)
+        final = jax.tree.map(lambda x: lax.broadcast(x[-1], (2,)), plies.reached)
+        ends = _Examples(final, seats, results[-1].T), is_learning[seats]
+        return jax.tree.map(lambda *rows: jnp.concatenate(rows), batch, ends)
+
+    def _returns(self, state: ReplayState, plies: Plies, turns: Turns) -> Returns:
+        scale = self.game.max_final_value
+        if self.update_rule == "mmrl":
+            share = self.discount ** (self.search_plies - 1) / scale
+            best, played = share * plies.extras.best, share * plies.extras.played
+            return search_returns(turns, best, played, self.discount, self.trace_decay)
+        networks = [self._value(state.params, state.variables, n) for n in range(self._num_networks)]
+        found = [jax.vmap(jax.vmap(value))(plies.states, turns.movers) for value in networks]
+        values = jnp.where(turns.movers == 0, found[0], found[-1]) / scale
+        return td_returns(turns, values, self.discount, self.trace_decay)
+
+    def _results(self, plies: Plies) -> jax.Array:
+        """[plies, batch, seats], where a ply ends its game, as shares of the largest result."""
+        each = jax.vmap(jax.vmap(jax.vmap(self.game.final_value, (None, 0)), (0, None)), (0, None))
+        return jnp.float32(each(plies.reached, jnp.arange(2, dtype=jnp.int32))) / self.game.max_final_value
+
+    def _error_per_game(
+        self, params: Any, variables: Any, batch: Any, key: jax.Array
+    ) -> tuple[jax.Array, Any]:
+        step = self._num_networks if self._is_in_step and not self._reads_mover else 1
+        batches = [
+            jax.tree.map(lambda x, n=n: lax.collapse(x[n % step :: step], 0, 2), batch)
+            for n in range(self._num_networks)
+        ]
+        error, variables = self._error(params, variables, batches, key)
+        return error / self.batch_size, variables
+
+    def _mean_error(
+        self, params: Any, variables: Any, batch: _Examples, key: jax.Array
+    ) -> tuple[jax.Array, Any]:
+        error, variables = self._error(params, variables, [(batch, None)] * self._num_networks, key)
+        return error / self.minibatch_size, variables
+
+    def _error(
+        self, params: Any, variables: Any, batches: list[Any], key: jax.Array
+    ) -> tuple[jax.Array, Any]:
+        """Summed over each network's examples, of which None counts all; and the new variables."""
+        errors, learnt = [], []
+        for n, (examples, counted) in enumerate(batches):
+            value = self._value(params, variables, n)
+            image_key, train_key = jax.random.split(jax.random.fold_in(key, n))
+            if self.scheme == "rl1" and not self._reads_mover:
+                counted = (examples.seats == n) & (True if counted is None else counted)
+            if counted is not None and value.variables is not None:
+                # Real positions take the place of the padding, which would fill BatchNorm's statistics.
+                places, real = jnp.arange(len(counted), dtype=jnp.int32), counted.sum(dtype=jnp.int32)
+                rows = jnp.argsort(~counted)[places % jnp.maximum(real, 1)]
+                examples, counted = rows_at(examples, rows), places < real
+            states = examples.states
+            if self.symmetries:
+                keys = jax.random.split(image_key, len(examples.seats))
+                states = computed_once(jax.vmap(functools.partial(random_image, self.game))(states, keys)[0])
+            values, new = value.in_training(states, examples.seats, train_key)
+            counted = jnp.ones(len(values), bool) if counted is None else counted
+            errors.append(prediction_error(values, examples.targets, counted))
+            learnt.append(new)
+        return jnp.stack(errors).sum(), jax.tree.map(lambda *x: jnp.stack(x), *learnt)
 
     def _optimiser(self, games: jax.Array) -> optax.GradientTransformation:
         if self.optimizer is not None:
@@ -351,10 +456,20 @@ class MinMaxRL(PyTreeNode):
             lambda params: {name: "output" if name == "weights" else "hidden" for name in params},
         )
 
-    def _value(self, state: NetworkState, seat: int | jax.Array) -> NetworkValue:
-        weights = state.params, getattr(state, "variables", None)
-        own = jax.tree.map(lambda leaf: leaf[seat if self._num_networks > 1 else 0], weights)
-        return NetworkValue(self.game, self.network, *own)
+    def _value(self, params: Any, variables: Any, seat: int | jax.Array) -> NetworkValue:
+        own = jax.tree.map(lambda leaf: leaf[seat if self._num_networks > 1 else 0], (params, variables))
+        return NetworkValue(self.game, self.network, *own, self._reads_mover)
+
+    @property
+    def _reads_mover(self) -> bool:
+        """Otherwise a network learns only at its own seat's turns, and reads that side, as in the study."""
+        is_one_ply = self.search_plies == 1 and self.update_rule == "mmrl"
+        return is_one_ply or not self.game._seats_alternate or hasattr(self.network, "observe")
+
+    @property
+    def _is_in_step(self) -> bool:
+        """Whether seat 0 moves at every even ply of every game."""
+        return self.game._seats_alternate and not (self.random_plies or self.rollout_steps)
 
     @property
     def _num_networks(self) -> int:

@@ -25,7 +25,7 @@ from jaxgames.agents.models.modules import network_setting
 from jaxgames.agents.rollouts.collector import MAX_STEPS, collect, lambda_returns
 from jaxgames.agents.rollouts.masking import sample_actions, taken
 from jaxgames.agents.rollouts.opponents import Matchups, refreshed
-from jaxgames.agents.rollouts.self_play import random_image
+from jaxgames.agents.rollouts.self_play import new_games, random_image
 from jaxgames.agents.runs.settings import (
     FLAG,
     FRACTION,
@@ -42,7 +42,6 @@ from jaxgames.agents.runs.settings import (
 )
 from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game, Policy, check_seat
-from jaxgames.episodes import random_opening
 from jaxgames.errors import InputError
 from jaxgames.policies import checked, hold_as_pytree
 
@@ -224,7 +223,7 @@ class OnPolicyLearner(PyTreeNode):
             jnp.int32(0),
             self._optimizer(jnp.int32(0)).init(params),
             variables,
-            environments=jax.tree.map(lambda x: jnp.asarray(x, x.dtype), self._new_games(games_key)),
+            environments=new_games(self.game, self.random_plies, games_key, self.batch_size),
             totals=Totals(*(jnp.int32(0) for _ in Totals._fields)),
             pool=pool if self._matchups.per_snapshot else None,
             reference=self._first_reference(weights),
@@ -263,7 +262,9 @@ class OnPolicyLearner(PyTreeNode):
         if state.pool is not None:
             weights, updates = (state.params, state.variables), state.games // self.batch_size
             state = state.replace(pool=refreshed(state.pool, weights, updates, self.pool_interval))
-        starts = self._new_games(start_key) if self.random_plies else None
+        starts = (
+            new_games(self.game, self.random_plies, start_key, self.batch_size) if self.random_plies else None
+        )
         act = functools.partial(self._act, state)
         environments, rollout = collect(
             self.game, act, state.environments, play_key, self._steps, self.shaping, starts
@@ -352,12 +353,6 @@ class OnPolicyLearner(PyTreeNode):
         )
         state = state.replace(params=params, variables=variables, opt_state=opt_state)
         return state, jax.tree.map(jnp.mean, metrics)
-
-    def _new_games(self, key: jax.Array) -> Any:
-        opening = functools.partial(random_opening, self.game, self.random_plies)
-        return jax.vmap(opening if self.random_plies else self.game.init)(
-            jax.random.split(key, self.batch_size)
-        )
 
     def _optimizer(self, games: jax.Array) -> optax.GradientTransformation:
         chosen = optax.adam if self.optimizer is None else self.optimizer

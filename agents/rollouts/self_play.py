@@ -1,5 +1,6 @@
-"""The self-play loop of the learners that play a batch of whole games, and then learn from them."""
+"""The self-play loops of the learners that search: a batch of whole games, or of games that go on."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,9 +9,26 @@ import jax.numpy as jnp
 from jax import lax
 
 from jaxgames._internal import control_flow
-from jaxgames._internal.batching import anywhere
+from jaxgames._internal.batching import anywhere, select
 from jaxgames._internal.sharding import sharded
 from jaxgames.core import Game
+from jaxgames.episodes import random_opening
+
+Act = Callable[[jax.Array, Any, jax.Array], tuple[jax.Array, Any]]
+
+
+class Plies(NamedTuple):
+    """Each is [plies, batch, ...].
+
+    Attributes:
+        states: The position before each ply. A finished one is padding.
+        extras: What `act` gave beside its actions.
+        reached: The position after each ply, which may be finished.
+    """
+
+    states: Any
+    extras: Any
+    reached: Any
 
 
 class Episodes(NamedTuple):
@@ -42,7 +60,7 @@ class Episodes(NamedTuple):
 
 def self_play(
     game: Game,
-    act: Callable[[jax.Array, Any, jax.Array], tuple[jax.Array, Any]],
+    act: Act,
     start: Any,
     blank_extras: Any,
     key: jax.Array,
@@ -74,6 +92,43 @@ def self_play(
         lambda carry: anywhere(~carry[1].terminated), play_ply, (jnp.int32(0), start, blank, start.rewards)
     )
     return Episodes(jax.tree.map(pad_with_final, states, final), extras, length, returns)
+
+
+def ongoing_play(
+    game: Game, act: Act, states: Any, key: jax.Array, plies: int, random_plies: int
+) -> tuple[Any, Plies]:
+    """Plays a fixed number of plies, and starts a new game wherever one ends, so that no lane is idle.
+
+    Args:
+        game: A game without chance.
+        act: As for `self_play`.
+        states: [batch], unfinished positions.
+        key: A random key.
+        plies: How many each lane plays.
+        random_plies: A new game opens with up to this many.
+
+    Returns:
+        The positions at which it stopped, and the record.
+    """
+    act_key, start_key = jax.random.split(key)
+    batch = len(states.terminated)
+
+    def play_ply(states: Any, inputs: tuple[jax.Array, Any]) -> tuple[Any, Plies]:
+        ply, starts = inputs
+        actions, extras = act(ply, sharded(states), jax.random.fold_in(act_key, ply))
+        reached = jax.vmap(game._step_or_stay)(states, actions)
+        return sharded(jax.vmap(select)(reached.terminated, starts, reached)), Plies(states, extras, reached)
+
+    starts = jax.vmap(lambda key: new_games(game, random_plies, key, batch))(
+        jax.random.split(start_key, plies)
+    )
+    return control_flow.scan(play_ply, states, (jnp.arange(plies, dtype=jnp.int32), starts))
+
+
+def new_games(game: Game, random_plies: int, key: jax.Array, count: int) -> Any:
+    """[count] unfinished states, each after up to `random_plies`. No array is weakly typed."""
+    start = functools.partial(random_opening, game, random_plies) if random_plies else game.init
+    return jax.tree.map(lambda x: jnp.asarray(x, x.dtype), jax.vmap(start)(jax.random.split(key, count)))
 
 
 def random_image(game: Game, state: Any, key: jax.Array) -> tuple[Any, jax.Array]:

@@ -1,7 +1,7 @@
 """Players that look ahead over a value function."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -10,11 +10,16 @@ from flax import linen as nn
 from flax import struct
 
 from jaxgames._internal import bits
-from jaxgames._internal.batching import ask_one
+from jaxgames._internal.batching import ask_one, computed_once
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_searchable
-from jaxgames.agents.models.applying import apply_network, has_training_mode, reads_observations
-from jaxgames.agents.rollouts.masking import best_actions
+from jaxgames.agents.models.applying import (
+    apply_in_training,
+    apply_network,
+    has_training_mode,
+    reads_observations,
+)
+from jaxgames.agents.rollouts.masking import best_actions, masked_max, sample_action
 from jaxgames.agents.search.lockstep import ActionValues, counted_look_ahead
 from jaxgames.core import Game
 from jaxgames.core.alpha_beta import Value
@@ -34,44 +39,66 @@ def board_vector(game: Game, state: Any, seat: jax.Array) -> jax.Array:
     return jnp.where(seen[:, 0], 1, jnp.where(seen[:, 1], -1, 0)).astype(jnp.float32)
 
 
-def network_input(game: Game, network: nn.Module, state: Any, seat: jax.Array) -> jax.Array:
-    """For one position."""
-    return (
-        game.observe(state, seat).astype(jnp.float32)
-        if reads_observations(network)
-        else board_vector(game, state, seat)
-    )
-
-
-def takes_batches(network: nn.Module) -> bool:
-    return reads_observations(network) or has_training_mode(network)
-
-
-def values_in(outputs: Any) -> jax.Array:
-    """A network may give logits too, before its values."""
-    return (outputs[-1] if isinstance(outputs, tuple) else outputs).ravel()
-
-
 class NetworkValue(PyTreeNode, eq=False):  # Hashed by identity, so that `jax.jit(player)` works.
-    """A flax network as a value function. Its output is a share of the largest result that the game has."""
+    """A flax network as a value function. Its output is a share of the largest result that the game has.
+
+    Attributes:
+        reads_mover: Whether the network always sees the mover's side, so that the other seat's value is the
+            negative. Otherwise it sees the side of the seat that is asked about.
+        is_symmetric: Whether the value is the mean over the position's symmetries, which errs less.
+    """
 
     game: Game = struct.field(pytree_node=False)
     network: nn.Module = struct.field(pytree_node=False)
     params: Any
     variables: Any = None
+    reads_mover: bool = struct.field(pytree_node=False, default=False)
+    is_symmetric: bool = struct.field(pytree_node=False, default=False)
 
     def __call__(self, state: Any, seat: jax.Array) -> jax.Array:
-        if self.game._seats_alternate:
-            return self._as_seen_by(state, seat)
-        # It learns only at a seat's own turns, and here a search may end on either seat's.
-        for_mover = self._as_seen_by(state, state.current_player)
-        return jnp.where(seat == state.current_player, for_mover, -for_mover)
+        if self.is_symmetric:
+            images = computed_once(self.game.symmetries(state)[0])
+            return jax.vmap(self.replace(is_symmetric=False), (0, None))(images, seat).mean()
+        inputs, sign = self.inputs(state, seat)
+        inputs = jax.tree.map(lambda x: x[None], inputs) if self.takes_batches else inputs
+        share = _values_in(apply_network(self.network, self.params, self.variables, inputs))
+        return sign * share.reshape(()) * self.game.max_final_value
 
-    def _as_seen_by(self, state: Any, seat: jax.Array) -> jax.Array:
-        inputs = network_input(self.game, self.network, state, seat)
-        inputs = inputs[None] if takes_batches(self.network) else inputs
-        share = values_in(apply_network(self.network, self.params, self.variables, inputs))
-        return share.reshape(()) * self.game.max_final_value
+    def in_training(self, states: Any, seats: jax.Array, key: jax.Array) -> tuple[jax.Array, Any]:
+        """float32[batch], the values as shares of the largest result; and the network's new variables."""
+        if not self.takes_batches:
+            return jax.vmap(self)(states, seats) / self.game.max_final_value, self.variables
+        inputs, signs = computed_once(jax.vmap(self.inputs)(states, seats))
+        outputs, variables = apply_in_training(self.network, self.params, self.variables, inputs, key)
+        return signs * _values_in(outputs), variables
+
+    def inputs(self, state: Any, seat: jax.Array) -> tuple[Any, jax.Array]:
+        """What the network reads of one position, and the sign that makes its output the seat's value."""
+        viewer = state.current_player if self.reads_mover else seat
+        if hasattr(self.network, "observe"):
+            seen = self.network.observe(self.game, state)
+        elif reads_observations(self.network):
+            seen = jnp.float32(self.game.observe(state, viewer))
+        else:
+            seen = board_vector(self.game, state, viewer)
+        return seen, jnp.where(viewer == seat, jnp.float32(1), -1)
+
+    @property
+    def takes_batches(self) -> bool:
+        return reads_observations(self.network) or has_training_mode(self.network)
+
+
+def _values_in(outputs: Any) -> jax.Array:
+    """A network may give logits too, before its values."""
+    return (outputs[-1] if isinstance(outputs, tuple) else outputs).ravel()
+
+
+class Searched(NamedTuple):
+    """The mover's values, without noise, of the best action and of the one played; and the steps taken."""
+
+    best: jax.Array
+    played: jax.Array
+    steps: jax.Array
 
 
 class MinMaxPolicy(PyTreeNode):
@@ -128,15 +155,20 @@ class MinMaxPolicy(PyTreeNode):
         Returns:
             int32[], the action; and float32[], the mover's min-max value without noise.
         """
-        return self._counted_move(state, key, counts=False)[:2]
+        (noiseless, noisy), _ = self._look_ahead(state, key, every_action=False)
+        return bits.sample_mask(best_actions(noisy, self.game.legal_action_mask(state)), key), noiseless.max()
 
-    def _counted_move(
-        self, state: Any, key: jax.Array, counts: bool = True
-    ) -> tuple[jax.Array, jax.Array, Any]:
-        """With the steps that it searched."""
-        (noiseless, noisy), steps = self._look_ahead(state, key, False, counts)
-        action = bits.sample_mask(best_actions(noisy, self.game.legal_action_mask(state)), key)
-        return action, noiseless.max(), steps
+    def _explore(self, state: Any, key: jax.Array, temperature: Any) -> tuple[jax.Array, Searched]:
+        """With a temperature, the action is drawn from a softmax of the values."""
+        (noiseless, noisy), steps = self._look_ahead(state, key, temperature is not None, counts=True)
+        mask = self.game.legal_action_mask(state)
+        weights = best_actions(noisy, mask)
+        if temperature is None:
+            action = bits.sample_mask(weights, key)
+        else:
+            shares = jnp.where(mask, jnp.exp((noisy - masked_max(noisy, mask)) / temperature), 0)
+            action = sample_action(jnp.where(weights, 1, shares), bits.mix(bits.random_word(key)))
+        return action, Searched(noiseless.max(), noiseless[action], steps)
 
     def _look_ahead(
         self, state: Any, key: jax.Array, every_action: bool, counts: bool = False

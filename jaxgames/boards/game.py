@@ -166,6 +166,21 @@ class BoardGame(Game[BoardStateT]):
     def _step_or_stay(self, state: BoardStateT, action: Integer) -> BoardStateT:
         return self.step(state, action)  # `final_value` reads the discs, which stay.
 
+    def _features(self, state: BoardStateT) -> jax.Array:
+        """bool[features]: each of `_feature_boards` at each cell, and whether the discs are odd in number."""
+        self._require_own(state)
+        boards = computed_once([state.mine, state.theirs, *self._feature_boards(state)])
+        # Read from one stack of words, or XLA would repeat the step that made the state for each cell.
+        words = jnp.stack([*jax.tree.leaves(boards), jnp.uint32(state.occupied.size())])
+        rows, columns = np.divmod(self._cell_squares().ravel(), 8)
+        sources = np.append(2 * np.arange(len(boards))[:, None] + rows % 2, len(words) - 1)
+        places = np.append(np.tile(rows // 2 * 8 + columns, len(boards)), 0)
+        return (words[sources] >> places.astype(u32)) & 1 != 0
+
+    @abc.abstractmethod
+    def _feature_boards(self, state: BoardStateT) -> list[Bitboard]:
+        """What a network would be slow to work out from the discs. Saved weights depend on their order."""
+
     @abc.abstractmethod
     def _cell_squares(self) -> np.ndarray:
         """int[letters, numbers]: the bitboard's square for each cell, such as [1, 0] for b1."""

@@ -16,6 +16,7 @@ A column of the game is one byte of a bitboard, filled from its lowest bit. Each
 import dataclasses
 import functools
 import itertools
+import operator
 from numbers import Integral
 from typing import Any
 
@@ -58,6 +59,25 @@ def has_four(discs: Bitboard) -> jax.Array:
         pairs = discs & discs.shift(across, up)
         fours |= pairs & pairs.shift(2 * across, 2 * up)
     return fours.any()
+
+
+def _on_open_lines(own: Bitboard, other: Bitboard, size: Size) -> list[Bitboard]:
+    """The empty cells on a line of four with none of the other side's discs, and with one, two or three own.
+
+    The last board has those on such lines with two discs in more than one direction.
+    """
+    free, cells, crossings = cells_at(size) & ~other, [EMPTY] * 3, EMPTY
+    for across, up in DIRECTIONS:
+        a, b, c, d = (own.shift(n * across, n * up) for n in range(4))
+        is_open = functools.reduce(operator.and_, (free.shift(n * across, n * up) for n in range(4)))
+        odd, several = a ^ b ^ c ^ d, (a & b) | (c & d) | ((a | b) & (c | d))
+        ends = [is_open & count for count in (odd & ~several, several & ~odd, several & odd)]
+        lines = [
+            functools.reduce(operator.or_, (x.shift(-n * across, -n * up) for n in range(4))) for x in ends
+        ]
+        crossings |= cells[1] & lines[1]
+        cells = list(map(operator.or_, cells, lines))
+    return [x & ~own for x in (*cells, crossings)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -136,6 +156,11 @@ class ConnectFourRules(BoardGame[BoardState]):
 
     def _landing_cells(self, occupied: Bitboard) -> Bitboard:
         return above_stacks(occupied, self._size)
+
+    def _feature_boards(self, state: BoardState) -> list[Bitboard]:
+        own, other = state.mine, state.theirs
+        playable = self._landing_cells(state.occupied)
+        return [*_on_open_lines(own, other, state.size), *_on_open_lines(other, own, state.size), playable]
 
     def _cell_squares(self) -> np.ndarray:
         return np.arange(64).reshape(8, 8)[: self.width, : self.height]

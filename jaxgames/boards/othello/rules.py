@@ -230,6 +230,9 @@ class OthelloRules(BoardGame[OthelloState]):
         state.require_one_game()
         return jnp.stack([*state.mine, *state.theirs])
 
+    def _feature_boards(self, state: OthelloState) -> list[Bitboard]:
+        return [state.moves, legal_squares(state.theirs, state.mine, state.size)]
+
     def _cell_squares(self) -> np.ndarray:
         return np.arange(64).reshape(8, 8).T[: self.size, : self.size]
 
