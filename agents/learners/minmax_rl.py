@@ -73,7 +73,7 @@ _NETWORK_KEYS = {
     "network": ConfigKey(
         "ngnet",
         "A [registered network](own_learner.md#a-network): `ngnet` is a normalised Gaussian network, "
-        "`mlp` has one hidden layer, and `resnet` is convolutional.",
+        "`mlp` has one hidden layer, and `board` is the strongest on a CPU.",
         NAME,
     ),
     "network_options": NETWORK_OPTIONS,
@@ -140,8 +140,9 @@ class MinMaxRL(PyTreeNode):
     game: Game = struct.field(pytree_node=False)
     network: nn.Module = built_setting(
         "A flax module from a board, float32[squares], to a scalar, such as `NGNet` or `MLP`. One whose "
-        "`__call__` takes `train` gets a batch of boards. One with a field `num_actions`, such as `ResNet`, "
-        "gets a batch of observations, and only its values are used.",
+        "`__call__` takes `train` gets a batch of boards. One with a field `num_actions`, such as "
+        "`BoardNetwork`, gets a batch of observations, or of what its `observe` gives. Only its values "
+        "are used.",
         _network,
         _NETWORK_KEYS,
         static=True,
@@ -186,7 +187,7 @@ class MinMaxRL(PyTreeNode):
     )
     batch_size: int = setting(
         10,
-        "Games played in parallel in each update. Their gradients are averaged.",
+        "Games played in parallel in each update.",
         count(2**14),
         static=True,
     )
@@ -283,11 +284,8 @@ class MinMaxRL(PyTreeNode):
             A `MinMaxPolicy` or, under `rl1`, a policy whose `policies` holds one for each seat.
         """
         plies = self.search_plies if self.plies is None else self.plies
-        values = [
-            self._value(state.params, getattr(state, "variables", None), n) for n in range(self._num_networks)
-        ]
+        values = [value.replace(is_symmetric=self.symmetries) for value in self._values(state)]
         seat = self.seat if self.scheme == "rl2" else None
-        values = [value.replace(is_symmetric=self.symmetries) for value in values]
         players = tuple(MinMaxPolicy(self.game, value, 0.0, plies, seat) for value in values)
         return PolicyPerSeat(self.game, players) if len(players) > 1 else players[0]
 
@@ -349,7 +347,8 @@ class MinMaxRL(PyTreeNode):
                 return jax.vmap(player._explore, (0, 0, None))(states, keys, temperature)
 
             def opponents_moves() -> tuple[jax.Array, Searched]:
-                return jax.vmap(lambda *x: action_code(opponent(*x)).astype(jnp.int32))(states, keys), blank
+                actions = jax.vmap(lambda *x: action_code(opponent(*x)).astype(jnp.int32))(states, keys)
+                return actions, jax.vmap(player._watch)(states, actions) if self._learns_every_turn else blank
 
             if self.scheme != "rl2":
                 return own_moves()
@@ -377,10 +376,11 @@ class MinMaxRL(PyTreeNode):
     ) -> tuple[_Examples, jax.Array]:
         """[rows, batch], and which of them count. Whole games end with the final position, for each seat."""
         movers, results = jnp.int32(plies.states.current_player), self._results(plies)
-        turns = Turns(movers, is_learning[movers], plies.reached.terminated, results)
+        turns = Turns(
+            movers, is_learning[movers] | self._learns_every_turn, plies.reached.terminated, results
+        )
         targets, is_known = self._returns(state, plies, turns)
-        # A network that reads the mover's side is asked about both seats' turns, so it must learn both.
-        counted = is_known & ~plies.states.terminated & (turns.is_learner | self._reads_mover)
+        counted = is_known & turns.is_searched & ~plies.states.terminated
         batch = _Examples(plies.states, movers, targets), counted
         if self.rollout_steps:
             return batch
@@ -395,8 +395,7 @@ class MinMaxRL(PyTreeNode):
             share = self.discount ** (self.search_plies - 1) / scale
             best, played = share * plies.extras.best, share * plies.extras.played
             return search_returns(turns, best, played, self.discount, self.trace_decay)
-        networks = [self._value(state.params, state.variables, n) for n in range(self._num_networks)]
-        found = [jax.vmap(jax.vmap(value))(plies.states, turns.movers) for value in networks]
+        found = [jax.vmap(jax.vmap(value))(plies.states, turns.movers) for value in self._values(state)]
         values = jnp.where(turns.movers == 0, found[0], found[-1]) / scale
         return td_returns(turns, values, self.discount, self.trace_decay)
 
@@ -456,6 +455,10 @@ class MinMaxRL(PyTreeNode):
             lambda params: {name: "output" if name == "weights" else "hidden" for name in params},
         )
 
+    def _values(self, state: NetworkState) -> list[NetworkValue]:
+        variables = getattr(state, "variables", None)
+        return [self._value(state.params, variables, n) for n in range(self._num_networks)]
+
     def _value(self, params: Any, variables: Any, seat: int | jax.Array) -> NetworkValue:
         own = jax.tree.map(lambda leaf: leaf[seat if self._num_networks > 1 else 0], (params, variables))
         return NetworkValue(self.game, self.network, *own, self._reads_mover)
@@ -465,6 +468,11 @@ class MinMaxRL(PyTreeNode):
         """Otherwise a network learns only at its own seat's turns, and reads that side, as in the study."""
         is_one_ply = self.search_plies == 1 and self.update_rule == "mmrl"
         return is_one_ply or not self.game._seats_alternate or hasattr(self.network, "observe")
+
+    @property
+    def _learns_every_turn(self) -> bool:
+        """A network that reads the mover's side may be asked about a fixed opponent's turns too."""
+        return self._reads_mover and self.update_rule == "mmrl"
 
     @property
     def _is_in_step(self) -> bool:

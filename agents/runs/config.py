@@ -37,8 +37,9 @@ class RunConfig(pydantic.BaseModel):
     seed: int = Field(0, ge=0, le=MAX_SEED, description=f"The random seed, from 0 to {MAX_SEED:,}.")
     games: Games = Field(
         1_000_000,
-        description=f"Training games, up to {MAX_GAMES:,}. Rounded up to whole batches. `ppo` and `klent` "
-        "[count updates](self_play.md#the-two-learners), and report the games that they finish.",
+        description=f"Training games, up to {MAX_GAMES:,}. Rounded up to whole batches. A learner whose "
+        "games go on between updates [counts updates](self_play.md#the-two-learners), and reports the games "
+        "that it finishes.",
     )
     batch_size: int  # Each learner gives its default and its limits.
     opponent: str = Field(

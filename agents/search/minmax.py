@@ -170,6 +170,11 @@ class MinMaxPolicy(PyTreeNode):
             action = sample_action(jnp.where(weights, 1, shares), bits.mix(bits.random_word(key)))
         return action, Searched(noiseless.max(), noiseless[action], steps)
 
+    def _watch(self, state: Any, action: jax.Array) -> Searched:
+        """The search of a position in which another player has chosen the action."""
+        (values, _), steps = self._look_ahead(state, jax.random.key(0), every_action=True, counts=True)
+        return Searched(values.max(), jnp.maximum(values[action], -self.game.max_final_value), steps)
+
     def _look_ahead(
         self, state: Any, key: jax.Array, every_action: bool, counts: bool = False
     ) -> tuple[ActionValues, Any]:

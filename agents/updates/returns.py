@@ -19,13 +19,13 @@ class Turns(NamedTuple):
 
     Attributes:
         movers: int32, the seat that moves.
-        is_learner: bool, whether a learner moves, and not a fixed opponent.
+        is_searched: bool, whether the learner has searched the position. A fixed opponent's may not be.
         has_ended: bool, whether the ply ends its game.
         results: float32[plies, batch, 2], each seat's result where it does.
     """
 
     movers: jax.Array
-    is_learner: jax.Array
+    is_searched: jax.Array
     has_ended: jax.Array
     results: jax.Array
 
@@ -36,7 +36,7 @@ def search_returns(
     """G = γ(max Q + λ(G′ − Q(A))), where G′ is the return of the next position, for this mover.
 
     Only the error of the move that was played goes back, and so an exploring move biases nothing, as in the
-    Q*(λ) of Harutyunyan and others (2016). At a fixed opponent's turn G is γG′.
+    Q*(λ) of Harutyunyan and others (2016). Where there was no search, G is γG′.
 
     Args:
         turns: The plies.
@@ -50,9 +50,12 @@ def search_returns(
     """
 
     def earlier(later: Returns, turn: Turns, best: Any, played: Any) -> tuple[Returns, Returns]:
-        following, is_known = _for_mover(later, turn)
+        following, is_known = (x[turn.movers] for x in later)
         searched = lambda_return(best, played, jnp.where(is_known, trace_decay, 0), following)
-        own, is_known = discount * jnp.where(turn.is_learner, searched, following), is_known | turn.is_learner
+        own, is_known = (
+            discount * jnp.where(turn.is_searched, searched, following),
+            is_known | turn.is_searched,
+        )
         return (jnp.where(_is_mover(turn), own, -own), jnp.full(2, is_known)), (own, is_known)
 
     return _backwards(earlier, turns, best, played)
@@ -60,8 +63,6 @@ def search_returns(
 
 def td_returns(turns: Turns, values: jax.Array, discount: chex.Numeric, trace_decay: chex.Numeric) -> Returns:
     """G = γⁿ((1 − λ)V′ + λG′), of the mover's next turn, n plies on (Sutton, 1988).
-
-    At a fixed opponent's turn, G is the negative of the learner's.
 
     Args:
         turns: The plies.
@@ -75,7 +76,7 @@ def td_returns(turns: Turns, values: jax.Array, discount: chex.Numeric, trace_de
 
     def earlier(later: Returns, turn: Turns, value: jax.Array) -> tuple[Returns, Returns]:
         later = discount * later[0], later[1]
-        own, is_known = _for_mover(later, turn)
+        own, is_known = (x[turn.movers] for x in later)
         mixed = value + jnp.where(is_known, trace_decay, 0) * (own - value)
         return (jnp.where(_is_mover(turn), mixed, later[0]), later[1] | _is_mover(turn)), (own, is_known)
 
@@ -96,8 +97,3 @@ def _backwards(earlier: Callable[..., tuple[Returns, Returns]], turns: Turns, *m
 
 def _is_mover(turn: Turns) -> jax.Array:
     return jnp.arange(2, dtype=jnp.int32) == turn.movers
-
-
-def _for_mover(both: Returns, turn: Turns) -> Returns:
-    seat = jnp.where(turn.is_learner, turn.movers, 1 - turn.movers)
-    return jnp.where(turn.is_learner, both[0][seat], -both[0][seat]), both[1][seat]

@@ -35,8 +35,8 @@ def random_turns():
     """In every other lane, seat 1 is a fixed opponent."""
     rng = np.random.default_rng(0)
     movers, results = rng.integers(2, size=(PLIES, LANES), dtype=np.int32), rng.normal(size=(PLIES, LANES, 1))
-    is_learner = (movers == 0) | (np.arange(LANES) % 2 == 0)
-    turns = Turns(movers, is_learner, rng.random(movers.shape) < 0.2, np.float32(results * [1, -1]))
+    is_searched = (movers == 0) | (np.arange(LANES) % 2 == 0)
+    turns = Turns(movers, is_searched, rng.random(movers.shape) < 0.2, np.float32(results * [1, -1]))
     return turns, *np.float32(rng.normal(size=(2, PLIES, LANES)))
 
 
@@ -49,19 +49,18 @@ def plain_search_return(turns, best, played, ply):
         sign = 1 if turns.movers[ply + 1] == turns.movers[ply] else -1
         later = sign * plain_search_return(turns, best, played, ply + 1)
     return GAMMA * (
-        best[ply] + np.nan_to_num(LAMBDA * (later - played[ply])) if turns.is_learner[ply] else later
+        best[ply] + np.nan_to_num(LAMBDA * (later - played[ply])) if turns.is_searched[ply] else later
     )
 
 
 def plain_td_return(turns, values, _, ply):
-    seat = turns.movers[ply] if turns.is_learner[ply] else 0
-    sign = 1 if turns.is_learner[ply] else -1
+    seat = turns.movers[ply]
     for later in range(ply, PLIES):
         if later > ply and turns.movers[later] == seat:
             error = np.nan_to_num(plain_td_return(turns, values, _, later) - values[later])
-            return sign * GAMMA ** (later - ply) * (values[later] + LAMBDA * error)
+            return GAMMA ** (later - ply) * (values[later] + LAMBDA * error)
         if turns.has_ended[later]:
-            return sign * GAMMA ** (later + 1 - ply) * turns.results[later, seat]
+            return GAMMA ** (later + 1 - ply) * turns.results[later, seat]
     return np.nan
 
 

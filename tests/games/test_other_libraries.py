@@ -107,6 +107,9 @@ def test_every_player_and_adapter_traces_under_shard_map_and_strict_promotion(na
     [
         agents.NTupleTD(CONNECT_FOUR, tuples=("1x4",), batch_size=2),
         agents.TabularQ(CONNECT_FOUR),
+        agents.MinMaxRL(
+            CONNECT_FOUR, search_plies=1, temperature=0.1, rollout_steps=2, buffer_size=8, symmetries=True
+        ),
         *map(
             slow,
             (

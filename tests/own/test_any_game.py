@@ -140,9 +140,7 @@ def test_a_learner_finds_perfect_play_though_a_seat_moves_twice(name):
         return state, jax.vmap(learner.policy(state))(heaps(), keys(9))
 
     state, actions = trained(KEY)
-    # Seat 0 soon wins without giving up the turn, so under rl1 seat 1's network learns little.
-    judged = np.arange(9)[np.asarray(heaps().current_player) == 0] if "rl1" in name else np.arange(9)
-    np.testing.assert_array_equal(EXACT[judged, actions[judged] - 67], EXACT[judged].max(axis=1))
+    np.testing.assert_array_equal(EXACT[np.arange(9), actions - 67], EXACT.max(axis=1))
     if isinstance(getattr(learner, "network", None), Normed | ResNet):
         assert all(x.any() and (x != 1).any() for x in jax.tree.leaves(state.variables["batch_stats"]))
 

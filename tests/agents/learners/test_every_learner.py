@@ -24,7 +24,7 @@ TINY = {
     "card_q": {"game": "euchre", "units": 2},
     "imitation": {"game": "takeaway", "teacher": "random", "units": 2, "layers": 1, "minibatch_size": 64},
     "klent": {"game": "coin", "units": 2, "layers": 1},
-    "minmax_rl": {"game": "takeaway", "units": 2},
+    "minmax_rl": {"game": "takeaway", "units": 2, "rollout_steps": 3, "buffer_size": 16, "steps": 1},
     "ntuple_td": FOUR | {"tuples": "1x4"},
     "ppo": {"game": "coin", "units": 2, "layers": 1, "optimizer": "noisy_sgd"},
     "rule_selection": {"game": "blackjack"},

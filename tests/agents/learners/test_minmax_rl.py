@@ -1,11 +1,13 @@
 import jax
 import numpy as np
+import optax
 import pytest
 
 import jaxgames
-from jaxgames.agents import MLP, MinMaxRL, NGNet, load, train
+from jaxgames.agents import MLP, BoardNetwork, MinMaxPolicy, MinMaxRL, NGNet, load, train
 from tests.agents import plain_minmax as plain
-from tests.helpers import take
+from tests.helpers import broad, keys, over, take
+from tests.own.games import Takeaway, heaps, takeaway_values
 
 OTHELLO, CONNECT_FOUR = jaxgames.make("othello"), jaxgames.make("connect_four")
 KEY, WIDTH, RATE, CENTRE_RATE = jax.random.key(0), 2.0, 0.3, 2.0
@@ -83,12 +85,77 @@ def test_it_learns_connect_four(network, scheme, rates):
     )
 
 
+def value_learner(game, units, **settings):
+    given = {"search_plies": 1, "noise": 0.0, "temperature": 0.1, "trace_decay": 0.8, "optimizer": optax.adam}
+    return MinMaxRL(game, BoardNetwork(game.num_actions, units, 2), **given | settings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        broad({"scheme": "rl1"}),
+        broad({"scheme": "rl2", "seat": 1}),
+        broad({"search_plies": 2, "buffer_size": None}),
+        broad({"rollout_steps": None}),
+    ],
+    ids=str,
+)
+def test_value_learning_finds_the_exact_values_of_both_seats(settings):
+    sizes = {"batch_size": 16, "rollout_steps": 4, "buffer_size": 256, "steps": 2, "minibatch_size": 32}
+    learner = value_learner(Takeaway(), 16, learning_rate=0.01, random_plies=5, **sizes | settings)
+
+    @jax.jit
+    def trained(key):
+        state, metrics = train(learner, key, 16 * 400)
+        return jax.vmap(learner.policy(state).action_values)(heaps())[:, 67:], metrics
+
+    values, metrics = trained(KEY)
+    exact = np.array([takeaway_values(stones) for stones in range(1, 10)])
+    np.testing.assert_array_equal(exact[np.arange(9), values.argmax(axis=1)], exact.max(axis=1))
+    np.testing.assert_allclose(values, exact, atol=0.3)
+    if learner.rollout_steps:  # A game has from one to nine plies.
+        assert 16 * 400 * 4 / 9 < metrics["finished_games"][-1] < 16 * 400 * 4
+
+
 @pytest.mark.broad
-def test_x64_and_legacy_keys_keep_every_type():
+def test_exploration_is_a_softmax_of_the_values():
+    game, state = Takeaway(), take(heaps(), 6)
+    player = MinMaxPolicy(game, lambda state, seat: state.stones / 10, plies=1)
+    actions, found = over(lambda key: player._explore(state, key, 0.1), keys(5000))
+    shares = np.exp([6, 5, 4]) / np.exp([6, 5, 4]).sum()
+    np.testing.assert_allclose(np.bincount(actions - 67) / 5000, shares, atol=0.02)
+    np.testing.assert_allclose(
+        [found.best, found.played], [np.full(5000, 0.6), (73 - actions) / 10], atol=1e-6
+    )
+
+
+@pytest.mark.slow
+def test_value_learning_throws_away_under_1_percent_of_a_small_board_in_either_seat():
+    game, games = jaxgames.make("connect_four", width=5, height=4), 50_000
+    sizes = {"batch_size": 256, "rollout_steps": 16, "buffer_size": 2**16, "steps": 16}
+    learner = value_learner(
+        game, 128, learning_rate=0.003, decay_games=games, random_plies=10, symmetries=True, **sizes
+    )
+    player = learner.policy(jax.jit(train, static_argnums=2)(learner, KEY, games)[0])
+    for seat in range(2):
+        found = jaxgames.grade(game, player.replace(trained_seat=seat), KEY)[-1]
+        print(found)
+        assert found.blunders < 0.01
+
+
+@pytest.mark.broad
+@pytest.mark.parametrize("learns_values", [False, True])
+def test_x64_and_legacy_keys_keep_every_type(learns_values):
     learner = MinMaxRL(OTHELLO, scheme="rl2", opponent=load("hp1", OTHELLO), decay_games=100)
+    if learns_values:
+        learner = value_learner(OTHELLO, 4, rollout_steps=2, buffer_size=8, symmetries=True, random_plies=2)
     with jax.enable_x64():
         state, metrics = jax.eval_shape(lambda key: train(learner, key, 20), jax.random.PRNGKey(0))
-    assert {str(leaf.dtype) for leaf in jax.tree.leaves((state, metrics))} == {"float32", "int32"}
+    assert {str(leaf.dtype) for leaf in jax.tree.leaves((state, metrics))} - {"uint32"} == {
+        "float32",
+        "int32",
+    }
 
 
 @pytest.mark.parametrize(
