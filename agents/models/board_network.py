@@ -17,7 +17,7 @@ class BoardNetwork(Dense):
     """A residual MLP, from the discs and what they threaten, to logits and a value. Both start at 0.
 
     In Connect-4 it also sees the cells that lie on each side's open lines, and in Othello each side's legal
-    moves. In any other game it sees the observation alone.
+    moves and the danger of losing every disc. In any other game it sees the observation alone.
 
     Attributes:
         num_actions: The game's number of actions.

@@ -231,7 +231,12 @@ class OthelloRules(BoardGame[OthelloState]):
         return jnp.stack([*state.mine, *state.theirs])
 
     def _feature_boards(self, state: OthelloState) -> list[Bitboard]:
-        return [state.moves, legal_squares(state.theirs, state.mine, state.size)]
+        mine, theirs = state.mine, state.theirs
+        empty, safe = empty_squares(state.occupied, state.size), theirs
+        for down, right in DIRECTIONS:
+            safe &= ~(runs(mine, theirs, down, right) & runs(empty, theirs, -down, -right))
+        # Self-play keeps few discs, and is too seldom wiped out to learn that danger from the discs alone.
+        return [state.moves, legal_squares(theirs, mine, state.size), state.moves.only_if(~safe.any())]
 
     def _cell_squares(self) -> np.ndarray:
         return np.arange(64).reshape(8, 8).T[: self.size, : self.size]

@@ -85,9 +85,9 @@ def test_it_learns_connect_four(network, scheme, rates):
     )
 
 
-def value_learner(game, units, **settings):
+def value_learner(game, units, layers=2, **settings):
     given = {"search_plies": 1, "noise": 0.0, "temperature": 0.1, "trace_decay": 0.8, "optimizer": optax.adam}
-    return MinMaxRL(game, BoardNetwork(game.num_actions, units, 2), **given | settings)
+    return MinMaxRL(game, BoardNetwork(game.num_actions, units, layers), **given | settings)
 
 
 @pytest.mark.parametrize(
@@ -132,11 +132,10 @@ def test_exploration_is_a_softmax_of_the_values():
 
 @pytest.mark.slow
 def test_value_learning_throws_away_under_1_percent_of_a_small_board_in_either_seat():
-    game, games = jaxgames.make("connect_four", width=5, height=4), 50_000
+    game, games = jaxgames.make("connect_four", width=5, height=4), 300_000
     sizes = {"batch_size": 256, "rollout_steps": 16, "buffer_size": 2**16, "steps": 16}
-    learner = value_learner(
-        game, 128, learning_rate=0.003, decay_games=games, random_plies=10, symmetries=True, **sizes
-    )
+    rates = {"learning_rate": 0.003, "decay_games": games, "temperature": 0.2, "trace_decay": 0.6}
+    learner = value_learner(game, 128, 3, random_plies=6, symmetries=True, **sizes | rates)
     player = learner.policy(jax.jit(train, static_argnums=2)(learner, KEY, games)[0])
     for seat in range(2):
         found = jaxgames.grade(game, player.replace(trained_seat=seat), KEY)[-1]

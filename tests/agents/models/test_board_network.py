@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import jaxgames
+from jaxgames._internal.batching import stacked
 from tests.agents import plain_minmax as plain
 from tests.helpers import broad, live_states, over, size, take
 
 
-def seen_and_features(game):
+def seen_and_features(game, states):
     """As [states, rows, columns, planes] and [states, boards, rows, columns], with row 0 on top."""
-    states = live_states(game)
-    states = take(states, np.s_[:: size(states) // 150])
+    states = take(states, np.s_[:: size(states) // 150 + 1])
     seen, features = over(game.observe, states), over(game._features, states)
     assert (features[:, -1] == seen.sum(axis=(1, 2, 3)) % 2).all()
     boards = features[:, :-1].reshape(len(seen), -1, seen.shape[2], seen.shape[1]).swapaxes(2, 3)
@@ -35,7 +35,8 @@ def on_open_lines(own, other):
 
 @pytest.mark.parametrize("options", [{}, broad({"width": 8, "height": 7}), broad({"width": 5, "height": 4})])
 def test_connect_four_shows_the_cells_on_open_lines(options):
-    for seen, boards in zip(*seen_and_features(jaxgames.make("connect_four", **options)), strict=True):
+    game = jaxgames.make("connect_four", **options)
+    for seen, boards in zip(*seen_and_features(game, live_states(game)), strict=True):
         own, other, empty = seen[..., 0], seen[..., 1], ~seen.any(axis=2)
         playable = empty & np.vstack([~empty[1:], np.ones_like(empty[:1])])
         np.testing.assert_array_equal(
@@ -43,8 +44,16 @@ def test_connect_four_shows_the_cells_on_open_lines(options):
         )
 
 
-def test_othello_shows_each_sides_legal_moves():
-    for seen, boards in zip(*seen_and_features(jaxgames.make("othello")), strict=True):
-        board = (seen @ np.array([1, -1])).ravel()
-        for side, found in zip((1, -1), boards, strict=True):
-            assert set(np.flatnonzero(found)) == plain.moves(tuple(side * board), 1).keys() - {plain.PASS}
+def test_othello_shows_each_sides_legal_moves_and_when_every_disc_can_be_taken():
+    game, threatened = jaxgames.make("othello"), 0
+    wipe_out = ["e6", "f4", "e3", "f6", "g5", "d6", "e7", "f5", "c5"]
+    states = stacked([game.from_moves(" ".join(wipe_out[:n])) for n in range(len(wipe_out))])
+    for given in (states, live_states(game)):
+        for seen, boards in zip(*seen_and_features(game, given), strict=True):
+            board = (seen @ np.array([1, -1])).ravel()
+            own, other = (plain.moves(tuple(side * board), 1) for side in (1, -1))
+            is_threatened = (np.max([board, *own.values()], axis=0) >= 0).all()
+            expected = [x.keys() - {plain.PASS} for x in (own, other, own if is_threatened else {})]
+            assert [set(np.flatnonzero(x)) for x in boards] == expected
+            threatened += is_threatened
+    assert threatened
