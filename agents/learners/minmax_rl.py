@@ -368,8 +368,8 @@ class MinMaxRL(PyTreeNode):
         start_key, play_key = jax.random.split(key)
         start = new_games(game, self.random_plies, start_key, self.batch_size)
         episodes, count = self_play(game, act, start, blank, play_key), game.max_steps + game.max_steps % 2
-        before = jax.tree.map(lambda x: x[:count], (episodes.states, episodes.extras))
-        return state, Plies(*before, jax.tree.map(lambda x: x[1 : count + 1], episodes.states))
+        states, searched = jax.tree.map(lambda x: x[:count], (episodes.states, episodes.extras))
+        return state, Plies(states, searched, jax.tree.map(lambda x: x[1 : count + 1], episodes.states))
 
     def _examples(
         self, state: ReplayState, plies: Plies, is_learning: jax.Array
@@ -461,7 +461,7 @@ class MinMaxRL(PyTreeNode):
 
     def _value(self, params: Any, variables: Any, seat: int | jax.Array) -> NetworkValue:
         own = jax.tree.map(lambda leaf: leaf[seat if self._num_networks > 1 else 0], (params, variables))
-        return NetworkValue(self.game, self.network, *own, self._reads_mover)
+        return NetworkValue(self.game, self.network, own[0], own[1], self._reads_mover)
 
     @property
     def _reads_mover(self) -> bool:

@@ -138,9 +138,7 @@ def test_value_learning_throws_away_under_1_percent_of_a_small_board_in_either_s
     learner = value_learner(game, 128, 3, random_plies=6, symmetries=True, **sizes | rates)
     player = learner.policy(jax.jit(train, static_argnums=2)(learner, KEY, games)[0])
     for seat in range(2):
-        found = jaxgames.grade(game, player.replace(trained_seat=seat), KEY)[-1]
-        print(found)
-        assert found.blunders < 0.01
+        assert jaxgames.grade(game, player.replace(trained_seat=seat), KEY)[-1].blunders < 0.01
 
 
 @pytest.mark.broad
