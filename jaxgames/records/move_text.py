@@ -140,7 +140,7 @@ def read_moves(notation: Notation, text: str, earlier: int = 0, needs_move: bool
         raise InputError("it holds no move")
     moves = sum(action != notation.pass_action for action in actions)
     # "4453: 2" may end with a score, and a spreadsheet makes "4.453" of 4453.
-    is_two_numbers = re.fullmatch(r"\d+:\s*\d\d?|(?!1\.\d\d?$)\d+\.\d+", text)
+    is_two_numbers = re.fullmatch(r"\d+:\s*\d\d?|(?!1\.\d\d?$)\d+\.\d+(\.\d{3})*", text)
     if notation.moves_are_digits and is_two_numbers and not earlier:
         raise InputError(f"{numbers[0]} may be the line's number, or moves; write the moves alone")
     numbers_moves = bool(numbers) and text.startswith(str(numbers[0])) and moves <= 2 * len(numbers)

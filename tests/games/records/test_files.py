@@ -123,6 +123,7 @@ def test_a_pass_may_be_written_or_left_out(read):
         (OTHELLO, "a.txt", "\n\n", "no game"),
         (CONNECT_FOUR, "a.txt", "1111111", r"ply 7 \(1\) is illegal"),
         (CONNECT_FOUR, "a.txt", "4453 2", "may be a score"),
+        (CONNECT_FOUR, "a.csv", "moves\n1.122.334", "write the moves alone"),
         (CONNECT_FOUR, "a.txt", "1,4453\n2,121212", "line 1.* row's number"),
         (CONNECT_FOUR, "a.txt", "44 {oops\n53\n", "line 1: a comment .* not closed"),
         (OTHELLO, "a.pgn", '[Event "a"]\nf5 {oops\n[Event "b"]\nf5 {good}', "line 2: a comment"),
