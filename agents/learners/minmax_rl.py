@@ -15,6 +15,7 @@ from jax import lax
 from jaxgames._internal import plugins
 from jaxgames._internal.batching import ask_one, computed_once, select
 from jaxgames._internal.nodes import PyTreeNode
+from jaxgames._internal.sharding import sharded
 from jaxgames.agents.core.game_checks import require_searchable
 from jaxgames.agents.core.learner import NEW_STEPS, Metrics, NetworkState
 from jaxgames.agents.core.registry import register_learner
@@ -409,7 +410,9 @@ class MinMaxRL(PyTreeNode):
     ) -> tuple[jax.Array, Any]:
         step = self._num_networks if self._is_in_step and not self._reads_mover else 1
         batches = [
-            jax.tree.map(lambda x, n=n: lax.collapse(x[n % step :: step], 0, 2), batch)
+            sharded(
+                jax.tree.map(lambda x, n=n: lax.collapse(x[n % step :: step].swapaxes(0, 1), 0, 2), batch)
+            )
             for n in range(self._num_networks)
         ]
         error, variables = self._error(params, variables, batches, key)
