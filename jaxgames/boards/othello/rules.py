@@ -235,7 +235,7 @@ class OthelloRules(BoardGame[OthelloState]):
         empty, safe = empty_squares(state.occupied, state.size), theirs
         for down, right in DIRECTIONS:
             safe &= ~(runs(mine, theirs, down, right) & runs(empty, theirs, -down, -right))
-        # Self-play keeps few discs, and is too seldom wiped out to learn that danger from the discs alone.
+        # The last board warns of a wipe-out, which is rare in self-play.
         return [state.moves, legal_squares(theirs, mine, state.size), state.moves.only_if(~safe.any())]
 
     def _cell_squares(self) -> np.ndarray:
