@@ -1,7 +1,6 @@
 """A small AlphaZero (Silver and others, 2018), with the Gumbel search of mctx."""
 
 import dataclasses
-import functools
 from typing import Any, NamedTuple
 
 import chex
@@ -21,7 +20,8 @@ from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy
 from jaxgames.agents.models.applying import apply_in_training, apply_network, init_network
 from jaxgames.agents.models.modules import network_setting
-from jaxgames.agents.rollouts.self_play import self_play
+from jaxgames.agents.rollouts.replay import gradient_step
+from jaxgames.agents.rollouts.self_play import new_games, self_play
 from jaxgames.agents.runs.settings import (
     SELF_PLAY,
     check_settings,
@@ -33,7 +33,6 @@ from jaxgames.agents.runs.settings import (
 from jaxgames.agents.search.mcts import MctsPolicy
 from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game
-from jaxgames.episodes import random_opening
 from jaxgames.errors import InputError
 
 _SIZE = count(2**14)
@@ -192,7 +191,7 @@ class AlphaZero(PyTreeNode):
         examples = self._play(self.policy(state), play_key)
         live_so_far = jnp.cumsum(~examples.states.terminated, dtype=jnp.int32)
 
-        def gradient_step(state: OptimizerState, key: jax.Array) -> tuple[OptimizerState, jax.Array]:
+        def learn(state: OptimizerState, key: jax.Array) -> tuple[OptimizerState, jax.Array]:
             index_key, symmetry_key = jax.random.split(key)
             shape = (_POSITIONS_PER_GAME * self.batch_size,)
             nth_live = jax.random.randint(index_key, shape, 0, live_so_far[-1])
@@ -200,13 +199,9 @@ class AlphaZero(PyTreeNode):
             minibatch = sharded(jax.tree.map(lambda leaf: leaf[indices], examples))
             images = len(jax.eval_shape(self.game.symmetries, jax.eval_shape(self.game.init, key))[1])
             minibatch = jax.vmap(self._image)(minibatch, jax.random.randint(symmetry_key, shape, 0, images))
-            with_gradient = jax.value_and_grad(self._loss, has_aux=True)
-            (loss, variables), gradients = with_gradient(state.params, state.variables, minibatch, key)
-            updates, opt_state = self._optimizer(state.games).update(gradients, state.opt_state, state.params)
-            params = optax.apply_updates(state.params, updates)
-            return state.replace(params=params, opt_state=opt_state, variables=variables), loss
+            return gradient_step(state, self._loss, self._optimizer(state.games), minibatch, key)
 
-        state, losses = control_flow.scan(gradient_step, state, jax.random.split(sample_key, self.steps))
+        state, losses = control_flow.scan(learn, state, jax.random.split(sample_key, self.steps))
         metrics = {"prediction_error": losses.mean(), NEW_STEPS: live_so_far[-1] * (1 + self.simulations)}
         return state.replace(games=state.games + self.batch_size), metrics
 
@@ -237,8 +232,7 @@ class AlphaZero(PyTreeNode):
             output = player.search(states, key, gumbel_scale=1.0)
             return output.action, output.action_weights
 
-        opening = functools.partial(random_opening, self.game, self.random_plies)
-        start = jax.vmap(opening)(jax.random.split(opening_key, self.batch_size))
+        start = new_games(self.game, self.random_plies, opening_key, self.batch_size)
         blank = jnp.zeros((self.batch_size, self.game.num_actions), jnp.float32)
         episodes = self_play(self.game, act, start, blank, key)
         states, policies, final = episodes.states, episodes.extras, episodes.final_states

@@ -19,7 +19,7 @@ from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.models.ntuple import IN_BOUNDS, UNIT, NTupleValue, table_size
 from jaxgames.agents.models.tuple_shapes import MAX_CELLS, MAX_TUPLES
 from jaxgames.agents.rollouts.masking import epsilon_greedy
-from jaxgames.agents.rollouts.self_play import Episodes, self_play
+from jaxgames.agents.rollouts.self_play import Episodes, new_games, self_play
 from jaxgames.agents.runs.settings import (
     FLAG,
     FRACTION,
@@ -38,7 +38,6 @@ from jaxgames.agents.search.minmax import MinMaxPolicy
 from jaxgames.agents.updates.rules import expected_value, lambda_return
 from jaxgames.agents.updates.schedules import linear_decay
 from jaxgames.core import Game
-from jaxgames.episodes import random_opening
 from jaxgames.errors import InputError
 from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve
 
@@ -211,10 +210,7 @@ class NTupleTD(PyTreeNode):
         def act(ply: jax.Array, states: Any, key: jax.Array) -> tuple[jax.Array, _Move]:
             return jax.vmap(move)(states, jax.random.split(key, self.batch_size))
 
-        opening = functools.partial(random_opening, self.game, self.random_plies)
-        start = jax.vmap(opening if self.random_plies else self.game.init)(
-            jax.random.split(key, self.batch_size)
-        )
+        start = new_games(self.game, self.random_plies, key, self.batch_size)
         zeros = jnp.zeros(self.batch_size, jnp.float32)
         return self_play(
             self.game, act, start, _Move(zeros, zeros, zeros.astype(bool), jnp.int32(zeros)), key

@@ -1,7 +1,7 @@
 """A replay buffer of game states with their targets, and gradient steps on minibatches from it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -71,13 +71,14 @@ def exports(state: ReplayState) -> dict[str, ReplayState]:
     return {POLICY: ReplayState(state.params, state.games, None, state.variables)}
 
 
+State = TypeVar("State", bound=OptimizerState)
 Loss = Callable[[Any, Any, Any, jax.Array], tuple[jax.Array, Any]]
 """From the parameters, the other variables, a batch and a key, to the loss and the new variables."""
 
 
 def gradient_step(
-    state: ReplayState, loss: Loss, optimizer: optax.GradientTransformation, batch: Any, key: jax.Array
-) -> tuple[ReplayState, jax.Array]:
+    state: State, loss: Loss, optimizer: optax.GradientTransformation, batch: Any, key: jax.Array
+) -> tuple[State, jax.Array]:
     """An optimiser that keeps nothing needs no `opt_state`."""
     with_gradient = jax.value_and_grad(loss, has_aux=True)
     (value, variables), gradients = with_gradient(state.params, state.variables, batch, key)
