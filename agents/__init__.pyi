@@ -4,6 +4,7 @@ from .core.registry import register_learner
 from .core.training import train
 from .learners.alpha_zero import AlphaZero
 from .learners.card_q import CardQ
+from .learners.cfr import CFR
 from .learners.imitation import Imitation
 from .learners.klent import KLENT
 from .learners.minmax_rl import MinMaxRL
@@ -33,6 +34,7 @@ from .search.pimc import DealSearchPolicy
 from .updates.rules import q_learning_target, sarsa_target
 
 __all__ = [
+    "CFR",
     "KLENT",
     "MLP",
     "PPO",

@@ -3,6 +3,7 @@
 from jaxgames.agents.learners import (
     alpha_zero,
     card_q,
+    cfr,
     imitation,
     klent,
     minmax_rl,

@@ -16,6 +16,7 @@ from .history import with_history
 from .pictures import save_animation, to_svg, to_text
 from .records import Games, WthorGames, read_games, read_positions, read_wthor, write_games
 from .registry import available_games, register_game
+from .trees.responses import NashConv, mixed_policy, nash_conv
 
 __version__: str
 
@@ -27,6 +28,7 @@ __all__ = [
     "Games",
     "InputError",
     "MatchResult",
+    "NashConv",
     "Picture",
     "Plain",
     "Policy",
@@ -43,6 +45,8 @@ __all__ = [
     "grade",
     "make",
     "match",
+    "mixed_policy",
+    "nash_conv",
     "positions",
     "read_games",
     "read_positions",

@@ -10,9 +10,21 @@ from jaxgames.cards.five_hundred.game import FiveHundred
 from jaxgames.cards.oh_hell.game import OhHell
 from jaxgames.cards.sergeant_major.game import SergeantMajor
 from jaxgames.core import Game
+from jaxgames.poker.kuhn import KuhnPoker
+from jaxgames.poker.leduc import LeducPoker
 from jaxgames.registry import build, register_game
 
-for _game in Blackjack, ConnectFour, Othello, Euchre, SergeantMajor, OhHell, FiveHundred:
+for _game in (
+    Blackjack,
+    ConnectFour,
+    Othello,
+    Euchre,
+    SergeantMajor,
+    OhHell,
+    FiveHundred,
+    KuhnPoker,
+    LeducPoker,
+):
     register_game(_game)
 
 
@@ -30,6 +42,10 @@ def make(name: Literal["sergeant_major"], /, **options: Any) -> SergeantMajor: .
 def make(name: Literal["oh_hell"], /, **options: Any) -> OhHell: ...
 @overload
 def make(name: Literal["five_hundred"], /, **options: Any) -> FiveHundred: ...
+@overload
+def make(name: Literal["kuhn_poker"], /, **options: Any) -> KuhnPoker: ...
+@overload
+def make(name: Literal["leduc_poker"], /, **options: Any) -> LeducPoker: ...
 @overload
 def make(name: str, /, **options: Any) -> Game[Any]: ...
 def make(name: str, /, **options: Any) -> Game[Any]:

@@ -10,12 +10,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxgames._internal.batching import in_chunks
 from jaxgames.core import Game
 from jaxgames.episodes import rollout
 
 __all__ = ["CHECKS", "Sample", "check_game"]
 
-_MOST_STATES, _CHUNK = 4000, 1024
+_MOST_STATES = 4000
 _ATTRIBUTES = ("current_player", "terminated", "forfeited", "rewards")
 
 
@@ -54,8 +55,8 @@ class Sample:
     def __init__(self, game: Game, games: int = 256) -> None:
         self.game, self.keys, self.key = game, _keys(games), jax.random.key(0)
         # Compiling is most of the time, so the checks share these.
-        self._step, self._shown = _in_chunks(game.step), _in_chunks(functools.partial(_shown, game))
-        self._attributes = _in_chunks(_attributes)
+        self._step, self._shown = in_chunks(game.step), in_chunks(functools.partial(_shown, game))
+        self._attributes = in_chunks(_attributes)
 
     @functools.cached_property
     def games(self) -> Any:
@@ -295,21 +296,6 @@ def _keys(count: int) -> jax.Array:
 
 def _vmapped(function: Callable[..., Any], *batches: Any) -> Any:
     return jax.device_get(jax.jit(jax.vmap(function))(*batches))
-
-
-def _in_chunks(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`_vmapped`, compiled once for any size. The first batch sets the size, and a shorter one repeats."""
-    compiled = jax.jit(jax.vmap(function))
-
-    def over(*batches: Any) -> Any:
-        size = _size(batches[0])
-        chunks = [
-            compiled(*jax.tree.map(lambda leaf, rows=rows: leaf[rows % len(leaf)], batches))
-            for rows in np.arange(-(-size // _CHUNK) * _CHUNK).reshape(-1, _CHUNK)
-        ]
-        return jax.tree.map(lambda *parts: np.concatenate(parts)[:size], *chunks)
-
-    return over
 
 
 def _size(batch: Any) -> int:

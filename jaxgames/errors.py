@@ -14,6 +14,10 @@ class DamagedError(InputError):
     """A file is no longer as it was written."""
 
 
+class NoTreeError(InputError):
+    """A game does not list its deals, or its whole tree is too large to hold."""
+
+
 class MissingExtraError(ModuleNotFoundError):
     """An optional library is not installed."""
 

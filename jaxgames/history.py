@@ -65,8 +65,11 @@ class _Recalled(Game[Any]):
         return (size + self.max_steps * (size + 2),)
 
     def init(self, key: jax.Array) -> _RecalledState:
-        shape = self.num_players, self.max_steps, math.prod(self.plain.observation_shape) + 2
-        return _RecalledState(self.plain.init(key), jnp.int32(0), jnp.zeros(shape, jnp.float32))
+        return self._started(self.plain.init(key))
+
+    def all_starts(self) -> tuple[_RecalledState, jax.Array]:
+        states, probabilities = self.plain.all_starts()
+        return jax.vmap(self._started)(states), probabilities
 
     def step(self, state: _RecalledState, action: Integer, key: jax.Array | None = None) -> _RecalledState:
         def frame(seat: int) -> jax.Array:
@@ -105,6 +108,10 @@ class _Recalled(Game[Any]):
 
     def _deal_number(self, state: _RecalledState, steps: jax.Array) -> jax.Array:
         return self.plain._deal_number(state.now, steps)
+
+    def _started(self, state: Any) -> _RecalledState:
+        shape = self.num_players, self.max_steps, math.prod(self.plain.observation_shape) + 2
+        return _RecalledState(state, jnp.int32(0), jnp.zeros(shape, jnp.float32))
 
     def _seen(self, state: _RecalledState, seat: Integer | None) -> jax.Array:
         return self.plain.observe(state.now, seat).ravel().astype(jnp.float32)

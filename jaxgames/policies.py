@@ -6,6 +6,8 @@ from collections.abc import Callable, MutableMapping
 from typing import Any, ClassVar
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 
 from jaxgames._internal.structs import classes_in
 from jaxgames.core import Game, Policy
@@ -80,6 +82,18 @@ def checked(policy: Policy, game: Game) -> Policy:
     if isinstance(made_for, Game) and (made_for.name, made_for.num_actions) != (game.name, game.num_actions):
         raise InputError(f"this policy plays {made_for}, not {game}")
     return traced_afresh(policy)
+
+
+def checked_weights(weights: Any, policies: int) -> jax.Array:
+    """float32[policies], which sum to 1. None is equal weights, and traced ones are not checked."""
+    given = jnp.asarray([1] * policies if weights is None else weights, jnp.float32)
+    if not policies or given.shape != (policies,):
+        raise InputError(f"there must be one weight for each policy, not {given.size} for {policies}")
+    if not any(isinstance(x, jax.core.Tracer) for x in jax.tree.leaves(weights)) and weights is not None:
+        values = np.float64(weights)
+        if not (np.isfinite(values).all() and values.min() >= 0 and values.sum() > 0):
+            raise InputError(f"weights must be at least 0, and not all 0, unlike {values.tolist()}")
+    return given / given.sum()
 
 
 def game_for(game: Game | str, *policies: Any) -> Game:

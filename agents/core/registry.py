@@ -37,6 +37,7 @@ class LearnerSpec:
         has_policy_network: Whether its `params` are those of a network whose first outputs are logits. Such
             learners can `start_from` each other.
         measures: From a learner and its state to scalars by name, which each test adds to its row.
+        unit: What its `games` count, in messages.
     """
 
     name: str
@@ -51,6 +52,7 @@ class LearnerSpec:
     shards: bool = False
     has_policy_network: bool = False
     measures: Callable[[Any, Any], Mapping[str, Any]] = lambda learner, state: {}
+    unit: str = "games"
 
     @functools.cached_property
     def config_keys(self) -> dict[str, ConfigKey]:

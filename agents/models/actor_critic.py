@@ -17,7 +17,6 @@ from jaxgames.agents.models.applying import apply_in_training, apply_network, in
 from jaxgames.agents.rollouts.masking import (
     best_actions,
     masked_log_softmax,
-    sample_action,
     uniform_probabilities,
 )
 from jaxgames.core import Game
@@ -129,7 +128,7 @@ class NetworkPolicy(PyTreeNode, eq=False):
     trained_seat: int | None = struct.field(pytree_node=False, default=None)
 
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
-        return sample_action(self.action_probabilities(state), bits.random_word(key))
+        return bits.sample_weights(self.action_probabilities(state), bits.random_word(key))
 
     def action_probabilities(self, state: Any) -> jax.Array:
         """float32[num_actions]"""

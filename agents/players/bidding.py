@@ -22,10 +22,11 @@ def exact_bid(game: TrickGame, state: CardState, hand: Cards) -> jax.Array:
     cards = np.arange(CARDS, dtype=np.int32)
     is_trump, below_ace = state.trump == cards // RANKS, np.float32(ACE - cards % RANKS)
     # The fewer cards are dealt, the likelier it is that a lower one is the best in play.
-    dealt = game.num_players * game.hand_size / CARDS
+    deck = game.deck_size
+    dealt = game.num_players * game.hand_size / deck
     weights = jnp.where(is_trump, _TRUMP_DECAY**below_ace, dealt * _PLAIN_DECAY ** (below_ace * dealt))
     own, elsewhere = (weights @ jnp.float32(x.flags()) for x in (hand, game.unseen(state, state.mover)))
-    share = own / (own + elsewhere * (game.num_players - 1) * game.hand_size / (CARDS - 1 - game.hand_size))
+    share = own / (own + elsewhere * (game.num_players - 1) * game.hand_size / (deck - 1 - game.hand_size))
     distances = abs(np.arange(game.hand_size + 1, dtype=np.float32) - share * game.hand_size)
     is_legal = game.legal_action_mask(state)[oh_hell.FIRST_BID :]
     return oh_hell.FIRST_BID + jnp.where(is_legal, distances, jnp.inf).argmin().astype(jnp.int32)

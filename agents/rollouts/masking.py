@@ -61,17 +61,7 @@ def taken(entries: jax.Array, actions: jax.Array) -> jax.Array:
     return jnp.where(actions[:, None] == numbers[None], entries, 0).sum(axis=1)
 
 
-def sample_action(weights: jax.Array, word: jax.Array) -> jax.Array:
-    """int32: an action that a random word draws, in proportion to float32[num_actions]. Never one of 0."""
-    numbers = jnp.arange(len(weights), dtype=jnp.int32)
-    # On a CPU this product is several times quicker than a cumulative sum, or a Gumbel draw for each action.
-    totals = jnp.dot(weights, jnp.float32(numbers[:, None] <= numbers[None]), precision="highest")
-    is_reached = (weights > 0) & (totals > bits.uniform(word) * totals[-1])
-    last = jnp.where(weights > 0, numbers, 0).max()
-    return jnp.where(is_reached, numbers, last).min()
-
-
 def sample_actions(log_probs: jax.Array, masks: jax.Array, key: jax.Array) -> jax.Array:
     """int32[batch], from [batch, num_actions]. They are legal even if the log-probabilities are NaN."""
     weights = jnp.where(masks, jnp.where(jnp.isnan(log_probs), 1, jnp.exp(log_probs)), 0)
-    return jax.vmap(sample_action)(weights, jax.random.bits(key, (len(masks),), jnp.uint32))
+    return jax.vmap(bits.sample_weights)(weights, jax.random.bits(key, (len(masks),), jnp.uint32))

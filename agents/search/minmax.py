@@ -19,7 +19,7 @@ from jaxgames.agents.models.applying import (
     has_training_mode,
     reads_observations,
 )
-from jaxgames.agents.rollouts.masking import best_actions, masked_max, sample_action
+from jaxgames.agents.rollouts.masking import best_actions, masked_max
 from jaxgames.agents.search.lockstep import ActionValues, counted_look_ahead
 from jaxgames.core import Game
 from jaxgames.core.alpha_beta import Value
@@ -171,7 +171,7 @@ class MinMaxPolicy(PyTreeNode):
             action = bits.sample_mask(weights, key)
         else:
             shares = jnp.where(mask, jnp.exp((noisy - masked_max(noisy, mask)) / temperature), 0)
-            action = sample_action(jnp.where(weights, 1, shares), bits.mix(bits.random_word(key)))
+            action = bits.sample_weights(jnp.where(weights, 1, shares), bits.mix(bits.random_word(key)))
         return action, Searched(noiseless.max(), noiseless[action], steps)
 
     def _watch(self, state: Any, action: jax.Array) -> Searched:

@@ -46,6 +46,42 @@ def stacked(trees: Sequence[Tree]) -> Tree:
     return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
 
 
+def concatenated(batches: Sequence[Tree]) -> Tree:
+    """One tree of NumPy arrays, joined along the first axis."""
+    return jax.tree.map(lambda *leaves: np.concatenate(leaves), *batches)
+
+
+def take(batch: Tree, rows: Any) -> Tree:
+    """Those rows of each leaf, in NumPy."""
+    return jax.tree.map(lambda leaf: np.asarray(leaf)[rows], batch)
+
+
+def in_chunks(function: Callable[..., Any], chunk: int = 1024) -> Callable[..., Any]:
+    """`vmap` on the host, compiled once for any size. The first batch sets the size, and a shorter repeats."""
+    compiled = jax.jit(jax.vmap(function))
+
+    def over(*batches: Any) -> Any:
+        size = len(jax.tree.leaves(batches[0])[0])
+        chunks = [
+            compiled(*jax.tree.map(lambda leaf, rows=rows: leaf[rows % len(leaf)], batches))
+            for rows in np.arange(-(-size // chunk) * chunk).reshape(-1, chunk)
+        ]
+        return take(concatenated(chunks), np.s_[:size])
+
+    return over
+
+
+def vmap_in_batches(function: Callable[[Any], Any], inputs: Any, at_once: int | None) -> Any:
+    """`vmap` with less memory. Every batch has the same size, and so the same rounding."""
+    size = len(jax.tree.leaves(inputs)[0])
+    if at_once is None or size <= at_once:
+        return jax.vmap(function)(inputs)
+    batches = -(-size // at_once)
+    rows = jnp.arange(batches * at_once, dtype=jnp.int32).reshape(batches, at_once) % size
+    results = lax.map(jax.vmap(function), jax.tree.map(lambda leaf: leaf[rows], inputs))
+    return jax.tree.map(lambda leaf: lax.collapse(leaf, 0, 2)[:size], results)
+
+
 def entry(vector: jax.Array, index: Any) -> jax.Array:
     """`vector[index]`, for a few entries. Under `vmap` that would be a gather, which is slower."""
     return lax.select_n(jnp.int32(index), *vector)

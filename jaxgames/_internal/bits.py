@@ -110,6 +110,16 @@ def normal(word: jax.Array) -> jax.Array:
     return lax.erf_inv(within_one) * np.float32(2**0.5)
 
 
+def sample_weights(weights: jax.Array, word: jax.Array) -> jax.Array:
+    """int32: an index that a random word draws, in proportion to float32[n]. Never one of 0."""
+    numbers = jnp.arange(len(weights), dtype=jnp.int32)
+    # On a CPU this product is several times quicker than a cumulative sum, or a Gumbel draw for each entry.
+    totals = jnp.dot(weights, jnp.float32(numbers[:, None] <= numbers[None]), precision="highest")
+    is_reached = (weights > 0) & (totals > uniform(word) * totals[-1])
+    last = jnp.where(weights > 0, numbers, 0).max()
+    return jnp.where(is_reached, numbers, last).min()
+
+
 def sample_mask(mask: jax.Array, key: jax.Array) -> jax.Array:
     """int32: the index of one true entry of bool[n], uniformly, from one random word."""
     if mask.size > 128:

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxgames.cards.core.all_deals import all_deals, count_deals
 from jaxgames.cards.core.card_set import Cards
 from jaxgames.cards.core.state import (
     FEWEST_SEATS,
@@ -24,9 +25,9 @@ from jaxgames.cards.display.deals import CardDeals
 from jaxgames.cards.display.names import CARD_CODES, CARD_NAMES, SUIT_LETTERS, SUIT_SIGNS, TRUMP_NAMES
 from jaxgames.cards.display.picture import CardPicture
 from jaxgames.cards.hidden.knowledge import TrickKnowledge
-from jaxgames.core import check_seat
+from jaxgames.core import MAX_NODES, check_seat
 from jaxgames.core.picture import Picture
-from jaxgames.errors import InputError, unknown
+from jaxgames.errors import InputError, NoTreeError, unknown
 
 _MOST_CALLS = 32
 TRICK_RULES = (
@@ -72,7 +73,7 @@ class TrickGame(TrickKnowledge):
         limits = {
             f"have from {FEWEST_SEATS} to {MOST_SEATS} seats": FEWEST_SEATS <= seats <= MOST_SEATS,
             "have no teams, or the teams (0, 1, 0, 1)": self.teams in teams,
-            f"deal from 1 to {len(self.deck.members())} cards": 0 < dealt <= len(self.deck.members()),
+            f"deal from 1 to {self.deck_size} cards": 0 < dealt <= self.deck_size,
             f"last from 1 to {MOST_HANDS} hands": 1 <= self.max_hands <= MOST_HANDS,
             f"last at most {MOST_TRICKS} tricks": self.max_hands * self.hand_size <= MOST_TRICKS,
             f"have at most {_MOST_CALLS} calls": self.num_actions - self.num_cards <= _MOST_CALLS,
@@ -100,6 +101,18 @@ class TrickGame(TrickKnowledge):
     @functools.cached_property
     def deals(self) -> CardDeals:
         return CardDeals(self)
+
+    def all_starts(self) -> tuple[CardState, jax.Array]:
+        if self.max_hands > 1:
+            raise NoTreeError(f"{self.name} deals again after each hand, so its deals cannot be listed")
+        deals = count_deals(self)
+        if (nodes := deals * (self.num_players * self.hand_size + 1)) > MAX_NODES:
+            raise NoTreeError(
+                f"{self.name} has {deals:.3g} deals, and so a tree of at least {nodes:.3g} nodes; the limit "
+                f"is {MAX_NODES:,}"
+            )
+        scripts = self.deals.rows(*all_deals(self))[:, None]
+        return _first_states(self, scripts), jnp.full(deals, 1 / deals, jnp.float32)
 
     def from_hands(
         self, hands: Sequence[Any], dealer: int | None = None, trumps: str | int | None = None
@@ -159,6 +172,11 @@ class TrickGame(TrickKnowledge):
 @functools.partial(jax.jit, static_argnums=0)
 def _first_state(game: TrickGame, script: jax.Array) -> CardState:
     return game.deals.init(script)[0]
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _first_states(game: TrickGame, scripts: jax.Array) -> CardState:
+    return jax.vmap(functools.partial(_first_state, game))(scripts)
 
 
 def _card_codes(hand: Any) -> list[str]:

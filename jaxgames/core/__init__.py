@@ -1,6 +1,7 @@
 """The contract of a game, and the types of what a game may add to it."""
 
 from jaxgames.core.game import (
+    MAX_NODES,
     Game,
     Integer,
     Policy,
@@ -15,6 +16,7 @@ from jaxgames.core.game import (
 from jaxgames.core.written_moves import notation_of
 
 __all__ = [
+    "MAX_NODES",
     "Game",
     "Integer",
     "Policy",

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.interpreters import partial_eval
 
 from jaxgames._internal import bits
 from jaxgames._internal.batching import select
+from jaxgames._internal.tracing import uses_key
 from jaxgames.core.alpha_beta import solver_of
 from jaxgames.core.deals import Deals
 from jaxgames.core.notation import Notation
@@ -21,7 +21,7 @@ from jaxgames.core.plain_picture import PlainPicture
 from jaxgames.core.recorded_states import RecordedStates
 from jaxgames.core.solvers import PositionSolver, StrategySolver
 from jaxgames.core.written_moves import play_written
-from jaxgames.errors import InputError, refuse_batch
+from jaxgames.errors import InputError, NoTreeError, refuse_batch
 
 Integer: TypeAlias = int | np.integer | np.ndarray | jax.Array
 Policy: TypeAlias = Callable[[Any, jax.Array], jax.Array]
@@ -53,6 +53,8 @@ class State(Protocol):
 
 
 StateT = TypeVar("StateT", bound=State)
+MAX_NODES = 25_000_000
+"""Of a game's whole tree, from `all_starts`."""
 
 
 class Game(abc.ABC, Generic[StateT]):
@@ -173,6 +175,17 @@ class Game(abc.ABC, Generic[StateT]):
         Returns:
             int32[num_players].
         """
+
+    def all_starts(self) -> tuple[StateT, jax.Array]:
+        """Lists every deal, in a game whose `step` has no chance. That gives it `nash_conv` and `CFR`.
+
+        Returns:
+            Every state that `init` can give, along a first axis; and their probabilities, float[deals].
+
+        Raises:
+            InputError: if the game does not list its deals, as by default it does not.
+        """
+        raise NoTreeError(f"{self.name} does not list its deals with all_starts")
 
     def points_so_far(self, state: StateT) -> jax.Array:
         """Gives the points that decide the game, as they stand, which a learner's `shaping` rewards.
@@ -348,8 +361,7 @@ class Game(abc.ABC, Generic[StateT]):
             state = self.init(key)
             return state, self.step(state, jnp.int32(0), key), self.resample_hidden(state, 0, key)
 
-        traced = jax.make_jaxpr(with_key)(jax.eval_shape(lambda: jax.random.key(0))).jaxpr
-        return not any(partial_eval.dce_jaxpr(traced, [True] * len(traced.outvars))[1])
+        return not uses_key(with_key)
 
     @functools.cached_property
     def typical_steps(self) -> int:

@@ -12,10 +12,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal import bits, control_flow, disk_cache
-from jaxgames._internal.batching import anywhere, select, stacked
+from jaxgames._internal.batching import anywhere, select, stacked, take
 from jaxgames.core import Game
 from jaxgames.errors import InputError
-from jaxgames.evaluation.scorer import AT_ONCE, Scorer, take
+from jaxgames.evaluation.scorer import AT_ONCE, Scorer
 from jaxgames.evaluation.solving import position_solver
 
 _GAMES, _PLAYOUTS, _NOISE, _OPENING_SHARE = 128, 24, 0.05, 8

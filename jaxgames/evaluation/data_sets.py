@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal import control_flow
+from jaxgames._internal.batching import concatenated, take
 from jaxgames._internal.progress import progress_bar
 from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import MAX_BUDGET, PositionSolver
@@ -21,7 +22,7 @@ from jaxgames.evaluation.grades import BUDGET, SOURCES
 from jaxgames.evaluation.grading_sets import grading_set
 from jaxgames.evaluation.labelling import move_scores
 from jaxgames.evaluation.position_sets import Positions
-from jaxgames.evaluation.scorer import Scorer, take
+from jaxgames.evaluation.scorer import Scorer
 from jaxgames.evaluation.solving import position_solver, uses_book
 from jaxgames.policies import as_pytree, game_for
 
@@ -166,7 +167,7 @@ def _first(batches: Iterator[Positions], count: int, earlier: int) -> Positions:
 
 
 def _joined(parts: list[Positions]) -> Positions:
-    return jax.tree.map(lambda *leaves: np.concatenate(leaves), *parts)
+    return concatenated(parts)
 
 
 def _names(game: Game, states: Any) -> list[bytes]:

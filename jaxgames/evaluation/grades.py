@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxgames._internal.batching import concatenated, take
 from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import StrategySolver
 from jaxgames.errors import InputError, check_count, unknown
@@ -16,7 +17,7 @@ from jaxgames.evaluation.competent_positions import competent_positions
 from jaxgames.evaluation.matches import match
 from jaxgames.evaluation.position_sets import SUFFIX, Positions
 from jaxgames.evaluation.random_positions import random_positions
-from jaxgames.evaluation.scorer import AT_ONCE, Bounds, Scorer, take
+from jaxgames.evaluation.scorer import AT_ONCE, Bounds, Scorer
 from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve_function, uses_book
 from jaxgames.evaluation.stage_grades import StageGrade, by_stage
 from jaxgames.policies import as_pytree, game_for, trained_seat
@@ -104,8 +105,7 @@ def positions_to_grade(
         paths = wanted if isinstance(wanted, list | tuple) else [wanted]
         if [Path(path).suffix.lower() for path in paths] == [SUFFIX] and column is None:
             return Positions.load(game, paths[0])
-        batches = [read_positions(game, path, column) for path in paths]
-        return jax.tree.map(lambda *leaves: np.concatenate(leaves), *batches)
+        return concatenated([read_positions(game, path, column) for path in paths])
     check_count("positions", count := POSITIONS if wanted is None else wanted, MAX_MADE)
 
     def own_rows(states: Any) -> np.ndarray:

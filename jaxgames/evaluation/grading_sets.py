@@ -8,13 +8,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxgames._internal.batching import take
 from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.errors import InputError
 from jaxgames.evaluation.competent_positions import Effort, competent_positions
 from jaxgames.evaluation.labelling import move_scores
 from jaxgames.evaluation.position_sets import Positions
-from jaxgames.evaluation.scorer import Scorer, take
+from jaxgames.evaluation.scorer import Scorer
 from jaxgames.evaluation.solving import position_solver
 from jaxgames.policies import trained_seat
 

@@ -10,7 +10,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxgames.evaluation.scorer import AT_ONCE, Scorer, take
+from jaxgames._internal.batching import take
+from jaxgames.evaluation.scorer import AT_ONCE, Scorer
 from jaxgames.evaluation.solving import score_after, solve_function
 
 _MOST_AT_ONCE = 16 * AT_ONCE  # Each call clears a table, which is most of the work near the end of a game.

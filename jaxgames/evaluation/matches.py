@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import jax
-import numpy as np
 
+from jaxgames._internal.batching import concatenated
 from jaxgames.core import Game, Policy, check_seat
 from jaxgames.core.picture import counted
 from jaxgames.episodes import Trajectory
@@ -165,7 +165,7 @@ def play_match(
     if not keeps_games:
         return Match(result, tally, None, [])
     places = sorted(kept)
-    joined = jax.tree.map(lambda *leaves: np.concatenate(leaves), *(kept[place] for place in places))
+    joined = concatenated([kept[place] for place in places])
     return Match(result, tally, joined, [place[0] for place in places for _ in kept[place].actions])
 
 

@@ -1,16 +1,15 @@
 """The compiled programs that play a batch of a match."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 
 from jaxgames._internal import bits
-from jaxgames._internal.batching import anywhere, select
+from jaxgames._internal.batching import anywhere, select, vmap_in_batches
 from jaxgames.core import Game, Policy
 from jaxgames.episodes import Trajectory, next_deal, play_until, take_turn
 from jaxgames.evaluation.variety import opening_action
@@ -68,7 +67,7 @@ def play_games(
         paid = whole.rewards.sum(axis=0)
         return Played(paid, jnp.asarray(end.forfeited), digest, whole if keep == "games" else None)
 
-    return _over(play, jax.random.split(key, games), at_once)
+    return vmap_in_batches(play, jax.random.split(key, games), at_once)
 
 
 def _opened(game: Game, state: Any, key: jax.Array, plies: int) -> tuple[Any, Trajectory | None]:
@@ -107,10 +106,3 @@ def play_in_rows(game: Game, policies: Sequence[Policy], key: jax.Array, games: 
         return lax.while_loop(lambda carry: anywhere(carry[3] > 0), turn, start)[4:]
 
     return jax.vmap(play)(jax.random.split(key, places), (games + jnp.arange(places)) // places)
-
-
-def _over(play: Callable[[jax.Array], Any], keys: jax.Array, at_once: int | None) -> Any:
-    if at_once is None:
-        return jax.vmap(play)(keys)
-    rows = np.resize(np.arange(len(keys)), (-(-len(keys) // at_once), at_once))
-    return jax.tree.map(lambda x: lax.collapse(x, 0, 2)[: len(keys)], lax.map(jax.vmap(play), keys[rows]))

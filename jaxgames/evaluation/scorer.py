@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from jaxgames._internal import disk_cache
+from jaxgames._internal.batching import take
 from jaxgames.core import Game
 from jaxgames.evaluation.solving import position_solver, solve_function
 
@@ -88,10 +89,6 @@ class Scorer:
             solve_function(self.game, self.book), take(states, np.arange(AT_ONCE) % count), budgets
         )
         return np.array(found._replace(nodes=np.minimum(found.nodes, self.budget))).T[:count]
-
-
-def take(states: Any, rows: Any) -> Any:
-    return jax.tree.map(lambda leaf: np.asarray(leaf)[rows], states)
 
 
 @jax.jit

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from jaxgames._internal.batching import take
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.evaluation.intervals import Interval, bounded_interval, proportion_interval
-from jaxgames.evaluation.scorer import Bounds, take
+from jaxgames.evaluation.scorer import Bounds
 
 
 @dataclasses.dataclass(frozen=True)

@@ -32,11 +32,11 @@ def may_repeat(game: Game, policies: Sequence[Policy]) -> bool:
     return (
         game.num_players > 1
         and game.has_perfect_information
-        and not any(_is_random(game, x) for x in policies)
+        and not any(is_random(game, x) for x in policies)
     )
 
 
-def _is_random(game: Game, policy: Policy) -> bool:
+def is_random(game: Game, policy: Policy) -> bool:
     return getattr(policy, "func", policy) == game.random_action or getattr(policy, "is_random", False)
 
 
@@ -58,10 +58,10 @@ class EpsilonRandomPolicy:
 
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
         epsilon_key, move_key = jax.random.split(key)
-        is_random = bits.uniform(bits.random_word(epsilon_key)) < self.epsilon
+        slips = bits.uniform(bits.random_word(epsilon_key)) < self.epsilon
         finished = self.game.step(state, jnp.int32(-1), key)  # A finished game takes no search.
-        asked = select(is_random, finished, state)
-        return jnp.where(is_random, self.game.random_action(state, move_key), self.policy(asked, move_key))
+        asked = select(slips, finished, state)
+        return jnp.where(slips, self.game.random_action(state, move_key), self.policy(asked, move_key))
 
 
 def with_epsilon(game: Game, policy: Policy, epsilon: float) -> Policy:

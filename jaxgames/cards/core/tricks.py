@@ -37,6 +37,10 @@ class Tricks(abc.ABC):
     has_bowers: ClassVar[bool] = False
 
     @functools.cached_property
+    def deck_size(self) -> int:
+        return len(self.deck.members())
+
+    @functools.cached_property
     def has_joker(self) -> bool:
         return bool((self.deck & THE_JOKER).any())
 

@@ -99,7 +99,7 @@ class TrickKnowledge(TrickRules):
     def _redeal(self, state: CardState, seat: jax.Array, sizes: list[jax.Array], stream: RandomStream) -> Any:
         """Two hidden hands have a closed form, which is quicker and allows for what trades have shown."""
         if self.num_players == 3:
-            most = self.most_in_hand, len(self.deck.members()) - 3 * self.hand_size
+            most = self.most_in_hand, self.deck_size - 3 * self.hand_size
             return dealing.redeal(self._whereabouts(state, seat), (sizes[0], sizes[1]), most, stream)
         unseen, suits = self.unseen(state, seat), np.arange(SUITS + self.has_joker, dtype=np.int32)
         pools = [unseen & self.cards_of_suit(state, suit) for suit in range(SUITS)]

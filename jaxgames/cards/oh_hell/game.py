@@ -10,12 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.bits import u32
-from jaxgames.cards.core.card_set import CARDS, NO_CARDS, WHOLE_DECK, Cards
+from jaxgames.cards.core.card_set import CARDS, NO_CARDS, RANKS, SUITS, Cards
 from jaxgames.cards.core.pre_play import PrePlay
 from jaxgames.cards.core.state import BIDDING, FEWEST_SEATS, MOST_SEATS, PLAYING, CardState
 from jaxgames.cards.game import TRICK_RULES, TrickGame
 from jaxgames.core.picture import counted
-from jaxgames.errors import check_count
+from jaxgames.errors import InputError, check_count
 
 BONUS, MOST_HANDS = 10, 30
 FIRST_BID = CARDS
@@ -76,11 +76,12 @@ class OhHell(TrickGame):
         players: the number of seats, from 3 to 5.
         tricks: the cards dealt to each. One more must be left to turn up, so at most 17, 12 or 10.
         hands: the hands of a game, up to 30.
+        suits: the suits in the deck, from 1 to 4: the first of ♣♦♥♠.
+        ranks: the cards in each suit, from 2 to 13, counted down from the ace.
         history: whether observations have perfect recall within a hand, as `with_history` gives.
     """
 
     name = "oh_hell"
-    deck = WHOLE_DECK
     trumps = "turned"
     target_name = "bid"
     trick_value = 5
@@ -94,10 +95,17 @@ class OhHell(TrickGame):
     players: int = 4
     tricks: int = 10
     hands: int = 1
+    suits: int = SUITS
+    ranks: int = RANKS
 
     def __post_init__(self) -> None:
         check_count("players", self.players, MOST_SEATS, least=FEWEST_SEATS)
-        check_count(f"tricks for {self.players} players", self.tricks, (CARDS - 1) // self.players)
+        check_count("suits", self.suits, SUITS)
+        check_count("ranks", self.ranks, RANKS, least=2)
+        if (cards := self.suits * self.ranks) <= self.players:
+            raise InputError(f"suits × ranks must be above {self.players}: a card each, and one to turn up")
+        table = f"{self.players} players" + f" and {cards} cards" * (cards < CARDS)
+        check_count(f"tricks for {table}", self.tricks, (cards - 1) // self.players)
         check_count("hands", self.hands, MOST_HANDS)
         super().__post_init__()
 
@@ -114,13 +122,19 @@ class OhHell(TrickGame):
         return self.hands
 
     @functools.cached_property
+    def deck(self) -> Cards:  # type: ignore[override]
+        return Cards.of(x for x in range(RANKS * self.suits) if x % RANKS >= RANKS - self.ranks)
+
+    @functools.cached_property
     def pre_play(self) -> PrePlay:
         return ExactBids(self.players, self.tricks)
 
     @functools.cached_property
     def how_to_play(self) -> str:
         return (
-            f"Each player gets {counted(self.tricks, 'card')}, and one more is turned up to show trumps. "
+            f"The deck has the top {self.ranks} cards of {counted(self.suits, 'suit')}. "
+            * (self.suits * self.ranks < CARDS)
+            + f"Each player gets {counted(self.tricks, 'card')}, and one more is turned up to show trumps. "
             "Each then bids the tricks that it will take. The dealer bids last, and may not make the bids "
             f"add up to {self.tricks}.\n{TRICK_RULES}\nA trick is a point, and taking exactly your bid is "
             f"{BONUS} more. After {counted(self.hands, 'hand')}, the highest score wins."

@@ -12,12 +12,13 @@ from typing import Any
 import jax
 
 import jaxgames
+from jaxgames._internal.batching import take
 from jaxgames.agents import available_players, load
 from jaxgames.agents.core.training import train_in_stages
 from jaxgames.agents.runs.config import read_config
 from jaxgames.agents.runs.config_files import find_config
 from jaxgames.evaluation.grades import BUDGET, grade_moves, positions_to_grade
-from jaxgames.evaluation.scorer import Scorer, take
+from jaxgames.evaluation.scorer import Scorer
 from jaxgames.evaluation.solving import uses_book
 from jaxgames.policies import trained_seat
 from jaxgames.records.position_files import read_positions

@@ -1,0 +1,1 @@
+"""Two small poker games, with the actions, observations and chips of OpenSpiel."""
