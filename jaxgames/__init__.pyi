@@ -16,6 +16,7 @@ from .history import with_history
 from .pictures import save_animation, to_svg, to_text
 from .records import Games, WthorGames, read_games, read_positions, read_wthor, write_games
 from .registry import available_games, register_game
+from .trees.grades import TreeGrade
 from .trees.responses import NashConv, mixed_policy, nash_conv
 
 __version__: str
@@ -38,6 +39,7 @@ __all__ = [
     "StageGrade",
     "State",
     "Trajectory",
+    "TreeGrade",
     "WthorGames",
     "auto_reset",
     "available_games",

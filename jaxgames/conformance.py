@@ -9,14 +9,18 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from scipy.special import chdtrc
 
 from jaxgames._internal.batching import in_chunks
 from jaxgames.core import Game
 from jaxgames.episodes import rollout
+from jaxgames.errors import InputError, NoTreeError
+from jaxgames.trees.digests import digest, joined
+from jaxgames.trees.walking import listed_starts
 
 __all__ = ["CHECKS", "Sample", "check_game"]
 
-_MOST_STATES = 4000
+_MOST_STATES, _DEALS, _FEWEST_EXPECTED = 4000, 2**17, 50
 _ATTRIBUTES = ("current_player", "terminated", "forfeited", "rewards")
 
 
@@ -214,13 +218,14 @@ def an_action_forfeits_just_when_the_mask_forbids_it(sample: Sample) -> None:
         _require((paid <= -1).all(), "a forfeit must cost at least 1")
     else:
         offends = sample._attributes(states)["current_player"][illegal, None] == np.arange(game.num_players)
-        is_shared = np.isclose(paid, np.where(offends, -1, 1 / (game.num_players - 1))).all(axis=-1)
+        costs = np.maximum(-paid[offends], 1)[:, None]
+        is_shared = np.isclose(paid, costs * np.where(offends, -1, 1 / (game.num_players - 1))).all(axis=-1)
         is_by_team = (paid[offends] == -1) & (
             np.isin(paid, (-1, 1)).all(axis=-1) | ((paid == -1).sum(-1) > 1)
         )
         _require(
             (is_shared | (is_by_team & _is_balanced(paid))).all(),
-            "a forfeit must pay -1 to the offender, and +1 shared by the others, unless it pays by team",
+            "a forfeit must cost the offender at least 1, which the others share, unless it pays by team",
         )
 
 
@@ -262,6 +267,31 @@ def resampling_keeps_what_the_mover_sees(sample: Sample) -> None:
     )
 
 
+def all_starts_are_those_of_init(sample: Sample) -> None:
+    """If a game lists its deals, `init` gives those states, each as often as its probability says."""
+    game = sample.game
+    try:
+        starts, probabilities = listed_starts(game)
+    except NoTreeError:
+        return
+    except InputError as error:
+        raise AssertionError(str(error)) from None
+    listed, places = np.unique(joined(in_chunks(digest)(starts)), return_inverse=True)
+    drawn = joined(_vmapped(lambda key: digest(game.init(key)), _keys(_DEALS)))
+    _require(np.isin(drawn, listed).all(), "all_starts must list every state that init gives")
+    # Rare deals are pooled with their neighbours in the list, so that the test holds for any number.
+    rarest, firsts = _FEWEST_EXPECTED / _DEALS, np.unique(places, return_index=True)[1]
+    shares, order = np.bincount(places, probabilities), np.argsort(firsts)
+    pools = np.unique((shares[order].cumsum() - shares[order]) // rarest, return_inverse=True)[1]
+    pools = np.minimum(pools, max(pools[-1] - (shares[order][pools == pools[-1]].sum() < rarest), 0))
+    counts = np.bincount(np.searchsorted(listed, drawn), minlength=len(listed))
+    found, expected = (np.bincount(pools, x[order]) for x in (counts, shares * _DEALS))
+    _require(
+        chdtrc(max(len(found) - 1, 1), ((found - expected) ** 2 / expected).sum()) > 1e-6,
+        "init must give each state of all_starts as often as its probability says",
+    )
+
+
 CHECKS: tuple[Callable[[Sample], None], ...] = (
     is_hashable,
     types_are_the_documented_ones,
@@ -273,6 +303,7 @@ CHECKS: tuple[Callable[[Sample], None], ...] = (
     a_finished_game_absorbs_every_action,
     the_default_observer_is_the_mover,
     resampling_keeps_what_the_mover_sees,
+    all_starts_are_those_of_init,
     works_under_shard_map,
     pickles_after_use,
 )

@@ -130,7 +130,12 @@ def _is_bare_partial(node: Any) -> bool:
 
 
 def hold_as_pytree(owner: Any, field: str) -> None:
-    """For a frozen dataclass's `__post_init__`: a plain function in the field becomes a pytree."""
-    function = getattr(owner, field)
-    if callable(function) and (jax.tree_util.all_leaves([function]) or _is_bare_partial(function)):
-        object.__setattr__(owner, field, traced_afresh(function))
+    """For a frozen dataclass's `__post_init__`: each plain function in the field becomes a pytree."""
+
+    def held(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return tuple(map(held, value))
+        is_plain = callable(value) and (jax.tree_util.all_leaves([value]) or _is_bare_partial(value))
+        return traced_afresh(value) if is_plain else value
+
+    object.__setattr__(owner, field, held(getattr(owner, field)))

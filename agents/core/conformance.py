@@ -10,9 +10,9 @@ import numpy as np
 from jaxgames.agents.core.learner import Learner
 from jaxgames.agents.runs.adapters import flattened
 from jaxgames.core import Game
-from jaxgames.episodes import play_until
+from jaxgames.episodes import play_until, rollout
 
-_GAMES = 16
+_GAMES, _STATES = 16, 128
 
 
 def check_learner(learner: Learner) -> None:
@@ -31,13 +31,14 @@ def check_learner(learner: Learner) -> None:
         not jax.tree_util.all_leaves([learner]), "a learner must be a pytree, as a flax.struct.PyTreeNode is"
     )
     _check_tracing(learner)
-    first, second, metrics, forfeits = jax.device_get(
+    first, second, metrics, forfeits, changes = jax.device_get(
         jax.jit(lambda key: _run(learner, key))(jax.random.key(0))
     )
     _require(not _equal(first, second), "update must change the state")
     for name, array in (second | metrics).items():
         _require(not np.isnan(array).any(), f"{name} must not be NaN after an update")
     _require(not forfeits.any(), "policy must play only legal actions")
+    _require(not changes.any(), "policy must not read hidden cards: resample_hidden changes its choice")
 
 
 def _check_tracing(learner: Any) -> None:
@@ -88,12 +89,34 @@ def _rates(learner: Any) -> dict[str, float]:
 
 
 def _run(learner: Any, key: jax.Array) -> tuple[Any, ...]:
-    """The states before and after an update, its metrics, and which games the policy then forfeits."""
+    """The states before and after an update, its metrics, and where the policy then forfeits or peeks."""
     game, first = learner.game, learner.init(key)
     second, metrics = learner.update(first, key)
     policy, seating = learner.policy(second), jnp.zeros(game.num_players, jnp.int32)
     ends = jax.vmap(lambda key: play_until(game, [policy], game.init(key), key, seating=seating)[0])
-    return *map(flattened, (first, second, metrics)), ends(jax.random.split(key, _GAMES)).forfeited
+    forfeits = ends(jax.random.split(key, _GAMES)).forfeited
+    changes = jnp.bool_(False) if game.has_perfect_information else _changes(game, policy, key)
+    return *map(flattened, (first, second, metrics)), forfeits, changes
+
+
+def _changes(game: Game, policy: Any, key: jax.Array) -> jax.Array:
+    """For states of random play: whether the choice, with the same key, differs after a new hidden deal."""
+
+    def twins(key: jax.Array) -> Any:
+        play_key, step_key, deal_key = jax.random.split(key, 3)
+        played = rollout(game, [game.random_action] * game.num_players, play_key)
+        step = jax.random.randint(step_key, (), 0, played.live.sum(dtype=jnp.int32))
+        state = jax.tree.map(lambda leaf: leaf[step], played.states)
+        twin = game.resample_hidden(state, state.current_player, deal_key)
+        return jax.tree.map(lambda *leaves: jnp.stack(leaves), state, twin)
+
+    def choice(state: Any, key: jax.Array) -> jax.Array:
+        shares = policy.action_probabilities(state) if hasattr(policy, "action_probabilities") else []
+        return jnp.append(jnp.float32(shares), jnp.float32(policy(state, key)))
+
+    states = jax.vmap(twins, out_axes=1)(keys := jax.random.split(key, _STATES))
+    before, after = jax.lax.map(lambda batch: jax.vmap(choice)(batch, keys), states)
+    return abs(before - after) > 1e-6
 
 
 def _equal(first: Any, second: Any) -> bool:

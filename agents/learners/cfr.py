@@ -1,5 +1,6 @@
 """Counterfactual regret minimisation, over the whole tree of a small game."""
 
+import functools
 from typing import Any, Literal
 
 import chex
@@ -20,6 +21,7 @@ from jaxgames.trees.strategies import TreePolicy
 from jaxgames.trees.tree import tree_of
 
 Variant = Literal["plus", "discounted"]
+SOLVING_ITERATIONS = 10_000
 
 
 class CFRState(struct.PyTreeNode):
@@ -83,8 +85,8 @@ class CFR(PyTreeNode):
         check_settings(self)
         if tree_of(self.game).finder.game != self.game:
             raise InputError(
-                f"a state of {self.game.name} does not tell all that its mover has seen and done, which CFR's "
-                "player needs; keep the actions so far in the state, or give CFR with_history(game)"
+                f"a state of {self.game.name} does not tell all that its mover has seen and done, which "
+                "CFR's player needs; keep the actions so far in the state, or give CFR with_history(game)"
             )
         regrets, totals = (
             tuple(jnp.zeros(x.legal.shape, jnp.float32) for x in self._seats) for _ in range(2)
@@ -116,19 +118,19 @@ class CFR(PyTreeNode):
         return TreePolicy(self.game, jnp.concatenate(tables))
 
     def _iteration(self, state: CFRState) -> CFRState:
-        def matched(number: int) -> tuple[jax.Array, jax.Array]:
+        def matched(mover: int) -> tuple[jax.Array, jax.Array]:
             """Regret matching (Hart and Mas-Colell, 2000), and the reach of that strategy."""
-            strategy = normalised(jnp.maximum(regrets[number], 0), seats[number].legal)
-            return strategy, seats[number].reach(strategy)
+            strategy = normalised(jnp.maximum(regrets[mover], 0), seats[mover].legal)
+            return strategy, seats[mover].reach(strategy)
 
         seats, regrets, totals = self._seats, [*state.regrets], [*state.totals]
         positive, negative, earlier = self._discounts(jnp.float32(state.games + 1))
         strategies, reaches = map(list, zip(*map(matched, range(len(seats))), strict=True))
-        for number, seat in enumerate(seats):
-            added = regrets[number] + _regrets(seat, strategies[number], leaf_values(seats, number, reaches))
-            regrets[number] = added * jnp.where(added > 0, positive, negative)
-            totals[number] = earlier * totals[number] + reaches[number][1:].reshape(seat.legal.shape)
-            reaches[number] = matched(number)[1]
+        for mover, seat in enumerate(seats):
+            added = regrets[mover] + _regrets(seat, strategies[mover], leaf_values(seats, mover, reaches))
+            regrets[mover] = added * jnp.where(added > 0, positive, negative)
+            totals[mover] = earlier * totals[mover] + reaches[mover][1:].reshape(seat.legal.shape)
+            reaches[mover] = matched(mover)[1]
         return CFRState(tuple(regrets), tuple(totals), state.games + 1)
 
     def _discounts(self, iteration: jax.Array) -> tuple[Any, Any, jax.Array]:
@@ -141,6 +143,16 @@ class CFR(PyTreeNode):
     @property
     def _seats(self) -> tuple[SeatTree, ...]:
         return tree_of(self.game).seats
+
+
+@functools.lru_cache(16)
+def solved(game: Game, iterations: int = SOLVING_ITERATIONS) -> TreePolicy:
+    """The average policy of discounted CFR. For a poker game that takes less time than compiling it."""
+    learner = CFR(game, iterations, "discounted")
+    with jax.core.eval_context():
+        return jax.jit(lambda key: learner.policy(learner.update(learner.init(key), key)[0]))(
+            jax.random.key(0)
+        )
 
 
 def _regrets(seat: SeatTree, strategy: jax.Array, paid: jax.Array) -> jax.Array:

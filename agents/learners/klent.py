@@ -1,5 +1,7 @@
 """KLENT (Ota and others, 2026): policy improvement from Q-values, held back by a KL term and entropy."""
 
+from typing import Any
+
 import chex
 import jax
 import jax.numpy as jnp
@@ -9,7 +11,7 @@ from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, OnPolicyState, Samples
 from jaxgames.agents.models.actor_critic import Outputs
 from jaxgames.agents.rollouts.masking import taken
-from jaxgames.agents.runs.settings import number, setting
+from jaxgames.agents.runs.settings import AUTO, automatic, number, setting
 from jaxgames.agents.updates.rules import entropy, kl_divergence, regularised_policy, value_loss
 
 
@@ -23,8 +25,23 @@ class KLENT(OnPolicyLearner):
 
     _values_actions = True
 
-    alpha: chex.Numeric = setting(0.03, "α, the weight of entropy, in the reward's units.", number())
-    beta: chex.Numeric = setting(0.1, "β, the weight of the KL divergence from the present policy.", number())
+    alpha: chex.Numeric = setting(
+        AUTO,
+        "α, the weight of entropy, in the reward's units. By default it is the paper's 0.03, and in "
+        "self-play with hidden cards 0.1 × the game's `max_final_value`.",
+        automatic(number()),
+    )
+    beta: chex.Numeric = setting(
+        AUTO,
+        "β, the weight of the KL divergence from the present policy. By default it is the paper's 0.1, and "
+        "in self-play with hidden cards 2 × the game's `max_final_value`.",
+        automatic(number()),
+    )
+
+    def _automatic(self, may_circle: bool) -> dict[str, Any]:
+        if not may_circle:
+            return {"alpha": 0.03, "beta": 0.1}
+        return {"alpha": self.game.max_final_value / 10, "beta": 2.0 * self.game.max_final_value}
 
     def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
         improved = regularised_policy(outputs.log_probs, outputs.values, outputs.masks, self.alpha, self.beta)

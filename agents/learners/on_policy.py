@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import chex
@@ -20,17 +21,21 @@ from jaxgames.agents.core.game_checks import require_game
 from jaxgames.agents.core.learner import BILLION, Metrics, NetworkState, OptimizerState
 from jaxgames.agents.core.registry import POLICY
 from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy, Outputs, QNetworkPolicy, Weights
+from jaxgames.agents.models.central_critic import CentralCritic
 from jaxgames.agents.models.dense import Dense
 from jaxgames.agents.models.modules import network_setting
 from jaxgames.agents.rollouts.collector import MAX_STEPS, collect, lambda_returns
 from jaxgames.agents.rollouts.masking import sample_actions, taken
-from jaxgames.agents.rollouts.opponents import Matchups, refreshed
+from jaxgames.agents.rollouts.opponents import Matchups, refreshed, with_draws
 from jaxgames.agents.rollouts.self_play import new_games, random_image
 from jaxgames.agents.runs.settings import (
     FLAG,
     FRACTION,
+    PLAYERS,
     SELF_PLAY,
+    Values,
     check_settings,
+    choose_automatic,
     count,
     number,
     opponent_setting,
@@ -44,9 +49,9 @@ from jaxgames.agents.runs.settings import (
 from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game, Policy, check_seat
 from jaxgames.errors import InputError
-from jaxgames.policies import checked, hold_as_pytree
+from jaxgames.policies import checked, checked_weights, hold_as_pytree
 
-_FOR_TRAINING = "opt_state", "environments", "totals", "pool", "reference"
+_FOR_TRAINING = "opt_state", "environments", "totals", "pool", "reference", "critic", "drawn"
 _MOST_SAMPLES = 2**28
 
 
@@ -70,12 +75,16 @@ class OnPolicyState(OptimizerState):
         totals: The exact steps and finished games.
         pool: The snapshots' weights, along a first axis, or None.
         reference: The weights that PPO's magnet pulls towards, or None.
+        critic: The parameters of PPO's centralised critic, or None.
+        drawn: int32[batch_size, num_players], 1 + each seat's draw from `opponents` for this game, or None.
     """
 
     environments: Any = None
     totals: Any = None
     pool: Any = None
     reference: Any = None
+    critic: Any = None
+    drawn: Any = None
 
 
 class Samples(NamedTuple):
@@ -105,6 +114,10 @@ def _unused(learner: "OnPolicyLearner") -> dict[str, str]:
         unused |= dict.fromkeys(("opponent_share", "pool_share"), f"{learner.game.name} has one seat")
     if not learner.pool_share:
         unused |= dict.fromkeys(("pool_size", "pool_interval"), "pool_share is 0")
+    if learner.opponents:
+        unused |= {"opponent": "it trains against opponents"}
+    else:
+        unused |= {"opponent_weights": "opponents is not set"}
     if not learner.opponent_share:
         unused |= {"opponent": "opponent_share is 0"} | (
             {} if learner.pool_share else {"seat": SELF_PLAY["seat"]}
@@ -159,7 +172,10 @@ class OnPolicyLearner(PyTreeNode):
     random_plies: int = random_plies_setting(0)
     symmetries: bool = setting(False, "Whether it sees each state in a random symmetry.", FLAG, static=True)
     opponent_share: float = setting(
-        0.0, "The share of the environments in which it plays against `opponent`.", FRACTION, static=True
+        0.0,
+        "The share of the environments in which it plays against `opponent`, or `opponents`.",
+        FRACTION,
+        static=True,
     )
     pool_share: float = setting(
         0.0,
@@ -190,12 +206,24 @@ class OnPolicyLearner(PyTreeNode):
         in_config="An optimiser of optax, such as `adamw` or `sgd`. By default it is Adam.",
     )
     opponent: Policy | None = opponent_setting("The player of `opponent_share`. None is random play.")
+    opponents: Sequence[Policy] | None = setting(
+        None,
+        "A population to train against, in place of `opponent`. Each other seat draws one for each game.",
+        optional(PLAYERS),
+    )
+    opponent_weights: Any = setting(
+        None,
+        "A weight for each of `opponents`, in proportion to which it is drawn. By default they are equal.",
+        optional(Values(Any, key_type=list[float], key_text="a list of numbers")),
+    )
     seat: int | None = seat_setting(
         "Its seat, and so its team, against `opponent` and snapshots. With None, it takes each in turn."
     )
 
     def __post_init__(self) -> None:
         hold_as_pytree(self, "opponent")
+        hold_as_pytree(self, "opponents")
+        choose_automatic(self, lambda: self._automatic(self._must_mix and self.opponent_share != 1))
 
     def init(self, key: jax.Array) -> OnPolicyState:
         """Makes an untrained network, and deals the first games.
@@ -214,15 +242,18 @@ class OnPolicyLearner(PyTreeNode):
         network_key, games_key = jax.random.split(key)
         params, variables = weights = self._actor.init(network_key)
         pool = jax.tree.map(lambda x: lax.broadcast(x, (self.pool_size,)), weights)
+        critic = self._critic.init(jax.random.fold_in(network_key, 1)) if self._critic else None
         return OnPolicyState(
             params,
             jnp.int32(0),
-            self._optimizer(jnp.int32(0)).init(params),
+            self._optimizer(jnp.int32(0)).init((params, critic) if self._critic else params),
             variables,
             environments=new_games(self.game, self.random_plies, games_key, self.batch_size),
             totals=Totals(*(jnp.int32(0) for _ in Totals._fields)),
             pool=pool if self._matchups.per_snapshot else None,
             reference=self._first_reference(weights),
+            critic=critic,
+            drawn=jnp.zeros((self.batch_size, self.game.num_players), jnp.int32) if self.opponents else None,
         )
 
     def policy(self, state: NetworkState) -> NetworkPolicy:
@@ -235,9 +266,8 @@ class OnPolicyLearner(PyTreeNode):
             A policy with `action_probabilities(state)` and, if the network gives Q-values, `action_values`.
             `policy.replace(temperature=0.0)` plays its likeliest action.
         """
-        mixes = self.game.num_players > 1 and not self.game.has_perfect_information
         kind = QNetworkPolicy if self._values_actions else NetworkPolicy
-        temperature = float(mixes) if self.temperature is None else self.temperature
+        temperature = float(self._must_mix) if self.temperature is None else self.temperature
         # Any share of self-play takes every seat.
         seat = self.seat if self.opponent_share + self.pool_share >= 1 else None
         weights = state.params, getattr(state, "variables", None)
@@ -263,7 +293,7 @@ class OnPolicyLearner(PyTreeNode):
         )
         act = functools.partial(self._act, state)
         environments, rollout = collect(
-            self.game, act, state.environments, play_key, self._steps, self.shaping, starts
+            self.game, act, state.environments, play_key, self._steps, self.shaping, starts, state.drawn
         )
         returns, advantages = lambda_returns(rollout, self.discount, self.trace_decay)
         samples = rollout.extras._replace(returns=returns, advantages=advantages)
@@ -278,6 +308,7 @@ class OnPolicyLearner(PyTreeNode):
             state.totals.finished_games + rollout.terminated.sum(dtype=jnp.int32),
         )
         state = state.replace(games=state.games + self.batch_size, environments=environments, totals=totals)
+        state = state.replace(drawn=rollout.last_memory)
         own = {f"training_{name}" if name in Totals._fields else name: x for name, x in metrics.items()}
         return state, own | totals._asdict()
 
@@ -291,7 +322,27 @@ class OnPolicyLearner(PyTreeNode):
     def _first_reference(self, weights: Weights) -> Weights | None:
         return None
 
-    def _act(self, state: OnPolicyState, states: Any, key: jax.Array) -> tuple[jax.Array, jax.Array, Samples]:
+    def _automatic(self, may_circle: bool) -> dict[str, Any]:
+        """The values of the settings whose default is "auto"."""
+        raise NotImplementedError
+
+    @property
+    def _must_mix(self) -> bool:
+        """Whether an equilibrium may need chance. Then self-play can circle around it."""
+        return (
+            isinstance(self.game, Game)
+            and self.game.num_players > 1
+            and not self.game.has_perfect_information
+        )
+
+    @property
+    def _critic(self) -> CentralCritic | None:
+        return None
+
+    def _criticised(self, outputs: Outputs, critic: Any, states: Any) -> Outputs:
+        return outputs._replace(values=self._critic.values(critic, states)) if self._critic else outputs
+
+    def _act(self, state: OnPolicyState, states: Any, key: jax.Array, drawn: Any = None) -> tuple[Any, ...]:
         symmetry_key, action_key, others_key = jax.random.split(key, 3)
         seen, action_maps = states, None
         if self.symmetries:  # It acts in the symmetry that it learns from, and so stays on-policy.
@@ -299,18 +350,20 @@ class OnPolicyLearner(PyTreeNode):
             seen, action_maps = computed_once(
                 jax.vmap(functools.partial(random_image, self.game))(states, keys)
             )
-        outputs = self._actor((state.params, state.variables), seen)
+        outputs = self._criticised(self._actor((state.params, state.variables), seen), state.critic, seen)
         log_probs, values = self._behaviour(outputs)
         chosen = actions = sample_actions(log_probs, outputs.masks, action_key)
         if action_maps is not None:
             actions = (action_maps == chosen[:, None]).argmax(axis=1).astype(jnp.int32)
-        opponent = self.game.random_action if self.opponent is None else self.opponent
-        actions = self._matchups.with_others(actions, states, others_key, opponent, self._actor, state.pool)
-        return (
-            actions,
-            values,
-            Samples(seen, chosen, log_probs if self._values_actions else taken(log_probs, chosen)),
+        opponents = self.opponents or [self.game.random_action if self.opponent is None else self.opponent]
+        if self.opponents:
+            others_key, draw_key = jax.random.split(others_key)
+            drawn = with_draws(drawn, checked_weights(self.opponent_weights, len(opponents)), draw_key)
+        actions = self._matchups.with_others(
+            actions, states, others_key, opponents, self._actor, state.pool, drawn
         )
+        samples = Samples(seen, chosen, log_probs if self._values_actions else taken(log_probs, chosen))
+        return (actions, values, samples, drawn) if self.opponents else (actions, values, samples)
 
     def _minibatches(self, is_own: jax.Array, key: jax.Array) -> jax.Array:
         """int32[minibatches, size]: its own steps, shuffled. To fit that shape, a few repeat or drop out."""
@@ -330,9 +383,13 @@ class OnPolicyLearner(PyTreeNode):
     ) -> tuple[OnPolicyState, Metrics]:
         optimizer = self._optimizer(state.games)
 
-        def loss(params: Any, variables: Any, batch: Samples, key: jax.Array) -> tuple[jax.Array, Any]:
+        def apart(trained: Any) -> tuple[Any, Any]:
+            return trained if self._critic else (trained, None)
+
+        def loss(trained: Any, variables: Any, batch: Samples, key: jax.Array) -> tuple[jax.Array, Any]:
+            params, critic = apart(trained)
             outputs, variables = self._actor.in_training((params, variables), batch.states, key)
-            total, metrics = self.loss(outputs, batch, state)
+            total, metrics = self.loss(self._criticised(outputs, critic, batch.states), batch, state)
             return total, (variables, metrics)
 
         def gradient_step(carry: tuple[Any, ...], inputs: tuple[jax.Array, jax.Array]) -> tuple[Any, Metrics]:
@@ -342,12 +399,14 @@ class OnPolicyLearner(PyTreeNode):
             updates, opt_state = optimizer.update(gradients, opt_state, params)
             return (optax.apply_updates(params, updates), variables, opt_state), metrics
 
-        (params, variables, opt_state), metrics = control_flow.scan(
+        trained = (state.params, state.critic) if self._critic else state.params
+        (trained, variables, opt_state), metrics = control_flow.scan(
             gradient_step,
-            (state.params, state.variables, state.opt_state),
+            (trained, state.variables, state.opt_state),
             (order, jax.random.split(key, len(order))),
         )
-        state = state.replace(params=params, variables=variables, opt_state=opt_state)
+        params, critic = apart(trained)
+        state = state.replace(params=params, critic=critic, variables=variables, opt_state=opt_state)
         return state, jax.tree.map(jnp.mean, metrics)
 
     def _optimizer(self, games: jax.Array) -> optax.GradientTransformation:
@@ -358,8 +417,14 @@ class OnPolicyLearner(PyTreeNode):
         require_game(self.game, Game, type(self).__name__)
         check_settings(self)
         check_seat(self.game, self.seat)
-        if self.opponent is not None:
-            checked(self.opponent, self.game)
+        for opponent in (x for x in (self.opponent, *(self.opponents or ())) if x is not None):
+            checked(opponent, self.game)
+        if self.opponents:
+            checked_weights(self.opponent_weights, len(self.opponents))
+        if self.opponents and not (self.opponent_share and self.game.num_players > 1):
+            raise InputError(
+                "opponents needs several seats and an opponent_share above 0; 1 is a best response"
+            )
         if self.opponent_share + self.pool_share > 1:
             raise InputError("opponent_share and pool_share must not add up to more than 1")
         if self._steps * self.batch_size > _MOST_SAMPLES:

@@ -12,18 +12,29 @@ from jaxgames.agents.core.learner import Metrics
 from jaxgames.agents.core.registry import register_learner
 from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, OnPolicyState, Samples
 from jaxgames.agents.models.actor_critic import Outputs
+from jaxgames.agents.models.central_critic import CentralCritic
 from jaxgames.agents.rollouts.masking import taken
-from jaxgames.agents.runs.settings import FRACTION, PLAYER, number, optional, setting
-from jaxgames.agents.updates.rules import clipped_surrogate_loss, entropy, kl_divergence, value_loss
+from jaxgames.agents.runs.settings import AUTO, FLAG, FRACTION, PLAYER, automatic, number, optional, setting
+from jaxgames.agents.updates.rules import (
+    clipped_surrogate_loss,
+    entropy,
+    kl_divergence,
+    log_barrier,
+    value_loss,
+)
 from jaxgames.core import Policy
 from jaxgames.errors import InputError
 from jaxgames.policies import checked, hold_as_pytree
 
-_LEAST_PROBABILITY = 1e-4
+_LEAST_PROBABILITY, _WARM_UP = 1e-4, 10
 
 
 def _unused(learner: "PPO") -> dict[str, str]:
     unused = REGISTRATION["unused"](learner)
+    if learner._critic:
+        unused = {key: reason for key, reason in unused.items() if key not in ("units", "layers")}
+    if learner.game.has_perfect_information:
+        unused |= {"centralised_critic": f"{learner.game.name} hides nothing"}
     if learner.magnet is None:
         return unused | dict.fromkeys(("reference", "reference_rate"), "magnet is not set")
     return unused | ({} if learner.reference is None else {"reference_rate": "reference is a fixed player"})
@@ -45,7 +56,10 @@ class PPO(OnPolicyLearner):
     )
     value_weight: chex.Numeric = setting(1.0, "The weight of the value's loss, ½(G − V)².", number())
     magnet: chex.Numeric | None = setting(
-        None, "The weight of KL(π ‖ μ), which pulls the policy towards a reference μ.", optional(number())
+        AUTO,
+        "The weight of KL(π ‖ μ), which pulls the policy towards a reference μ. By default it is 1 in "
+        "self-play with hidden cards, and otherwise there is none.",
+        automatic(number(), or_none=True),
     )
     reference: Policy | None = setting(
         None,
@@ -54,18 +68,43 @@ class PPO(OnPolicyLearner):
         optional(PLAYER),
     )
     reference_rate: chex.Numeric = setting(
-        0.01, "After each update, that copy's weights move this share of the way to the network's.", FRACTION
+        0.01,
+        "After each update, that copy's weights move this share of the way to the network's. The first "
+        "updates move it up to ten times as far.",
+        FRACTION,
+    )
+    barrier: chex.Numeric | None = setting(
+        AUTO,
+        "The weight of the mean of −log π over the legal actions, which keeps each of them in play. By "
+        "default it is 0.02 in self-play with hidden cards, and otherwise there is none.",
+        automatic(number(), or_none=True),
+    )
+
+    centralised_critic: bool = setting(
+        False,
+        "Whether the values come from a second MLP, of `units` and `layers`, that reads `observe_all` and so "
+        "sees the hidden cards. It serves only the training.",
+        FLAG,
+        static=True,
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         hold_as_pytree(self, "reference")
 
+    def _automatic(self, may_circle: bool) -> dict[str, Any]:
+        return {"magnet": 1.0, "barrier": 0.02} if may_circle else {"magnet": None, "barrier": None}
+
+    @property
+    def _critic(self) -> CentralCritic | None:
+        has_one = self.centralised_critic and not self.game.has_perfect_information
+        return CentralCritic(self.game, self.units, self.layers) if has_one else None
+
     def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
         return outputs.log_probs, outputs.values
 
     def loss(self, outputs: Outputs, samples: Samples, state: OnPolicyState) -> tuple[jax.Array, Metrics]:
-        """The clipped objective, the value loss, the entropy bonus and any magnet, on one minibatch.
+        """The clipped objective, the value loss, the entropy bonus, and any magnet and barrier.
 
         Override it in a subclass to make a new learner.
 
@@ -88,6 +127,8 @@ class PPO(OnPolicyLearner):
         if self.magnet is not None:
             pull = kl_divergence(outputs.log_probs, self._reference(state, samples.states), outputs.masks)
             loss += self.magnet * pull.mean()
+        if self.barrier is not None:
+            loss += self.barrier * log_barrier(outputs.log_probs, outputs.masks).mean()
         return loss - self.entropy_bonus * metrics["entropy"], metrics
 
     def _reference(self, state: OnPolicyState, states: Any) -> jax.Array:
@@ -103,7 +144,10 @@ class PPO(OnPolicyLearner):
         if state.reference is not None:
             # The first update copies the weights, which may have come from another run since `init`.
             weights = state.params, state.variables
-            trailing = optax.incremental_update(weights, state.reference, self.reference_rate)
+            # A slow copy would hold a short run near the untrained network.
+            early = _WARM_UP / jnp.float32(jnp.maximum(state.games // self.batch_size, _WARM_UP))
+            rate = jnp.clip(early, self.reference_rate, _WARM_UP * self.reference_rate)
+            trailing = optax.incremental_update(weights, state.reference, rate)
             state = state.replace(reference=select(state.games == 0, weights, trailing))
         return super()._fit(state, samples, order, key)
 

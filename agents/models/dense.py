@@ -13,6 +13,12 @@ from jaxgames.core import Game
 _MOST_LEVELS = 512
 
 
+def squashed(seen: jax.Array) -> jax.Array:
+    """A float32 vector, which keeps 0 and ±1, and stays within ±4."""
+    floats = jnp.float32(seen).ravel()
+    return floats if seen.dtype == bool else floats * 4 / (3 + jnp.abs(floats))
+
+
 @register_network(DEFAULT)
 class Dense(nn.Module):
     """Hidden layers of ReLUs, from any game's observations to logits and a value. Both start at 0."""
@@ -33,8 +39,7 @@ class Dense(nn.Module):
                 levels = [np.arange(int(a), int(b)) for a, b in zip(low, high, strict=True)]
                 entries = np.repeat(np.arange(len(levels)), list(map(len, levels)))
                 return jnp.float32(seen[entries] > np.concatenate(levels).astype(seen.dtype))
-        seen = jnp.float32(seen)
-        return seen * 4 / (3 + jnp.abs(seen))  # Keeps 0 and ±1, and stays within ±4.
+        return squashed(seen)
 
     @nn.compact
     def __call__(self, hidden: jax.Array) -> tuple[jax.Array, jax.Array]:

@@ -86,6 +86,12 @@ def _best_at_oh_hell(game: Any) -> Policy:
     return policy.replace(game=game, actor=dataclasses.replace(policy.actor, game=game))
 
 
+def _equilibrium(game: Game) -> Policy:
+    from jaxgames.agents.learners.cfr import solved  # Slow to import, as every learner is.
+
+    return solved(game)
+
+
 def _register(game: str | None, makers: dict[str, Maker], suits: Any = None) -> None:
     for name, make in makers.items():
         register_player(name, game, suits)(make)
@@ -124,6 +130,9 @@ _register_card_players("sergeant_major", deals=32, trust=1.0)
 _register("oh_hell", {"ppo": _card_network("ppo")}, _has_usual_cards)
 _register("oh_hell", {"best": _best_at_oh_hell})
 _register("five_hundred", {"ppo": _card_network("ppo"), "best": _card_network("mixed")})
+
+_register("kuhn_poker", {"best": _equilibrium})
+_register("leduc_poker", {"best": _equilibrium})
 
 PLAYER_FILES: dict[str, tuple[str, Callable[[Path, Any], Policy]]] = {"blackjack": ("Rules.txt", read_rules)}
 """A file format for players that is one game's alone: its usual name, and its reader."""

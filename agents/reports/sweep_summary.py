@@ -15,7 +15,7 @@ from jaxgames.agents.runs.metrics import as_columns, has_diverged
 from jaxgames.errors import DamagedError
 from jaxgames.evaluation.intervals import interquartile_mean
 
-METRICS = "mean_return", "win", "gap", "blunders", "score_lost", "accuracy"
+METRICS = "mean_return", "win", "gap", "blunders", "score_lost", "nash_conv", "accuracy"
 _MOST_CURVES = 12
 
 Run = Mapping[str, np.ndarray]

@@ -31,6 +31,7 @@ class Rollout(NamedTuple):
         last_rewards: float32[batch, num_players], what a seat is paid between the cut and its next turn.
         last_values: float32[batch, num_players], its value at that turn, or 0 if the game ends first. Both
             are 0 for a seat that has no step of the unfinished game in this rollout.
+        last_memory: [batch, ...], the actor's memory at the cut, for the next call, or None.
     """
 
     states: Any
@@ -41,6 +42,7 @@ class Rollout(NamedTuple):
     terminated: jax.Array
     last_rewards: jax.Array
     last_values: jax.Array
+    last_memory: Any = None
 
 
 class _Cut(NamedTuple):
@@ -54,12 +56,13 @@ class _Cut(NamedTuple):
 
 def collect(
     game: Game,
-    act: Callable[[Any, jax.Array], tuple[jax.Array, jax.Array, Any]],
+    act: Callable[..., tuple[Any, ...]],
     states: Any,
     key: jax.Array,
     steps: int,
     shaping: chex.Numeric | None = None,
     starts: Any = None,
+    memory: Any = None,
 ) -> tuple[Any, Rollout]:
     """Plays a batch of environments for a fixed number of steps, and starts a new game wherever one ends.
 
@@ -77,6 +80,8 @@ def collect(
         shaping: Each step then also pays a seat this times the change in its `game.points_so_far`, less
             the mean change of all seats if there are several.
         starts: A batch of unfinished states, such as random openings. Each new game is then drawn from them.
+        memory: [batch, ...], a pytree that the actor carries through each game, and that is zeros at its
+            start. With it, `act(states, key, memory)` returns the new memory as a fourth result.
 
     Returns:
         The states at the cut, for the next call, and the `Rollout`.
@@ -93,36 +98,41 @@ def collect(
         raise InputError("starts must be a batch of states, along one axis")
     batch, step = len(states.terminated), jax.vmap(_stepper(game, shaping, starts))
 
-    def play(number: jax.Array, states: Any) -> tuple[Any, tuple[Any, ...]]:
+    def play(number: jax.Array, states: Any, memory: Any) -> tuple[Any, tuple[Any, ...]]:
         act_key, step_key = jax.random.split(jax.random.fold_in(key, number))
-        actions, values, extras = _checked(act(sharded(states), act_key), batch)
+        given = () if memory is None else (memory,)
+        actions, values, extras, memory = _checked(act(sharded(states), act_key, *given), batch, bool(given))
         reached, rewards, terminated = step(states, actions, jax.random.split(step_key, batch))
-        return sharded(reached), (states, actions, values, extras, rewards, terminated)
+        memory = jax.vmap(select)(terminated, jax.tree.map(jnp.zeros_like, memory), memory)
+        return sharded((reached, memory)), (states, actions, values, extras, rewards, terminated)
 
     play = jax.jit(play)  # Traced once, for its shapes and for the loop.
 
     def turn(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-        number, states, record, cut = carry
-        reached, row = play(number, states)
+        number, states, record, cut, memory, last_memory = carry
+        (reached, memory), row = play(number, states, memory)
         # A spare row keeps the states at the cut. Later steps are clamped to a second spare row.
         record = jax.tree.map(
             lambda rows, x: lax.dynamic_update_index_in_dim(rows, x, number, 0, allow_negative_indices=False),
             record,
             row,
         )
-        return number + 1, reached, record, _followed(cut, number >= steps, _movers(game, states), *row[2:])
+        cut = _followed(cut, number >= steps, _movers(game, states), *row[2:])
+        return number + 1, reached, record, cut, memory, select(number < steps, memory, last_memory)
 
     blank = jax.tree.map(
-        lambda x: jnp.zeros((steps + 2, *x.shape), x.dtype), jax.eval_shape(play, jnp.int32(0), states)[1]
+        lambda x: jnp.zeros((steps + 2, *x.shape), x.dtype),
+        jax.eval_shape(play, jnp.int32(0), states, memory)[1],
     )
     nothing = jnp.zeros((batch, game.num_players), jnp.float32)
-    played, reached, record, cut = control_flow.while_loop(
+    played, reached, record, cut, _, memory = control_flow.while_loop(
         lambda carry: (carry[0] < steps) | anywhere(carry[3].is_waiting),
         turn,
-        (jnp.int32(0), states, blank, _Cut(nothing.astype(bool), nothing, nothing)),
+        (jnp.int32(0), states, blank, _Cut(nothing.astype(bool), nothing, nothing), memory, memory),
     )
     at_cut = select(played == steps, reached, jax.tree.map(lambda rows: rows[steps], record[0]))
-    return at_cut, Rollout._make((*jax.tree.map(lambda rows: rows[:steps], record), cut.rewards, cut.values))
+    recorded = jax.tree.map(lambda rows: rows[:steps], record)
+    return at_cut, Rollout._make((*recorded, cut.rewards, cut.values, memory))
 
 
 def lambda_returns(
@@ -178,15 +188,18 @@ def _stepper(game: Game, shaping: chex.Numeric | None, starts: Any) -> Callable[
     return step
 
 
-def _checked(acted: Any, batch: int) -> tuple[jax.Array, jax.Array, Any]:
-    if not (isinstance(acted, tuple) and len(acted) == 3):
-        raise InputError("act must return three things: the actions, the values and the extras")
+def _checked(acted: Any, batch: int, has_memory: bool) -> tuple[jax.Array, jax.Array, Any, Any]:
+    if not (isinstance(acted, tuple) and len(acted) == 3 + has_memory):
+        raise InputError(
+            "act must return three things: the actions, the values and the extras"
+            + "; and then its memory" * has_memory
+        )
     for name, array in zip(("actions", "values"), acted, strict=False):
         if jnp.shape(array) != (batch,):
             raise InputError(f"act must return {name} of the shape [{batch}], not {list(jnp.shape(array))}")
     if not jnp.issubdtype(acted[0].dtype, jnp.integer):
         raise InputError(f"act must return integer actions, not {acted[0].dtype}")
-    return jnp.int32(acted[0]), jnp.float32(acted[1]), acted[2]
+    return jnp.int32(acted[0]), jnp.float32(acted[1]), acted[2], acted[3] if has_memory else None
 
 
 def _movers(game: Game, states: Any) -> jax.Array:

@@ -1,12 +1,16 @@
-"""Whom a learner plays in each environment: itself, a fixed player, or its own snapshots."""
+"""Whom a learner plays in each environment: itself, fixed players, or its own snapshots."""
 
 import dataclasses
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxgames._internal import bits
+from jaxgames._internal.batching import entry
 from jaxgames.agents.models.actor_critic import ActorCritic, Weights
 from jaxgames.agents.rollouts.masking import sample_actions
 from jaxgames.core import Policy
@@ -52,16 +56,21 @@ class Matchups:
         actions: jax.Array,
         states: Any,
         key: jax.Array,
-        opponent: Policy,
+        opponents: Sequence[Policy],
         actor: ActorCritic,
         pool: Weights,
+        drawn: jax.Array | None = None,
     ) -> jax.Array:
-        """The learner's actions, int32[batch], replaced by the mover's wherever that is someone else."""
+        """The learner's actions, int32[batch], replaced by the mover's wherever that is someone else.
+
+        Several fixed opponents need `drawn`, from `with_draws`.
+        """
         fixed_key, pool_key = jax.random.split(key)
         others = []
         if self.fixed:
-            theirs = jax.tree.map(lambda x: x[: self.fixed], states)
-            others.append(jnp.int32(jax.vmap(opponent)(theirs, jax.random.split(fixed_key, self.fixed))))
+            theirs = jax.tree.map(lambda x: x[: self.fixed], (states, drawn))
+            play = jax.vmap(functools.partial(_fixed_action, opponents))
+            others.append(play(*theirs, jax.random.split(fixed_key, self.fixed)))
         if self.per_snapshot:
             shape = self.snapshots, self.per_snapshot
             theirs = jax.tree.map(
@@ -75,6 +84,23 @@ class Matchups:
             return actions
         chosen = jnp.concatenate([*others, actions[self._guests :]])
         return jnp.where(self.is_learner(states.current_player), actions, chosen)
+
+
+def with_draws(drawn: jax.Array, weights: jax.Array, key: jax.Array) -> jax.Array:
+    """int32[batch, num_players]: 1 + the opponent that each seat keeps for its game. A 0 is drawn now.
+
+    A share of the environments for each opponent would give more games to those whose games are short.
+    """
+    words = jax.random.bits(key, (drawn.size,), jnp.uint32)
+    new = jax.vmap(bits.sample_weights, (None, 0))(weights, words).reshape(drawn.shape)
+    return jnp.where(drawn > 0, drawn, new + 1)
+
+
+def _fixed_action(
+    opponents: Sequence[Policy], state: Any, drawn: jax.Array | None, key: jax.Array
+) -> jax.Array:
+    actions = [jnp.int32(opponent(state, key)) for opponent in opponents]
+    return actions[0] if drawn is None else jax.lax.select_n(entry(drawn, state.current_player) - 1, *actions)
 
 
 def refreshed(pool: Weights, weights: Weights, updates: jax.Array, interval: int) -> Weights:

@@ -15,7 +15,7 @@ from jaxgames.agents.core.registry import LEARNERS, LearnerSpec, unused_settings
 from jaxgames.agents.core.training import split_updates
 from jaxgames.agents.players.registry import makers_for
 from jaxgames.agents.runs.config_files import as_toml, parse_assignments, read_settings
-from jaxgames.agents.runs.settings import STRICT, AnyCase, Games, Run, Whole, settings_of, validated
+from jaxgames.agents.runs.settings import AUTO, STRICT, AnyCase, Games, Run, Whole, settings_of, validated
 from jaxgames.cards.game import TrickGame
 from jaxgames.catalog import make
 from jaxgames.core import Game, Policy
@@ -23,6 +23,7 @@ from jaxgames.core.solvers import PositionSolver
 from jaxgames.errors import InputError, unknown
 from jaxgames.evaluation.grading_sets import MADE, MOST
 from jaxgames.evaluation.matches import MAX_GAMES, MAX_SEED
+from jaxgames.trees.tree import has_tree, tree_of
 
 MAX_EVALUATIONS = 10_000
 
@@ -75,6 +76,11 @@ class RunConfig(pydantic.BaseModel):
         f"By default they are the {MOST:,} that a game ships, or {MADE} that are solved once. "
         "With 0 it does not.",
     )
+    evaluation_nash_conv: bool | None = Field(
+        None,
+        description="Whether each test logs the exact [`nash_conv`](nash_conv.md). By default it does if the "
+        "game's tree fits.",
+    )
     game_options: dict[str, Annotated[Any, AnyCase]] = Field(
         {}, description="A table of keywords for `jaxgames.make`, such as `rules`."
     )
@@ -109,6 +115,11 @@ class RunConfig(pydantic.BaseModel):
             return self.evaluation_duplicate
         has_room = self.seat == "all" and self.evaluation_games >= 2 * game.num_players
         return has_room and isinstance(game, TrickGame)
+
+    def logs_nash_conv(self, game: Game) -> bool:
+        if self.evaluation_nash_conv:
+            tree_of(game)  # It says why there is none.
+        return self.evaluation_nash_conv is not False and has_tree(game)
 
     @property
     def files(self) -> list[str]:
@@ -154,7 +165,8 @@ class RunConfig(pydantic.BaseModel):
     def players(self) -> list[str]:
         """Those that take part in it."""
         keys = [key for key, entry in self.spec.config_keys.items() if entry.values.is_player]
-        return [name for key in ("opponent", *keys) if (name := getattr(self, key))]
+        given = [getattr(self, key) or [] for key in ("opponent", *keys)]
+        return [name for names in given for name in ([names] if isinstance(names, str) else names)]
 
     def extended(self, extensions: Sequence[int]) -> "RunConfig":
         return self.model_copy(update={"extensions": [*extensions]})
@@ -164,6 +176,17 @@ class RunConfig(pydantic.BaseModel):
         own, others = (x.model_dump(exclude={"extensions"}) for x in (self, other))
         keys = ["learner"] if self.learner != other.learner else [x for x in own if own[x] != others[x]]
         return " and ".join(f"with {key} = {own[key]}, not {others[key]}" for key in keys)
+
+    def resolved(self) -> dict[str, Any]:
+        """As JSON, with the learner's choice for each key that is `auto`."""
+        keys = self.model_dump(mode="json", exclude_none=True)
+        automatic = [
+            key for key, entry in self.spec.config_keys.items() if keys.get(key) == entry.default == AUTO
+        ]
+        learner = self.make_learner() if automatic else None
+        return keys | {
+            key: self.spec.config_keys[key].values.saved(getattr(learner, key)) for key in automatic
+        }
 
     def notes(self, learner: Learner) -> list[str]:
         """A sentence for each key that is set, and has no effect or less than it may seem to."""

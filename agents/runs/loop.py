@@ -18,7 +18,7 @@ from jaxgames.agents.core.learner import BILLIONS, STEPS
 from jaxgames.agents.runs import checkpoint, fingerprints, layout, migrate, processes
 from jaxgames.agents.runs.checkpoint import SUFFIX, Checkpoint, Progress
 from jaxgames.agents.runs.grid import Grid, Member
-from jaxgames.agents.runs.metrics import SECONDS, Log
+from jaxgames.agents.runs.metrics import NASH_CONV, SECONDS, Log
 from jaxgames.agents.runs.planning import Chunk
 from jaxgames.agents.runs.processes import fetch, row_of
 from jaxgames.agents.runs.program import Carry, tree_bytes
@@ -268,6 +268,8 @@ class Loop:
         histories = [log.history for log in self._logs.values() if log.history]
         if histories and "blunders" in histories[0]:
             return f"thrown away {np.mean([x['blunders'][-1] for x in histories]):.1%}"
+        if histories and NASH_CONV in histories[0]:
+            return f"NashConv {np.mean([x[NASH_CONV][-1] for x in histories]):.4f}"
         returns = [x.get("exact_return", x["mean_return"])[-1] for x in histories]
         return f"return {np.mean(returns):+.4f}" if returns else ""
 

@@ -16,10 +16,10 @@ from jaxgames.agents.reports.tables import cell
 from jaxgames.errors import InputError
 
 CSV, EVENTS = "metrics.csv", "events.out.tfevents.jaxgames"
-DIVERGED, FORFEITS, SECONDS = "diverged", "forfeits", "seconds"
+DIVERGED, FORFEITS, NASH_CONV, SECONDS = "diverged", "forfeits", "nash_conv", "seconds"
 RUN_COLUMNS = (
     *("games", "win", "draw", "loss", "mean_return", "return_low", "return_high", "exact_return", "gap"),
-    *("blunders", "score_lost", FORFEITS, DIVERGED, SECONDS),
+    *("blunders", "score_lost", NASH_CONV, FORFEITS, DIVERGED, SECONDS),
 )
 FINISHED = "finished_games"
 """The metric of a learner whose update does not play just `batch_size` games."""

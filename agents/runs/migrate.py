@@ -16,13 +16,17 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxgames._internal import plugins
 from jaxgames.agents.core.learner import BILLION, BILLIONS, STEPS
+from jaxgames.agents.core.registry import LEARNERS
 from jaxgames.agents.runs.adapters import flattened
 from jaxgames.agents.runs.config import RunConfig
 from jaxgames.agents.runs.metrics import FINISHED
+from jaxgames.agents.runs.settings import AUTO
 from jaxgames.errors import DamagedError, InputError
 
 VERSION = 4
+_BEFORE_AUTO = {"magnet": "none", "barrier": "none", "alpha": 0.03, "beta": 0.1}
 _CHECKSUMS, _PROGRESS = "checksums.json", "progress.npz"
 Arrays = dict[str, np.ndarray]
 
@@ -43,7 +47,10 @@ def settings(saved: Mapping[str, Any], version: int) -> dict[str, Any]:
 def older_defaults(saved: Mapping[str, Any]) -> dict[str, Any]:
     """What unset keys meant, where that differs today."""
     opening = {"evaluation_opening": 0} if saved.get("opponent", "random") != "random" else {}
-    tests = {"opponent": "random", "evaluation_duplicate": False, "evaluation_positions": 0}
+    tests: dict[str, Any] = {"opponent": "random", "evaluation_duplicate": False, "evaluation_positions": 0}
+    with contextlib.suppress(InputError):  # An unknown learner is named later.
+        keys = plugins.look_up("learner", LEARNERS, str(saved.get("learner"))).config_keys
+        tests |= {key: x for key, x in _BEFORE_AUTO.items() if key in keys and keys[key].default == AUTO}
     return tests | opening | ({"search_plies": 1} if saved.get("update_rule") == "td" else {})
 
 

@@ -149,7 +149,7 @@ class Planner:
         leaves, structure = jax.tree.flatten(learner)
         arrays = tuple(type(leaf) if is_rate(leaf) else id(leaf) for leaf in leaves)
         tests: Any = config.evaluations, config.evaluation_games, config.opponent, config.seat
-        tests += config.evaluation_positions, config.evaluation_duplicate
+        tests += config.evaluation_positions, config.evaluation_duplicate, config.evaluation_nash_conv
         start = config.games, str(config.start_from)
         return classes_in(learner), structure, arrays, start, tests, self._opening(config, learner)
 

@@ -16,7 +16,7 @@ from jaxgames.agents.core.learner import BILLION, BILLIONS, STEPS, Learner, Metr
 from jaxgames.agents.runs.adapters import FlatLearner, is_parameter, misfits
 from jaxgames.agents.runs.config import RunConfig
 from jaxgames.agents.runs.grid import Member
-from jaxgames.agents.runs.metrics import DIVERGED, FINISHED, FORFEITS, Columns
+from jaxgames.agents.runs.metrics import DIVERGED, FINISHED, FORFEITS, NASH_CONV, Columns
 from jaxgames.agents.runs.processes import Placement, fetch
 from jaxgames.core import Policy
 from jaxgames.core.solvers import StrategySolver
@@ -25,6 +25,7 @@ from jaxgames.evaluation.matches import repeats_text
 from jaxgames.evaluation.position_sets import Positions
 from jaxgames.evaluation.schedule import Batch, Schedule
 from jaxgames.policies import as_pytree
+from jaxgames.trees.responses import nash_conv
 
 _GRADED_AT_ONCE = 128
 _log = logging.getLogger(__name__)
@@ -85,7 +86,7 @@ class Program:
         self.one_carry: Carry = jax.eval_shape(_start, jax.tree.map(_typed, learner), hyperparameters.seed)
         steps: list[tuple[Callable[..., Any], Any, Any]] = [
             (_advance, self.one_carry, (0, 0, 0)),
-            (_inspect, self.one_carry, ()),
+            (self._inspect_member, self.one_carry, ()),
             (self._play_batch, self.one_carry, (0, self._schedule.first_batch())),
             (_start, None, ()),
         ]
@@ -157,6 +158,12 @@ class Program:
             key = select(stage < tests, key, jax.random.fold_in(key, stage))
         policies = [learner.policy(carry[0]), against.opponent][: self._schedule.policies]
         return self._schedule.play(policies, key, Batch(*batch))
+
+    def _inspect_member(self, learner: Any, seed: Any, carry: Carry, tests: _Tests) -> tuple[Any, ...]:
+        *found, measures = _inspect(learner, seed, carry, tests)
+        if self.config.logs_nash_conv(self.game):
+            measures = {NASH_CONV: nash_conv(self.game, learner.policy(carry[0])).nash_conv, **measures}
+        return *found, measures
 
     def _lowered(
         self,

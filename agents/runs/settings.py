@@ -23,6 +23,7 @@ from jaxgames.policies import check_policies
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 STRICT = pydantic.ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 """For the model of a config, and of any table in it."""
+AUTO: Any = "auto"
 SELF_PLAY = dict.fromkeys(("opponent", "seat"), "it trains by self-play")
 """For `LearnerSpec.unused`."""
 
@@ -50,7 +51,7 @@ class Values:
         saved: `saved(argument)` is the opposite. None leaves the key out.
         unset: What the docs show for a default of None.
         is_schedule: Whether it is a number of games, over which some rate changes.
-        is_player: Whether a config names a player.
+        is_player: Whether a config names a player, or a list of them.
         is_file: Whether it names a file that training reads.
     """
 
@@ -262,6 +263,25 @@ def optional(values: Values, word: str | None = None) -> Values:
     )
 
 
+def automatic(values: Values, or_none: bool = False) -> Values:
+    """The values, or `AUTO`, which `choose_automatic` replaces. A config keeps "none", and so saves it."""
+    words: Any = Literal["auto", "none"] if or_none else Literal["auto"]
+    return Values(
+        values.type | None if or_none else values.type,
+        f"{values.text}, {'None or ' * or_none}'auto'",
+        Annotated[values.key_type | words, AnyCase],
+        f"{values.key_text}, {'`none` or ' * or_none}`auto`",
+        lambda value, run: None if value == "none" else value,
+        lambda argument: "none" if argument is None else argument,
+    )
+
+
+def choose_automatic(learner: Any, choices: Callable[[], Mapping[str, Any]]) -> None:
+    """For `__post_init__`: each field that is `AUTO` takes its value from the choices."""
+    for name in [name for name, x in vars(learner).items() if isinstance(x, str) and x == AUTO]:
+        object.__setattr__(learner, name, choices().get(name, AUTO))
+
+
 def config_only(values: Values) -> Values:
     """Limits that hold in a config, for a setting that takes any number in Python."""
     return dataclasses.replace(values, type=Any, text="")
@@ -291,6 +311,14 @@ PLAYER = Values(
     key_text="a player's name or path",
     convert=lambda name, run: run.load(name),
     saved=lambda policy: None,
+    is_player=True,
+)
+PLAYERS = Values(
+    Annotated[tuple[Any, ...], AfterValidator(lambda policies: check_policies(*policies))],
+    key_type=list[str],
+    key_text="a list of players' names or paths",
+    convert=lambda names, run: tuple(map(run.load, names)),
+    saved=lambda policies: None,
     is_player=True,
 )
 STRINGS = Values(

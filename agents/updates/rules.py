@@ -130,6 +130,16 @@ def entropy(log_probs: jax.Array, mask: jax.Array) -> jax.Array:
     return -jnp.where(mask, jnp.exp(log_probs) * log_probs, 0).sum(axis=-1)
 
 
+def log_barrier(log_probs: jax.Array, mask: jax.Array) -> jax.Array:
+    """The mean of −log π over the legal actions (Agarwal and others, 2021): float[...].
+
+    Entropy lets a poor action's probability fall exponentially, and this only in inverse proportion to its
+    cost. So self-play still learns the positions that follow it, into which an opponent may steer.
+    """
+    chex.assert_equal_shape([log_probs, mask])
+    return -jnp.where(mask, log_probs, 0).sum(axis=-1) / mask.sum(axis=-1, dtype=log_probs.dtype)
+
+
 def kl_divergence(log_probs: jax.Array, other_log_probs: jax.Array, mask: jax.Array) -> jax.Array:
     """KL(π ‖ μ) = Σ π (log π − log μ) over the legal actions: float[...], from [..., num_actions].
 

@@ -57,7 +57,7 @@ def take(batch: Tree, rows: Any) -> Tree:
 
 
 def in_chunks(function: Callable[..., Any], chunk: int = 1024) -> Callable[..., Any]:
-    """`vmap` on the host, compiled once for any size. The first batch sets the size, and a shorter repeats."""
+    """`vmap` on the host, compiled once for any size. The first batch sets it, and a shorter repeats."""
     compiled = jax.jit(jax.vmap(function))
 
     def over(*batches: Any) -> Any:

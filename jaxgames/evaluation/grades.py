@@ -22,6 +22,7 @@ from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve_funct
 from jaxgames.evaluation.stage_grades import StageGrade, by_stage
 from jaxgames.policies import as_pytree, game_for, trained_seat
 from jaxgames.records.position_files import read_positions
+from jaxgames.trees.grades import grade_in_tree, is_graded_by_tree
 
 BUDGET, POSITIONS, MAX_MADE, ROUNDS = 10_000_000, 1000, 20_000, 10_000_000
 SOURCES = "competent", "random"
@@ -40,7 +41,8 @@ def grade(
     """Measures how far a policy is from perfect play, as `jaxgames grade` does. Call it outside `jit`.
 
     Args:
-        game: a game with an exact solver, or its name, which stands for the policy's own variant of it.
+        game: a game with an exact solver or with `all_starts`, or its name, which stands for the policy's
+            own variant of it.
         policy: any policy. One that trained in one seat is graded in that seat, except on your own positions.
         key: a PRNG key. `jax.random.key(seed)` gives the figures of the command's `--seed`.
         positions: how many positions to grade. By default they are all that the game ships, or 1,000 that are
@@ -53,7 +55,8 @@ def grade(
 
     Returns:
         A list of dataclasses, which `pandas.DataFrame` takes as its rows: a `StageGrade` for each stage of
-        the game and a last one for them all. For Blackjack it holds one `blackjack.Grade`.
+        the game and a last one for them all. For Blackjack it holds one `blackjack.Grade`, and for a game
+        with `all_starts` one `TreeGrade`.
 
     Raises:
         InputError: if the game has no exact solver, or a file or a count is wrong.
@@ -63,6 +66,10 @@ def grade(
         if positions is not None or source not in (None, "random") or book:
             raise InputError(f"{game.name} is graded as a whole, and takes no positions, source or book")
         return [grade_strategy(game, policy, key)]
+    if is_graded_by_tree(game):
+        if positions is not None or source or book:
+            raise InputError(f"{game.name} is graded as a whole, and takes no positions, source or book")
+        return [grade_in_tree(game, policy, key)]
     check_count("budget", budget, MAX_BUDGET)
     scorer, (positions_key, key) = Scorer(game, budget, uses_book(game, book)), jax.random.split(key)
     found = positions_to_grade(scorer, positions_key, positions, source, trained_seat(policy))

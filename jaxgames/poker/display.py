@@ -22,7 +22,7 @@ class PokerPicture(Picture):
         game, state = self.game, jax.device_get(state)
         names, is_open = [game.card_names[x] for x in state.cards], player is None or state.is_showdown
         lines = [
-            f"{name}: {names[seat] if is_open or seat == player else HIDDEN}, with {counted(chips, 'chip')} in"
+            f"{name}: {names[seat] if is_open or seat == player else HIDDEN}, {counted(chips, 'chip')} in"
             for seat, (name, chips) in enumerate(zip(game.seat_names, state.stakes.tolist(), strict=True))
         ]
         lines += [f"Public card: {name if state.round or player is None else HIDDEN}" for name in names[2:]]

@@ -10,7 +10,7 @@ import numpy as np
 from jaxgames.agents.reports.columns import COLUMNS
 from jaxgames.agents.reports.sweep_summary import METRICS, final_figures, read_runs
 from jaxgames.agents.runs.grid import Grid
-from jaxgames.agents.runs.metrics import FORFEITS, has_diverged
+from jaxgames.agents.runs.metrics import FORFEITS, NASH_CONV, has_diverged
 from jaxgames.scripts.reporting.terminal import print_table
 
 
@@ -19,9 +19,11 @@ def show_run(folder: Path, grid: Grid) -> None:
     row = {name: column[-1] for name, column in metrics.items()}
     gap = f", to within {row['gap']:.6f} of the optimal return" if "gap" in row else ""
     outcome = ", and diverged" if has_diverged(metrics) else gap
-    print(f"Trained on {row['games']:,.0f} games{outcome}. Saved in {folder}")
+    print(f"Trained on {row['games']:,.0f} {grid.members[0].config.spec.unit}{outcome}. Saved in {folder}")
     if "blunders" in row and not has_diverged(metrics):
         print(f"It throws away {row['blunders']:.1%} of the graded positions, where the choice matters.")
+    if np.isfinite(row.get(NASH_CONV, np.nan)):
+        print(f"Its NashConv is {row[NASH_CONV]:.4g}: the sum of what a best response gains in each seat.")
     if "accuracy_low" in row and not has_diverged(metrics):
         share, low, high = (f"{row['accuracy' + end]:.1%}" for end in ("", "_low", "_high"))
         print(f"It matches {share} [{low}, {high}] of the moves in held-out games.")
@@ -59,6 +61,12 @@ def _warn(grid: Grid, runs: Sequence[Mapping[str, Any]]) -> None:
     lasts = [{name: column[-1] for name, column in run.items()} for run in runs]
     if games := sum(int(last.get(FORFEITS, 0)) for last in lasts):
         print(f"warning: {games:,} games of the last test ended on an illegal action", file=sys.stderr)
+    if any(np.isnan(last.get(NASH_CONV, 0)) and not has_diverged(last) for last in lasts):
+        print(
+            "warning: there is no NashConv, since the policy reads hidden cards or plays illegal actions; "
+            "jaxgames grade says where",
+            file=sys.stderr,
+        )
     warnings = (member.config.spec.warning(last) for member, last in zip(grid.members, lasts, strict=True))
     if found := [*filter(None, warnings)]:
         print(f"warning: {f'in {len(found):,} members, ' * grid.is_sweep}{found[0]}", file=sys.stderr)

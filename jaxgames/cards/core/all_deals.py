@@ -17,7 +17,7 @@ def count_deals(game: Any) -> int:
 
 
 def all_deals(game: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The hands, int[deals, seats, hand_size]; and the turned card, trumps and the dealer, each int[deals]."""
+    """The hands, int[deals, seats, hand_size]; and the turned card, trumps and the dealer of each."""
     seats, size, is_turned = game.num_players, game.hand_size, game.trumps == "turned"
     decks, dealt = np.array([game.deck.members()], np.int8), 0
     for count in [size] * seats + [1] * is_turned:

@@ -68,7 +68,7 @@ class _Watched(Controls):
 
 def _in_full(settings: dict[str, Any]) -> dict[str, Any]:
     """With every default, since a later version may have more keys."""
-    return settings | {"config": validate(settings["config"]).model_dump(mode="json", exclude_none=True)}
+    return settings | {"config": validate(settings["config"]).resolved()}
 
 
 def _trained(grid: Grid, opponents: tuple[str, ...], check_stop: Check) -> dict[str, Any]:

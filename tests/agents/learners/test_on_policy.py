@@ -115,7 +115,9 @@ def test_each_seat_is_taken_by_the_player_of_its_table():
 
     for mover, expected in enumerate([[0, 5, 0, 7, 0, 8, 0, 0], [5, 0, 7, 0, 8, 0, 0, 0]]):
         moving = states._replace(current_player=np.full(8, mover))
-        found = tables.with_others(jnp.zeros(8, "i4"), moving, KEY, lambda *_: 5, snapshot, jnp.int32([7, 8]))
+        found = tables.with_others(
+            jnp.zeros(8, "i4"), moving, KEY, [lambda *_: 5], snapshot, jnp.int32([7, 8])
+        )
         assert found.tolist() == expected
 
 

@@ -33,10 +33,10 @@ def test_a_run_and_its_weights_of_format_1_hold_a_network_for_each_seat():
 def test_a_shipped_player_carries_the_config_of_its_documented_command(path):
     with safe_open(path, "numpy") as file:
         assert len(file.metadata()["checksum"]) == 64
-    carried = checkpoint.read(path, with_arrays=False).config.model_dump(exclude_none=True)
+    carried = checkpoint.read(path, with_arrays=False).config.resolved()
     tests = {"evaluation_opening": 0, "evaluation_duplicate": False, "evaluation_positions": 0}
     if path.stem == "oh_hell_any":  # A script of its own trains it.
-        assert carried == oh_hell_network.settings().model_dump(exclude_none=True) | tests
+        assert carried == oh_hell_network.settings().resolved() | tests
         return
     name = "othello_ngnet" if path == NGNET else path.stem
     pages = "".join(
@@ -44,7 +44,7 @@ def test_a_shipped_player_carries_the_config_of_its_documented_command(path):
         for page in ("alpha_zero.md", "cards.md", "search.md")
     )
     changes = re.findall(rf"jaxgames train {name}((?: --set [\w=.]+)+)", pages) or [""]
-    documented = read_config(find_config(name), changes[0].split()[1::2]).model_dump(exclude_none=True)
+    documented = read_config(find_config(name), changes[0].split()[1::2]).resolved()
     is_second_stage = "start_from" in changes[0]  # The first stage's folder may have any name.
     documented |= {"start_from": carried["start_from"]} if is_second_stage else {}
     assert carried | tests == documented | tests
