@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxgames.agents.reports.columns import AXES, column
@@ -63,6 +64,12 @@ def draw_curves(axes: Any, metric: str, by: str, curves: Iterable[tuple[str, Any
     if metric == "gap":
         axes.set_yscale("symlog", linthresh=1e-5)
         axes.set_ylim(bottom=0)
+    elif metric == "nash_conv":  # An interval may reach down to 0.
+        means = np.concatenate([line.get_ydata() for line in axes.get_lines()])
+        axes.set(
+            yscale="log",
+            ylim=(np.nanmin(means.clip(1e-7), initial=1) / 2, np.nanmax(means, initial=1e-6) * 2),
+        )
     elif column(metric).style.endswith("%"):
         axes.yaxis.set_major_formatter(PercentFormatter(1))
 

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,12 +11,14 @@ import jax
 
 from jaxgames import grade, match
 from jaxgames.agents import load
+from jaxgames.agents.reports.comparison import Tested
 from jaxgames.agents.runs import layout
 from jaxgames.agents.runs.config import validate
 from jaxgames.agents.runs.config_files import find_config
 from jaxgames.agents.runs.folder import opened
 from jaxgames.agents.runs.grid import Grid, read_grid
 from jaxgames.agents.runs.loop import Controls
+from jaxgames.agents.runs.metrics import as_columns
 from jaxgames.agents.runs.running import finish
 from jaxgames.evaluation.intervals import proportion_interval
 from jaxgames.scripts.studies.kept_runs import Run
@@ -36,11 +38,12 @@ class Baseline(NamedTuple):
     changes: tuple[str, ...] = ()
     seeds: int = SEEDS
     opponents: tuple[str, ...] = ()
-    suffix: str = ""
+    other_name: str = ""
+    columns: tuple[str, ...] = _KEPT_COLUMNS
 
     @property
     def name(self) -> str:
-        return self.config + self.suffix
+        return self.other_name or self.config
 
     def grid(self, seed: int, quick: bool) -> Grid:
         changes = [f"seed={seed}", "evaluations=10", *self.changes, *_QUICK * quick]
@@ -50,11 +53,16 @@ class Baseline(NamedTuple):
         runs = {}
         for seed in range(self.seeds):
             grid = self.grid(seed, quick)
-            settings = {"config": grid.settings[0].config.model_dump(), "columns": [*_KEPT_COLUMNS]}
+            settings = {"config": grid.settings[0].config.model_dump(), "columns": [*self.columns]}
             settings |= {"opponents": [*self.opponents]} if self.opponents else {}
-            make = functools.partial(_trained, grid, self.opponents)
+            make = functools.partial(_trained, grid, self.columns, self.opponents)
             runs[f"{self.name}_seed_{seed}"] = Run(_in_full(settings), make, _in_full)
         return runs
+
+    def tested(self, results: Mapping[str, Any], quick: bool, label: str = "") -> Tested:
+        """Its seeds' curves, from the results of the runs."""
+        seeds = [{k: x for k, x in results[name].items() if k != "last"} for name in self.runs(quick)]
+        return Tested(label or self.name, self.grid(0, quick).settings[0].config, [*map(as_columns, seeds)])
 
 
 @dataclasses.dataclass
@@ -71,11 +79,13 @@ def _in_full(settings: dict[str, Any]) -> dict[str, Any]:
     return settings | {"config": validate(settings["config"]).resolved()}
 
 
-def _trained(grid: Grid, opponents: tuple[str, ...], check_stop: Check) -> dict[str, Any]:
+def _trained(
+    grid: Grid, kept: tuple[str, ...], opponents: tuple[str, ...], check_stop: Check
+) -> dict[str, Any]:
     """The columns of its metrics, and any measurements under "last"."""
     with tempfile.TemporaryDirectory() as place, opened(Path(place), Path(place), grid, False) as folder:
         finish(folder, _Watched(check_stop=check_stop))
-        columns = {name: x for name, x in layout.history(folder.path).items() if name in _KEPT_COLUMNS}
+        columns = {name: x for name, x in layout.history(folder.path).items() if name in kept}
         if not opponents:
             return columns
         player = load(folder.path, grid.settings[0].config.make_game())

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxgames import make
-from jaxgames.agents.reports import figures
-from jaxgames.agents.reports.comparison import Tested, compared
+from jaxgames.agents.reports.comparison import compared
 from jaxgames.agents.reports.tables import markdown
-from jaxgames.agents.runs.metrics import as_columns
+from jaxgames.scripts.studies.baselines.curves import draw_against_time
 from jaxgames.scripts.studies.baselines.runs import MATCH_GAMES, PONS_SETS, SEEDS, Baseline
 from jaxgames.scripts.studies.kept_runs import Run, finish_runs
 from jaxgames.scripts.studies.report import Estimate, Report, Study, table
@@ -27,7 +26,8 @@ class Panel(NamedTuple):
 def _long(game: str, learner: str, *changes: str, seeds: int = SEEDS, suffix: str = "") -> Baseline:
     """The curve is the grade, so the test matches are cut short."""
     opponents = ("ntuple",) if game == "connect_four" else ("swh", "ntuple", "patterns")
-    return Baseline(f"{game}_{learner}", ("evaluation_games=20", *changes), seeds, opponents, suffix)
+    config = f"{game}_{learner}"
+    return Baseline(config, ("evaluation_games=20", *changes), seeds, opponents, config + suffix)
 
 
 _WITH_BOARD = "network=board", "learning_rate=0.002", "games=300000"
@@ -99,20 +99,15 @@ def run(folder: Path, quick: bool) -> Report:
     results = finish_runs(folder, "baselines", planned_runs(quick), side_by_side=False)
     sections = {}
     for game in (game for game in PANELS if _baselines(game, quick)):
-        found = {x: [results[name] for name in x.runs(quick)] for x in _baselines(game, quick)}
-        sections[make(game).title] = _section(folder, game, found, quick)
+        sections[make(game).title] = _section(folder, game, results, quick)
     introduction = "Every learner's curve against its steps and its time, and how well it plays in the end."
     return Report("Baselines", introduction, {}, sections | {"Method": _METHOD})
 
 
-def _section(folder: Path, game: str, found: dict[Baseline, list[Any]], quick: bool) -> str:
-    def columns(seed: dict[str, Any]) -> Any:
-        return as_columns({name: x for name, x in seed.items() if name != "last"})
-
-    tested = {
-        x: Tested(x.name, x.grid(0, quick).settings[0].config, [*map(columns, found[x])]) for x in found
-    }
-    _draw(folder / f"{game}.png", [*tested.values()], PANELS[game].metrics[0])
+def _section(folder: Path, game: str, results: dict[str, Any], quick: bool) -> str:
+    found = {x: [results[name] for name in x.runs(quick)] for x in _baselines(game, quick)}
+    tested = {x: x.tested(results, quick) for x in found}
+    draw_against_time(folder / f"{game}.png", [*tested.values()], PANELS[game].metrics[0], "steps")
     short, long = [tested[x] for x in found if not x.opponents], {x: found[x] for x in found if x.opponents}
     return "\n".join(
         [
@@ -121,20 +116,6 @@ def _section(folder: Path, game: str, found: dict[Baseline, list[Any]], quick: b
             *(markdown(*compared(short, metric, "seconds")._cells()) for metric in PANELS[game].metrics),
         ]
     )
-
-
-def _draw(path: Path, settings: list[Tested], metric: str) -> None:
-    names = [x.name for x in settings]
-    with figures.figure(path, columns=2, size=(4.5, 4), dpi=160, sharey=True) as (both,):
-        for axes, by in zip(both, ("steps", "seconds"), strict=True):
-            curves = compared(settings, metric, by).curves
-            figures.draw_curves(axes, metric, by, zip(names, curves, strict=True))
-            ends = np.log10([min(x[0, 0] for x in curves), max(x[0, -1] for x in curves)])
-            axes.set(xlim=(10 ** np.floor(ends[0]), 10 ** np.ceil(ends[1])), xscale="log")
-            axes.label_outer()
-        both[0].figure.legend(
-            both[0].get_lines(), names, loc="outside lower center", ncols=3, handlelength=3.5
-        )
 
 
 def _last_players(found: dict[Baseline, list[Any]]) -> str:

@@ -58,7 +58,7 @@ def planned(games: int, training_games: int | None) -> dict[str, Run]:
         }
         for player in exploited_in(game):
             runs[f"{variant_name(game)}_exploit_{player}"] = Run(
-                changes, functools.partial(_exploit, game, player, changes)
+                changes | {"version": 2}, functools.partial(_exploit, game, player, changes)
             )
     return runs
 

@@ -15,7 +15,9 @@ from jaxgames.scripts.studies.connect_four.experiment import Curves
 from jaxgames.scripts.studies.report import Estimate
 from tests.helpers import ROOT
 
-PAPERS = sorted(set(STUDIES) - {"baselines", "records"})  # Those rerun no paper, and are compared in full.
+PAPERS = sorted(
+    set(STUDIES) - {"baselines", "exploitability", "records"}
+)  # Those rerun no paper, and are compared in full.
 
 
 def read_rows(path):
