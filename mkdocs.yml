@@ -58,10 +58,11 @@ nav:
       - games/sergeant_major.md
       - games/oh_hell.md
       - games/five_hundred.md
+      - games/poker.md
       - own_game.md
       - own_card_game.md
   - Other libraries and files: [interop.md, records.md, pictures.md]
-  - Agents: [agents.md, self_play.md, own_learner.md, imitation.md, minmax.md, value_learning.md, alpha_zero.md, cards.md, search.md, solvers.md, exploitability.md, intervals.md]
+  - Agents: [agents.md, self_play.md, own_learner.md, imitation.md, minmax.md, value_learning.md, alpha_zero.md, cards.md, search.md, solvers.md, nash_conv.md, exploitability.md, intervals.md]
   - Experiments: [training.md, comparing.md, sweeps.md, resuming.md]
   - Reproduced studies:
       - studies/connect_four/report.md
@@ -70,7 +71,7 @@ nav:
       - studies/othello/report.md
       - studies/transfer/report.md
       - studies/transfer_matrix/report.md
-  - Measurements: [speed.md, studies/records/report.md, studies/baselines/report.md]
+  - Measurements: [speed.md, studies/records/report.md, studies/baselines/report.md, studies/exploitability/report.md]
   - Reference:
       - commands.md
       - config_keys.md

@@ -19,7 +19,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-ASK_GAME = "import sys, jaxgames; g = jaxgames.make(sys.argv[1]); print(bool(g.solver), bool(g.picture))"
+ASK_GAME = (
+    "import sys, jaxgames, jaxgames.trees.tree as trees; game = jaxgames.make(sys.argv[1]); "
+    "print(bool(game.solver) or trees.has_tree(game), bool(game.picture))"
+)
 
 
 def run(module: str, *arguments: str) -> None:

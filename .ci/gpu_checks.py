@@ -29,7 +29,7 @@ from jaxgames.scripts.benchmarks import board_games, timing
 
 CONFIGS = (
     *("blackjack_q", "blackjack_rules", "othello_rl2", "connect_four_ntuple", "euchre_thesis"),
-    *("connect_four_alpha_zero", "euchre_ppo", "connect_four_klent"),
+    *("connect_four_alpha_zero", "euchre_ppo", "connect_four_klent", "leduc_cfr"),
 )
 """One for each learner."""
 GAMES = {variant_name(game): game for game in every_rule_set()}

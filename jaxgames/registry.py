@@ -95,7 +95,8 @@ def default_games() -> list[Game[Any]]:
 
 
 def solved_games() -> list[str]:
-    return [game.name for game in default_games() if game.solver]
+    """For messages. To find which have a tree would take seconds."""
+    return [*(game.name for game in default_games() if game.solver), "or a small card game such as poker"]
 
 
 def every_rule_set() -> Iterator[Game[Any]]:

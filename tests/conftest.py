@@ -15,6 +15,7 @@ pytest_plugins = ["tests.counting"]
 GROUPS = {
     "cards": "/cards/|test_card_|test_oh_hell",
     "boards": "/boards/|/search/|/records/|test_ntuple_td|test_minmax_rl|test_grades",
+    "trees": "/trees/|test_cfr|test_exploit",
     "runs": "/runs/",
     "first_agent": "test_docs.py|test_quickstart",
     "browser": "/web/",

@@ -37,7 +37,9 @@ def may_repeat(game: Game, policies: Sequence[Policy]) -> bool:
 
 
 def is_random(game: Game, policy: Policy) -> bool:
-    return getattr(policy, "func", policy) == game.random_action or getattr(policy, "is_random", False)
+    method: Any = getattr(policy, "func", policy)
+    is_games = getattr(method, "__func__", None) is type(game).random_action and method.__self__ == game
+    return is_games or getattr(policy, "is_random", False)
 
 
 def opening_action(game: Game, state: Any, key: jax.Array) -> tuple[jax.Array, jax.Array]:

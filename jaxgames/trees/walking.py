@@ -115,7 +115,7 @@ def _visit(game: Game, step: Any, facts_of: Any, note: Callable[..., Any], start
     def parts(size: int) -> list[slice]:
         return [np.s_[first : first + _BATCH] for first in range(0, size, _BATCH)]
 
-    levels: list[Iterator[Any]] = [(take((starts, line), x) for x in parts(len(jax.tree.leaves(starts)[0])))]
+    levels = [iter([take((starts, line), part) for part in parts(len(jax.tree.leaves(starts)[0]))])]
     while levels:
         if (batch := next(levels[-1], None)) is None:
             levels.pop()

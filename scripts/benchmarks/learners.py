@@ -124,6 +124,7 @@ def _of_on_policy(learner: Any, state: Any, states: Any, plies: float) -> list[_
 CONFIGS: dict[str, Callable[..., list[_Passes]] | None] = {
     "blackjack_q": None,
     "blackjack_rules": None,
+    "leduc_cfr": None,
     "othello_imitation": None,
     "othello_sl": _of_minmax_rl,
     "othello_ntuple": _of_ntuple_td,

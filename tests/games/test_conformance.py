@@ -23,6 +23,8 @@ VARIANTS = [
     jaxgames.make("euchre", rules="full", history=True),
     jaxgames.make("oh_hell", players=3, tricks=17, hands=2),
     jaxgames.make("oh_hell", players=5, tricks=1, hands=30),
+    jaxgames.make("oh_hell", players=3, tricks=2, suits=2, ranks=4),
+    jaxgames.make("oh_hell", players=4, tricks=1, suits=1, ranks=6),
     jaxgames.make("blackjack", rules="sutton_barto"),
     jaxgames.make("blackjack", rules="casino", decks=1, hit_soft_17=True, double_after_split=False),
 ]

@@ -22,6 +22,7 @@ FOUR = {"game": "connect_four", "game_options": {"width": 4, "height": 4}}
 TINY = {
     "alpha_zero": {"game": "takeaway", "units": 2, "simulations": 2, "steps": 1, "random_plies": 1},
     "card_q": {"game": "euchre", "units": 2},
+    "cfr": {"game": "kuhn_poker"},
     "imitation": {"game": "takeaway", "teacher": "random", "units": 2, "layers": 1, "minibatch_size": 64},
     "klent": {"game": "coin", "units": 2, "layers": 1},
     "minmax_rl": {"game": "takeaway", "units": 2, "rollout_steps": 3, "buffer_size": 16, "steps": 1},
@@ -57,7 +58,7 @@ def test_an_update_counts_its_games_keeps_its_types_and_learns(name):
     chex.assert_trees_all_equal_shapes_and_dtypes(first, second, third)
     assert [state["games"] for state in (first, second, third)] == [0, 4, 8]
     chex.assert_tree_all_finite((third, metrics))
-    learnt = [x for x in first if x.startswith(("params", "table.values"))] or ["games"]
+    learnt = [x for x in first if x.startswith(("params", "table.values", "regrets"))] or ["games"]
     assert any((first[x] != third[x]).any() for x in learnt)
 
 

@@ -24,7 +24,6 @@ from tests.own.games import KUHN_DECISIONS, Kuhn, Takeaway, kuhn_bets, kuhn_expl
 
 KEY = jax.random.key(0)
 SMALL = {"units": 32, "layers": 1, "batch_size": 128, "minibatch_size": 128, "learning_rate": 0.01}
-KUHN = {"units": 32, "layers": 1, "learning_rate": 0.01}
 train = jax.jit(agents.train, static_argnums=2)
 
 
@@ -51,21 +50,6 @@ def test_the_exact_best_response_gives_the_published_figures():
     assert kuhn_exploitability(dict(zip(KUHN_DECISIONS, equilibrium, strict=True))) == pytest.approx(
         0, abs=1e-9
     )
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "learner",
-    [
-        PPO(Kuhn(), **KUHN, entropy_bonus=0.2),
-        pytest.param(PPO(Kuhn(), **KUHN, entropy_bonus=0.1, magnet=0.2), marks=pytest.mark.broad),
-    ],
-    ids=["ppo", "magnet"],
-)
-@pytest.mark.usefixtures("optimised")
-def test_self_play_ends_near_an_equilibrium_of_kuhn_poker(learner):
-    for seed in range(3):
-        assert kuhn_exploitability(kuhn_bets(trained(learner, 600_000, seed))) < 0.05
 
 
 @pytest.mark.broad

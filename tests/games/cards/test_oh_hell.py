@@ -132,6 +132,8 @@ def test_a_suit_of_trumps_turns_up_its_lowest_undealt_card():
     [
         ({"players": 6}, "players must be an integer from 3 to 5, not 6"),
         ({"players": 4, "tricks": 13}, "tricks for 4 players must be an integer from 1 to 12"),
+        ({"suits": 2, "ranks": 4}, "tricks for 4 players and 8 cards must be an integer from 1 to 1, not 10"),
+        ({"suits": 1, "ranks": 4}, "suits × ranks must be above 4"),
         ({"hands": 0}, "hands must be an integer from 1 to 30"),
     ],
 )

@@ -41,3 +41,15 @@ def test_every_measurement_runs_at_the_quick_size_and_a_missing_engine_is_named(
     wins, draws, losses = json.loads(Path("report/runs/swh.json").read_bytes())["results"]
     assert wins + draws + losses == 200
     assert wins > 160
+
+
+def test_the_published_exploitability_follows_from_its_kept_runs(check_published_report):
+    check_published_report("exploitability")
+
+
+@pytest.mark.slow
+def test_the_quick_size_of_exploitability(cli):
+    cli("reproduce exploitability --quick --out report")
+    assert "| Kuhn poker | CFR+ after 3 iterations | 0.283 |" in Path("report/report.md").read_text(
+        encoding="utf-8"
+    )
