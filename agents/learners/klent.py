@@ -1,5 +1,6 @@
 """KLENT (Ota and others, 2026): policy improvement from Q-values, held back by a KL term and entropy."""
 
+import math
 from typing import Any
 
 import chex
@@ -28,20 +29,21 @@ class KLENT(OnPolicyLearner):
     alpha: chex.Numeric = setting(
         AUTO,
         "α, the weight of entropy, in the reward's units. By default it is the paper's 0.03, and in "
-        "self-play with hidden cards 0.1 × the game's `max_final_value`.",
+        "self-play with hidden cards 0.1, and 0.2 more for each doubling of `max_final_value`.",
         automatic(number()),
     )
     beta: chex.Numeric = setting(
         AUTO,
         "β, the weight of the KL divergence from the present policy. By default it is the paper's 0.1, and "
-        "in self-play with hidden cards 2 × the game's `max_final_value`.",
+        "in self-play with hidden cards ten times that default of α.",
         automatic(number()),
     )
 
     def _automatic(self, may_circle: bool) -> dict[str, Any]:
         if not may_circle:
             return {"alpha": 0.03, "beta": 0.1}
-        return {"alpha": self.game.max_final_value / 10, "beta": 2.0 * self.game.max_final_value}
+        beta = 1 + 2 * math.log2(max(self.game.max_final_value, 1))
+        return {"alpha": beta / 10, "beta": beta}
 
     def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
         improved = regularised_policy(outputs.log_probs, outputs.values, outputs.masks, self.alpha, self.beta)

@@ -68,9 +68,9 @@ class Matchups:
         fixed_key, pool_key = jax.random.split(key)
         others = []
         if self.fixed:
-            theirs = jax.tree.map(lambda x: x[: self.fixed], (states, drawn))
+            theirs, drawn = jax.tree.map(lambda x: x[: self.fixed], (states, drawn))
             play = jax.vmap(functools.partial(_fixed_action, opponents))
-            others.append(play(*theirs, jax.random.split(fixed_key, self.fixed)))
+            others.append(play(theirs, drawn, jax.random.split(fixed_key, self.fixed)))
         if self.per_snapshot:
             shape = self.snapshots, self.per_snapshot
             theirs = jax.tree.map(

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxgames.cards.core.all_deals import all_deals, count_deals
+from jaxgames.cards.core.all_deals import all_starts
 from jaxgames.cards.core.card_set import Cards
 from jaxgames.cards.core.state import (
     FEWEST_SEATS,
@@ -25,9 +25,9 @@ from jaxgames.cards.display.deals import CardDeals
 from jaxgames.cards.display.names import CARD_CODES, CARD_NAMES, SUIT_LETTERS, SUIT_SIGNS, TRUMP_NAMES
 from jaxgames.cards.display.picture import CardPicture
 from jaxgames.cards.hidden.knowledge import TrickKnowledge
-from jaxgames.core import MAX_NODES, check_seat
+from jaxgames.core import check_seat
 from jaxgames.core.picture import Picture
-from jaxgames.errors import InputError, NoTreeError, unknown
+from jaxgames.errors import InputError, unknown
 
 _MOST_CALLS = 32
 TRICK_RULES = (
@@ -103,16 +103,7 @@ class TrickGame(TrickKnowledge):
         return CardDeals(self)
 
     def all_starts(self) -> tuple[CardState, jax.Array]:
-        if self.max_hands > 1:
-            raise NoTreeError(f"{self.name} deals again after each hand, so its deals cannot be listed")
-        deals = count_deals(self)
-        if (nodes := deals * (self.num_players * self.hand_size + 1)) > MAX_NODES:
-            raise NoTreeError(
-                f"{self.name} has {deals:.3g} deals, and so a tree of at least {nodes:.3g} nodes; the limit "
-                f"is {MAX_NODES:,}"
-            )
-        scripts = self.deals.rows(*all_deals(self))[:, None]
-        return _first_states(self, scripts), jnp.full(deals, 1 / deals, jnp.float32)
+        return all_starts(self)
 
     def from_hands(
         self, hands: Sequence[Any], dealer: int | None = None, trumps: str | int | None = None
@@ -172,11 +163,6 @@ class TrickGame(TrickKnowledge):
 @functools.partial(jax.jit, static_argnums=0)
 def _first_state(game: TrickGame, script: jax.Array) -> CardState:
     return game.deals.init(script)[0]
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _first_states(game: TrickGame, scripts: jax.Array) -> CardState:
-    return jax.vmap(functools.partial(_first_state, game))(scripts)
 
 
 def _card_codes(hand: Any) -> list[str]:

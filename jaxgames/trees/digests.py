@@ -23,7 +23,7 @@ def digest(*parts: Any) -> jax.Array:
         return as_words(jnp.where(leaf == 0, 0, leaf) if is_float else leaf)  # −0.0 is 0.0.
 
     words = jnp.concatenate([words_of(jnp.asarray(leaf)) for leaf in jax.tree.leaves(parts)])
-    salts = bits.mix(bits.mix(np.arange(1, 2 * len(words) + 1, dtype=u32))).reshape(-1, 2).T
+    salts = bits.mix(bits.mix(jnp.arange(1, 2 * len(words) + 1, dtype=u32))).reshape(-1, 2).T
     return jnp.stack([bits.mix(bits.mix(words) + salt).sum(dtype=jnp.uint32) for salt in salts])
 
 
@@ -53,7 +53,9 @@ class Index(NamedTuple):
             return None
         size = max(len(firsts).bit_length(), 1)
         counts = np.bincount(digests[firsts, 0] >> u32(32 - size), minlength=2**size)
-        return Index(digests[firsts], values[firsts], np.int32(counts.cumsum() - counts), int(counts.max()))
+        return Index(
+            digests[firsts], values[firsts], (counts.cumsum() - counts).astype("i4"), int(counts.max())
+        )
 
     def find(self, wanted: jax.Array) -> jax.Array:
         """int32: the digest's value, or −1."""

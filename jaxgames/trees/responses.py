@@ -62,7 +62,7 @@ def nash_conv(game: Game | str, policy: Policy | Sequence[Policy], key: jax.Arra
     """
     policies: Any = policy if isinstance(policy, list | tuple) and not callable(policy) else [policy]
     game = game_for(game, *policies)
-    if policies is policy and len(policies) != game.num_players:
+    if len(policies) != game.num_players and policies is policy:
         raise InputError(f"{game.name} needs one policy, or a list of {game.num_players}")
     strategy, samples = _strategy(game, policies, key)
     total, values, gains, table = _respond(tree_of(game).seats, strategy)

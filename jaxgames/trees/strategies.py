@@ -50,7 +50,7 @@ class TreePolicy:
     def action_probabilities(self, state: Any) -> jax.Array:
         """float32[num_actions]"""
         tree = tree_of(self.plain)
-        row, mask = tree.finder.index.find(tree.finder.digest(state)), self.game.legal_action_mask(state)
+        row, mask = tree.finder.sets.find(tree.finder.digest(state)), self.game.legal_action_mask(state)
         is_action = jnp.asarray(tree.actions)[row][:, None] == np.arange(len(mask), dtype=np.int32)[None]
         found = jnp.where(is_action, jnp.asarray(self.table)[row][:, None], 0).sum(axis=0)
         return jnp.where(row >= 0, found, jnp.float32(mask) / mask.sum(dtype=jnp.float32))
@@ -77,7 +77,7 @@ def ask(game: Game, policies: Sequence[Policy], key: jax.Array | None) -> tuple[
         if isinstance(policy, TreePolicy) and policy.plain == game:
             strategies.append(policy.table)
         elif is_random(game, policy):
-            strategies.append(np.float32((tree.actions >= 0) / (tree.actions >= 0).sum(1, keepdims=True)))
+            strategies.append(((tree.actions >= 0) / (tree.actions >= 0).sum(1, keepdims=True)).astype("f4"))
         else:
             policy, own = as_pytree(policy, game), seat if len(policies) > 1 else None
             count = _samples_for(tree, policy)
@@ -116,6 +116,8 @@ def _answers(
         is_fault &= True if seat is None else questions.movers == seat
         return jnp.where(is_fault.any(), is_fault.argmax(), -1)
 
+    # Inside a caller's `jit` these are constants, which XLA would spend a minute on folding.
+    questions = jax.lax.optimization_barrier(questions)
     found = vmap_in_batches(probabilities, questions, max(_AT_ONCE // max(samples, 1), 1))
     totals = found.sum(axis=1, keepdims=True)
     # By Hoeffding's inequality, honest samples differ by more in under one call in a million.

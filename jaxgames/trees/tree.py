@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxgames._internal.batching import concatenated, in_chunks, take
 from jaxgames.core import Game
-from jaxgames.errors import InputError, NoTreeError
+from jaxgames.errors import NoTreeError
 from jaxgames.history import with_history
 from jaxgames.trees.digests import Index, digest, joined, view_digest
 from jaxgames.trees.sequence_form import SeatTree
@@ -37,7 +37,7 @@ class Finder(NamedTuple):
 
     game: Game
     digest: Callable[[Any], jax.Array]
-    index: Index
+    sets: Index
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -90,15 +90,15 @@ def _tree(game: Game, found: Walk) -> Tree:
 
     def numbered(sequences: np.ndarray, seats: Any) -> np.ndarray:
         choices, places = np.divmod(sequences, game.num_actions)
-        return np.int32(np.where(sequences < 0, 0, 1 + (sets[choices] - starts[seats]) * width + places))
+        return np.where(sequences < 0, 0, 1 + (sets[choices] - starts[seats]) * width + places).astype("i4")
 
     parents = numbered(found.parents[firsts], movers)
     sequences, payoffs = _merged(numbered(found.sequences, np.arange(game.num_players)), found.payoffs)
     seats = []
     for seat, (first, last) in enumerate(itertools.pairwise(starts.tolist())):
-        bounds = first, *(first + np.bincount(depths[first:last]).cumsum()).tolist()
-        legal = questions.actions[first:last] >= 0
-        seats.append(SeatTree(parents[first:last], legal, sequences[seat], payoffs[seat], bounds))
+        own = slice(first, last)
+        legal = questions.actions[own] >= 0
+        seats.append(SeatTree.of(first, depths[own], parents[own], legal, sequences[seat], payoffs[seat]))
     return Tree(game, found.nodes, tuple(seats), questions, paths, _finder(game, found, sets))
 
 
@@ -110,7 +110,7 @@ def _information_sets(game: Game, found: Walk) -> tuple[np.ndarray, np.ndarray, 
     while ((deeper := is_later * (depths[parents] + 1)) != depths).any():
         depths = deeper
     order = np.lexsort([depths, found.choices.movers[firsts]])
-    return np.int32(np.argsort(order)[sets]), firsts[order], depths[order]
+    return np.argsort(order).astype("i4")[sets], firsts[order], depths[order]
 
 
 def _questions(game: Game, found: Walk, sets: np.ndarray, firsts: np.ndarray) -> tuple[Questions, np.ndarray]:
@@ -121,7 +121,7 @@ def _questions(game: Game, found: Walk, sets: np.ndarray, firsts: np.ndarray) ->
     counts = masks.sum(axis=1)
     actions = np.full((len(masks), counts.max()), -1, np.int32)
     actions[np.arange(counts.max()) < counts[:, None]] = np.nonzero(masks)[1]
-    same_as = np.int32(np.append(sets[rows], np.arange(len(rows), len(masks))))
+    same_as = np.append(sets[rows], np.arange(len(rows), len(masks), dtype=np.int32))
     return Questions(states, movers, actions, same_as), paths
 
 
@@ -141,4 +141,4 @@ def _finder(game: Game, found: Walk, sets: np.ndarray) -> Finder:
         return Finder(game, digest, index)
     if (recalled := with_history(game)) != game and (index := Index.of(walk(recalled).views, sets)):
         return Finder(recalled, functools.partial(view_digest, recalled), index)
-    raise InputError(f"the states of {game.name} forget what a seat has seen, even with_history")
+    raise NoTreeError(f"the states of {game.name} forget what a seat has seen, even with_history")

@@ -187,7 +187,7 @@ class _Notes:
             (np.arange(len(rows)), movers[rows]),
             np.arange(len(rows)) - (counts.cumsum() - counts)[rows],
         )
-        child.histories[own] += np.uint32(actions + 1)[:, None]  # The next digest scrambles it.
+        child.histories[own] += (actions[:, None] + 1).astype(np.uint32)  # The next digest scrambles it.
         chosen = numbers[rows] * self._game.num_actions + places
         child.sequences[own] = np.where(counts[rows] > 1, chosen, child.sequences[own])
         return child._replace(paths=np.column_stack([child.paths, actions.astype(child.paths.dtype)]))

@@ -12,7 +12,7 @@ from jaxgames.agents import CFR
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
 from jaxgames.trees.tree import tree_of
 
-GAMES = {
+GAMES: dict[str, jaxgames.Game] = {
     "leduc_poker": jaxgames.make("leduc_poker"),
     "oh_hell(players=3,num_suits=2,num_cards_per_suit=4,num_tricks_fixed=1)": jaxgames.make(
         "oh_hell", players=3, tricks=1, suits=2, ranks=4

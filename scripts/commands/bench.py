@@ -87,7 +87,12 @@ def _row(result: Comparison) -> list[str]:
         result.game,
         result.work,
         result.peer,
-        *(shown(speed, ".2f", "M", 1e6) if speeds[0] > 1e5 else shown(speed, ",.0f", "") for speed in speeds),
+        *(
+            shown(x, ".2f", "M", 1e6)
+            if speeds[0] > 1e5
+            else shown(x, ",.0f" if (x or 0) >= 10 else ".2g", "")
+            for x in speeds
+        ),
         shown(result.ratio, ".2f" if (result.ratio or 0) < 2 else ".1f", "×"),
         shown(result.compile_seconds, ".1f", " s"),
         shown(result.peer_compile_seconds, ".1f", " s"),

@@ -13,6 +13,7 @@ from jaxgames.agents.models.actor_critic import NetworkPolicy
 from jaxgames.agents.players.strongest import SolvingPolicy, ZeroValue
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.evaluation.solving import position_solver, score_after, solve_function, uses_book
+from jaxgames.trees.strategies import TreePolicy
 
 BUDGET, _DEPTH = 1_000_000, 5
 UNKNOWN = "?"
@@ -41,6 +42,10 @@ def hint_from(game: jaxgames.Game, best: Any, state: Any) -> dict[str, Any]:
     if log_probs is None:
         return _hint(game, int(action), {}, False, ["The player best would do that in your place."])
     labels = {x: f"{np.exp(log_probs[x]):.0%}" for x in np.flatnonzero(np.isfinite(log_probs)).tolist()}
+    if isinstance(best, TreePolicy):
+        return _hint(
+            game, int(np.argmax(log_probs)), labels, False, ["A figure is how often best does that."]
+        )
     notes = [
         "This is an estimate from what you can see.",
         "A figure is a network's probability for that choice.",
@@ -112,6 +117,8 @@ def _from_solver(game: jaxgames.Game, values: dict[int, MoveValue]) -> dict[str,
 def _advice(game: jaxgames.Game, policy: Any, state: Any) -> tuple[jax.Array, jax.Array | None]:
     key = jax.random.key(0)
     seen = game.resample_hidden(state, state.current_player, key)  # So no unseen card can count.
+    if isinstance(policy, TreePolicy):
+        return policy(seen, key), jnp.log(policy.action_probabilities(seen))
     return policy(seen, key), policy.log_probabilities(seen) if isinstance(policy, NetworkPolicy) else None
 
 

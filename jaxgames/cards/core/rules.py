@@ -222,16 +222,25 @@ class TrickRules(Tricks, Game[CardState]):
 
     def _deal(self, state: CardState, last_points: list[jax.Array], stream: RandomStream) -> CardState:
         for_cards, for_trump = stream.split(2)
-        dealer = state.seat_after(state.dealer)
-        deck, no_cards = jax.tree.map(jnp.asarray, (self.deck, NO_CARDS))
+        deck = jax.tree.map(jnp.asarray, self.deck)
         holders = dealing.deal(deck, self.num_players, self.hand_size, for_cards)
         trumps: dict[str, Any] = {"trump": for_trump.below(SUITS) if self.trumps == "random" else NO_SUIT}
         if self.trumps == "turned":
             turned = (deck & ~union(holders)).sample(for_trump.word(0))
             trumps = {"turned": turned, "trump": suit_of(turned)}
+        return self._open_hand(state, holders, trumps, last_points)
+
+    def _open_hand(
+        self,
+        state: CardState,
+        holders: tuple[Cards, ...],
+        trumps: dict[str, Any],
+        last_points: list[jax.Array],
+    ) -> CardState:
+        dealer = state.seat_after(state.dealer)
         dealt = state.updated(
             holders=holders,
-            played=no_cards,
+            played=jax.tree.map(jnp.asarray, NO_CARDS),
             table=jnp.uint32(0),
             **trumps,
             dealer=dealer,

@@ -96,13 +96,6 @@ class CardDeals(Deals):
             deal["dealer"],
         ]
 
-    def rows(self, hands: np.ndarray, *others: np.ndarray) -> np.ndarray:
-        """`row` for many deals, as `all_deals` gives them."""
-        seats = np.arange(1, hands.shape[1] + 1)
-        words = np.array([Cards.of([card]) for card in range(len(CARD_CODES))])[hands].sum(2, np.uint32)
-        planes = [words[:, seats >> bit & 1 == 1].sum(1, np.uint32) for bit in range(len(seats).bit_length())]
-        return np.column_stack([*planes, *(x.astype(np.uint32) for x in others)])
-
     def undealt(self, hands: Any) -> list[str]:
         """The codes of the cards that written hands leave in the deck."""
         left = _as_integer(self.game.deck) ^ sum(self._hands(hands))

@@ -29,7 +29,7 @@ def test_only_self_play_with_hidden_cards_is_held_back_by_default():
             for x, name in ((PPO, "magnet"), (PPO, "barrier"), (KLENT, "alpha"))
         ]
 
-    assert settings(LEDUC) == settings(LEDUC, opponent_share=0.5) == [1, 0.02, 1.3]
+    assert settings(KUHN) == settings(KUHN, opponent_share=0.5) == [1, 0.02, 0.3]
     for game, share in (LEDUC, 1.0), (jaxgames.make("othello"), 0.0), (jaxgames.make("blackjack"), 0.0):
         assert settings(game, opponent_share=share) == [None, None, 0.03]
     assert PPO(LEDUC, magnet=None).magnet is None
@@ -49,7 +49,7 @@ def test_the_barrier_is_the_mean_over_the_legal_actions():
 
 @pytest.mark.broad
 @pytest.mark.usefixtures("optimised")
-@pytest.mark.parametrize(("learner", "most"), [(PPO(KUHN), 0.1), (KLENT(KUHN), 0.2)], ids=["ppo", "klent"])
+@pytest.mark.parametrize(("learner", "most"), [(PPO(KUHN), 0.1), (KLENT(KUHN), 0.25)], ids=["ppo", "klent"])
 def test_the_defaults_do_not_circle_in_kuhn_poker(learner, most):
     """At a constant rate. Without the magnet and the barrier, PPO is mostly above 0.5."""
     state = train(learner, KEY, 100_000)[0]

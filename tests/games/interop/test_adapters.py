@@ -103,7 +103,7 @@ def test_gymnasium_ids_take_the_options_of_the_game():
     theirs = gymnasium.make("Blackjack-v1")
     assert (env.observation_space, env.action_space) == (theirs.observation_space, theirs.action_space)
     assert env.unwrapped.game.rules == "sutton_barto"
-    assert len([name for name in gymnasium.registry if name.startswith("jaxgames/")]) == 7
+    assert len([name for name in gymnasium.registry if name.startswith("jaxgames/")]) == 9
     vector = gymnasium.make_vec("jaxgames/Blackjack-v0", num_envs=3)
     assert vector.reset(seed=0)[0] in vector.observation_space
 

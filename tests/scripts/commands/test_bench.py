@@ -153,7 +153,15 @@ def test_each_benchmark_that_ran_prints_its_footnote_once(cli, monkeypatch):
     out = cli("bench").out
     names = [line.split()[0] for line in out.splitlines() if "0.40×" in line]
     games = ["blackjack", "connect_four", "othello", "euchre", "sergeant_major", "oh_hell", "five_hundred"]
-    assert list(dict.fromkeys(names)) == [*games, "adapters", "learners", "ppo", "solver", "training"]
+    assert list(dict.fromkeys(names)) == [
+        *games,
+        "adapters",
+        "learners",
+        "ppo",
+        "solver",
+        "training",
+        "trees",
+    ]
     assert out.count("A min-max move costs 2.5×") == out.count("only the nearest baseline") == 1
     assert "min-max" not in cli("bench euchre").out
 
