@@ -257,3 +257,10 @@ def test_my_partner_plays_its_own_seat_and_is_saved():
         contest.advance() if contest.view()["waiting"] else contest.move(contest.view()["moves"][0]["action"])
     assert [x.words for x in contest.plies if x.mover == 2] == ["Seat 2: pass"]
     assert situations.reopened(contest.saved()).players == ["human", "random", "basic", "random"]
+
+
+@pytest.mark.broad
+def test_a_hand_of_poker_hides_the_other_card_and_hints_at_the_equilibrium():
+    contest = situations.reopened(situations.saved_game("kuhn_poker", opponent="best"))
+    assert contest.view()["lines"][1].startswith("Seat 1: ??")
+    assert sum(int(label[:-1]) for label in contest.hint()["labels"].values()) == 100
