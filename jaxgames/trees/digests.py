@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal import bits
+from jaxgames._internal.batching import computed_once
 from jaxgames._internal.bits import u32
 from jaxgames._internal.sequential import as_words
 from jaxgames.core import Game
@@ -23,8 +24,9 @@ def digest(*parts: Any) -> jax.Array:
         return as_words(jnp.where(leaf == 0, 0, leaf) if is_float else leaf)  # −0.0 is 0.0.
 
     words = jnp.concatenate([words_of(jnp.asarray(leaf)) for leaf in jax.tree.leaves(parts)])
+    words = computed_once(bits.mix(words))
     salts = bits.mix(bits.mix(jnp.arange(1, 2 * len(words) + 1, dtype=u32))).reshape(-1, 2).T
-    return jnp.stack([bits.mix(bits.mix(words) + salt).sum(dtype=jnp.uint32) for salt in salts])
+    return jnp.stack([bits.mix(words + salt).sum(dtype=jnp.uint32) for salt in salts])
 
 
 def view_digest(game: Game, state: Any) -> jax.Array:

@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxgames._internal.batching import computed_once
 from jaxgames._internal.structs import struct
 from jaxgames.trees.group_sums import GroupSums, gathered
 
@@ -71,8 +72,8 @@ class SeatTree:
         found = [jnp.ones(1, jnp.float32)]
         for level in self.levels:
             own = strategy[level.sets.start : level.sets.stop]
-            found.append((gathered(found[-1], level.parents)[:, None] * own).ravel())
-        return jnp.concatenate(found)
+            found.append(computed_once(gathered(found[-1], level.parents)[:, None] * own).ravel())
+        return computed_once(jnp.concatenate(found))
 
     def backed_up(
         self, paid: jax.Array, value_of: Callable[[slice, jax.Array], jax.Array]
@@ -99,4 +100,4 @@ def leaf_values(seats: Sequence[SeatTree], seat: int, reaches: Sequence[jax.Arra
 def normalised(weights: jax.Array, legal: Any) -> jax.Array:
     """A strategy from float32[sets, width], which is uniform where the weights are all 0."""
     weights = jnp.where(weights.sum(axis=1, keepdims=True) > 0, weights, jnp.float32(legal))
-    return weights / weights.sum(axis=1, keepdims=True)
+    return computed_once(weights / weights.sum(axis=1, keepdims=True))

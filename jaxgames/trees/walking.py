@@ -142,14 +142,9 @@ def _facts(game: Game, state: Any) -> _Facts:
 
 def _histories(game: Game, state: Any, earlier: jax.Array) -> tuple[jax.Array, jax.Array]:
     """Each seat's, with what it sees now; and the mover's view alone."""
-    view, seats = view_digest(game, state), jnp.arange(game.num_players, dtype=jnp.int32)
-
-    def extended(seat: jax.Array, history: jax.Array) -> jax.Array:
-        return digest(
-            history, jnp.where(seat == state.current_player, view, digest(game.observe(state, seat)))
-        )
-
-    return jax.vmap(extended)(seats, earlier), view
+    view, seats, mover = view_digest(game, state), game.num_players, state.current_player
+    seen = jnp.stack([view, *(digest(game.observe(state, (mover + x) % seats)) for x in range(1, seats))])
+    return jax.vmap(digest)(earlier, seen[(jnp.arange(seats, dtype=jnp.int32) - mover) % seats]), view
 
 
 class _Notes:

@@ -70,7 +70,8 @@ def exploits(results: dict[str, Any]) -> str:
     return f"""
 Each row is from [`jaxgames exploit`](../../exploitability.md#exploit), with `--games` for three million
 steps, `--set evaluations=2` and `--set evaluation_games={TEST_GAMES}`. Every gain is a lower bound, and "none
-found" says only that these responses found no weakness. `{SLOWEST}` is too slow to train against.
+found" says only that these responses found no weakness. `{SLOWEST}` is too slow to train against. The
+training games are those of both its trainings.
 
 {table(header, [row(*x) for x in measured])}
 """
