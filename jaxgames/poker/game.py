@@ -123,7 +123,7 @@ class Poker(Game[PokerState]):
         is_own = action_code(state.current_player if player is None else player) == SEATS.astype(np.uint32)
         cards = self._one_hot(state.cards)
         public = cards[2:] & (state.round > 0)
-        bets = state.bets[..., None] == np.arange(self.num_actions - 2, self.num_actions, dtype=np.int32)
+        bets = jnp.stack([state.bets == self.num_actions - 2, state.bets == self.num_actions - 1], axis=-1)
         return jnp.concatenate([is_own, (cards[:2] & is_own[:, None]).any(0), public.ravel(), bets.ravel()])
 
     def observe_all(self, state: PokerState) -> jax.Array:
@@ -140,6 +140,7 @@ class Poker(Game[PokerState]):
 
     def scores(self, state: PokerState) -> jax.Array:
         """No chip is won before the end."""
+        require_one_game(state)
         return jnp.zeros(2, jnp.int32)
 
     @functools.cached_property

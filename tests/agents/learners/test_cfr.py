@@ -85,3 +85,18 @@ def test_a_saved_table_keeps_its_meaning():
     """Its rows are in the order of the information sets' digests."""
     player = agents.load(RELEASE / "cfr_format_4.safetensors", LEDUC)
     assert nash_conv(LEDUC, player).nash_conv < 0.001
+
+
+@pytest.mark.broad
+def test_the_tools_work_under_strict_promotion_and_x64():
+    def figures(key):
+        game = type("Twin", (type(LEDUC),), {})()  # Its tree is built here too.
+        solver = CFR(game, variant="discounted")
+        best = solver.policy(solver.update(solver.init(key), key)[0])
+        keys = {"opponents": [best, game.random_action], "opponent_share": 0.5, "centralised_critic": True}
+        learner = agents.PPO(game, **keys)
+        policy = learner.policy(learner.update(learner.init(key), key)[0])
+        return nash_conv(game, [policy, jaxgames.mixed_policy(game, [best, lambda state, key: 1])]).nash_conv
+
+    with jax.enable_x64(), jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        assert jax.eval_shape(figures, KEY).dtype == np.float32

@@ -27,7 +27,7 @@ def label(value):
 
 @pytest.mark.parametrize(("game", "name"), [x if x[1] in QUICK else broad(*x) for x in NAMED], ids=label)
 def test_a_named_player_is_a_pytree_that_moves_legally_and_stays_on_the_device(game, name):
-    asks_the_host = name == "best" and game.num_players == 2
+    asks_the_host = name == "best" and game.has_perfect_information
     states, player = take(live_states(game), slice(2 if asks_the_host else 24)), load(name, game)
     player = player.with_effort(0.001) if asks_the_host else player
     arguments = player, states, keys(size(states))
