@@ -9,18 +9,16 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from scipy.special import chdtrc
 
 from jaxgames._internal.batching import in_chunks
 from jaxgames.core import Game
 from jaxgames.episodes import rollout
 from jaxgames.errors import InputError, NoTreeError
-from jaxgames.trees.digests import digest, joined
-from jaxgames.trees.walking import listed_starts
+from jaxgames.trees.starts import compare_with_init, listed_starts
 
 __all__ = ["CHECKS", "Sample", "check_game"]
 
-_MOST_STATES, _DEALS, _FEWEST_EXPECTED = 4000, 2**17, 50
+_MOST_STATES = 4000
 _ATTRIBUTES = ("current_player", "terminated", "forfeited", "rewards")
 
 
@@ -269,27 +267,12 @@ def resampling_keeps_what_the_mover_sees(sample: Sample) -> None:
 
 def all_starts_are_those_of_init(sample: Sample) -> None:
     """If a game lists its deals, `init` gives those states, each as often as its probability says."""
-    game = sample.game
     try:
-        starts, probabilities = listed_starts(game)
+        compare_with_init(sample.game, *listed_starts(sample.game))
     except NoTreeError:
         return
     except InputError as error:
         raise AssertionError(str(error)) from None
-    listed, places = np.unique(joined(in_chunks(digest)(starts)), return_inverse=True)
-    drawn = joined(_vmapped(lambda key: digest(game.init(key)), _keys(_DEALS)))
-    _require(np.isin(drawn, listed).all(), "all_starts must list every state that init gives")
-    # Rare deals are pooled with their neighbours in the list, so that the test holds for any number.
-    rarest, firsts = _FEWEST_EXPECTED / _DEALS, np.unique(places, return_index=True)[1]
-    shares, order = np.bincount(places, probabilities), np.argsort(firsts)
-    pools = np.unique((shares[order].cumsum() - shares[order]) // rarest, return_inverse=True)[1]
-    pools = np.minimum(pools, max(pools[-1] - (shares[order][pools == pools[-1]].sum() < rarest), 0))
-    counts = np.bincount(np.searchsorted(listed, drawn), minlength=len(listed))
-    found, expected = (np.bincount(pools, x[order]) for x in (counts, shares * _DEALS))
-    _require(
-        chdtrc(max(len(found) - 1, 1), ((found - expected) ** 2 / expected).sum()) > 1e-6,
-        "init must give each state of all_starts as often as its probability says",
-    )
 
 
 CHECKS: tuple[Callable[[Sample], None], ...] = (

@@ -133,19 +133,21 @@ def _refuse_faults(tree: Tree, answers: Answers) -> None:
         return
     if (row := int(answers.illegal)) >= 0:
         raise InputError(
-            "this policy plays an illegal action, or its probabilities do not sum to 1, in "
-            + _described(tree, row)
+            "this policy plays an illegal action, or its probabilities do not sum to 1, in the information "
+            "set of " + described(tree, row)
         )
     if (row := int(answers.peeking)) >= 0:
         raise InputError(
-            "this policy reads hidden cards: it plays differently in two states of " + _described(tree, row)
+            "this policy reads hidden cards: it plays differently in two states of the information set of "
+            + described(tree, row)
         )
 
 
-def _described(tree: Tree, row: int) -> str:
+def described(tree: Tree, row: int) -> str:
+    """The information set of one of the questions."""
     game, (state, seat, *_) = tree.game, take(tree.questions, row)
     actions = ", ".join(game.action_names[x] for x in tree.paths[row] if x >= 0)
     seen = to_text(game, state, seat) if game.picture else str(game.observe(state, seat).tolist())
     shown = " | ".join(" ".join(line.split()) for line in seen.splitlines() if line.strip())
     when = f"after {actions}" if actions else "at the start"
-    return f"the information set of seat {seat} {when}, where it sees: {shown}"
+    return f"seat {seat} {when}, where it sees: {shown}"

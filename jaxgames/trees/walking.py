@@ -9,10 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.batching import concatenated, in_chunks, take
-from jaxgames._internal.tracing import uses_key
 from jaxgames.core import MAX_NODES, Game
 from jaxgames.errors import InputError, NoTreeError
 from jaxgames.trees.digests import digest, view_digest
+from jaxgames.trees.starts import compare_with_init, listed_starts
 
 _BATCH, _CHUNK = 2**16, 2**12
 _FORCED_KEPT = 2**14
@@ -66,27 +66,11 @@ class _Line(NamedTuple):
     sequences: np.ndarray
 
 
-def listed_starts(game: Game) -> tuple[Any, np.ndarray]:
-    """`all_starts` in NumPy, checked, and without the deals that cannot happen."""
-    states, probabilities = jax.device_get(game.all_starts())
-    like, probabilities = jax.eval_shape(game.init, jax.random.key(0)), np.float64(probabilities)
-    shapes = jax.tree.map(lambda x: (*probabilities.shape, *x.shape), like)
-    if probabilities.ndim != 1 or jax.tree.map(np.shape, states) != shapes:
-        raise InputError(
-            f"all_starts of {game.name} must give states like those of init, along a first axis, and a "
-            "probability for each"
-        )
-    if not ((probabilities >= 0).all() and abs(probabilities.sum() - 1) < 1e-4):
-        raise InputError(f"all_starts of {game.name} must give probabilities from 0 up that sum to 1")
-    if uses_key(lambda key, state, action: game.step(state, action, key), like, np.int32(0)):
-        raise InputError(f"{game.name} has all_starts, so its step must not use its key; deal in init")
-    states = jax.tree.map(lambda leaf, x: np.asarray(leaf, x.dtype), states, like)
-    return take(states, probabilities > 0), probabilities[probabilities > 0] / probabilities.sum()
-
-
 def walk(game: Game) -> Walk:
     """Counts the nodes first, which is far quicker, to refuse a tree that is too large."""
     starts, chances = listed_starts(game)
+    if not type(game).__module__.startswith("jaxgames."):  # A wrong list would give wrong figures.
+        compare_with_init(game, starts, chances)
     step = in_chunks(lambda state, action: game.step(state, action, jax.random.key(0)), _CHUNK)
     visit = functools.partial(_visit, game, step, in_chunks(functools.partial(_facts, game), _CHUNK))
     nodes = len(chances)

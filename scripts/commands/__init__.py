@@ -11,7 +11,7 @@ COMMANDS = {
     ),
     "exploit": (
         "exploit.exploit",
-        "Find the strongest response to copies of a player, for a lower bound on how exploitable it is.",
+        "Print how exploitable a player is: exactly in a small card game, and otherwise a lower bound.",
     ),
     "compare": (
         "compare.compare",

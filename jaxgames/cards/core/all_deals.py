@@ -29,7 +29,7 @@ def all_starts(game: TrickRules) -> tuple[CardState, jax.Array]:
     if (nodes := deals * (seats * game.hand_size + 1)) > MAX_NODES:
         raise NoTreeError(
             f"{game.name} has {deals:.3g} deals, and so a tree of at least {nodes:.3g} nodes; the limit is "
-            f"{MAX_NODES:,}"
+            f"{MAX_NODES:,}, which needs a smaller deck or fewer tricks"
         )
     cards = _draws(game.deck.members(), counts)
     rows, trumps, dealers = np.indices((len(cards), suits, seats), np.int32).reshape(3, -1)

@@ -277,6 +277,8 @@ class Missing(ListedKuhn):
 def test_conformance_compares_all_starts_with_init(game, message):
     with pytest.raises(AssertionError, match=message):
         conformance.all_starts_are_those_of_init(conformance.Sample(game))
+    with pytest.raises(InputError, match=message):
+        nash_conv(game, game.random_action)
 
 
 @pytest.mark.broad
