@@ -39,6 +39,8 @@ class TreePolicy:
     table: jax.Array
     trained_seat: int | None = dataclasses.field(default=None, metadata={"static": True})
 
+    __eq__, __hash__ = object.__eq__, object.__hash__  # `jax.jit(policy)` hashes it.
+
     @property
     def game(self) -> Game:
         """The game that it plays: `with_history(plain)` if a state does not hold what a seat has seen."""

@@ -35,7 +35,7 @@ MISTAKES = {
     "sum to 0": stepping(lambda old, new: new._replace(rewards=abs(new.rewards))),
     "only the step that ends": stepping(lambda old, new: new._replace(rewards=new.rewards + old.rewards)),
     "out of range": {"step": lambda game, state, action, key=None: Right.step(game, state, action % 9)},
-    "to the offender": stepping(lambda old, new: new._replace(rewards=new.rewards * ~new.forfeited)),
+    "cost the offender": stepping(lambda old, new: new._replace(rewards=new.rewards * ~new.forfeited)),
     "all true": {"legal_action_mask": lambda game, state: state.cells < 0},
     "change a finished": stepping(lambda old, new: new._replace(current_player=1 - old.current_player)),
     r"observe\(state\)": {"observe": lambda game, state, player=0: Right.observe(game, state, player)},
