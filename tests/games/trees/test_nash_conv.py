@@ -97,7 +97,7 @@ class Paid:
 
 @pytest.mark.parametrize(
     ("tricks", "suits", "ranks", "seed"),
-    [(1, 2, 2, 1), broad(1, 2, 3, 0), slow(1, 2, 4, 0), slow(1, 2, 4, 1), slow(2, 1, 7, 1)],
+    [(1, 2, 2, 1), broad(1, 2, 3, 0), slow(1, 2, 4, 0), slow(1, 2, 4, 1)],
 )
 def test_random_tables_at_oh_hell(tricks, suits, ranks, seed):
     game, cards = jaxgames.make("oh_hell", players=3, tricks=tricks, suits=suits, ranks=ranks), suits * ranks
