@@ -15,6 +15,7 @@ from .learners.rule_selection import RuleSelection
 from .learners.tabular_q import TabularQ
 from .models.actor_critic import Outputs
 from .models.board_network import BoardNetwork
+from .models.gru import GRU
 from .models.modules import register_network
 from .models.networks import MLP, NGNet
 from .models.resnet import ResNet
@@ -35,6 +36,7 @@ from .updates.rules import q_learning_target, sarsa_target
 
 __all__ = [
     "CFR",
+    "GRU",
     "KLENT",
     "MLP",
     "PPO",

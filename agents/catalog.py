@@ -12,4 +12,4 @@ from jaxgames.agents.learners import (
     rule_selection,
     tabular_q,
 )
-from jaxgames.agents.models import board_network, dense, networks, oh_hell_network, resnet, suit_network
+from jaxgames.agents.models import board_network, dense, gru, networks, oh_hell_network, resnet, suit_network

@@ -1,13 +1,13 @@
 from . import blackjack
 from .catalog import make
-from .core import Game, Policy, State
+from .core import Game, MemoryPolicy, Policy, State
 from .core.picture import Board, BoardStyle, Picture, Plain
 from .core.solvers import Solution
 from .episodes import Trajectory, auto_reset, rollout
 from .errors import InputError
 from .evaluation.data_sets import positions
 from .evaluation.grades import grade
-from .evaluation.matches import DuplicateResult, MatchResult, match
+from .evaluation.matches import DuplicateResult, MatchResult, RoundsResult, match
 from .evaluation.position_sets import Positions
 from .evaluation.ratings import Rating, round_robin
 from .evaluation.solving import solve, solve_actions
@@ -29,12 +29,14 @@ __all__ = [
     "Games",
     "InputError",
     "MatchResult",
+    "MemoryPolicy",
     "NashConv",
     "Picture",
     "Plain",
     "Policy",
     "Positions",
     "Rating",
+    "RoundsResult",
     "Solution",
     "StageGrade",
     "State",

@@ -186,11 +186,12 @@ def attributes_work_on_any_batch_axes(sample: Sample) -> None:
 
 
 def rewards_come_only_at_the_end(sample: Sample) -> None:
-    """Only the last step pays, and the rewards of several seats sum to 0, or are ±1 for two teams."""
+    """Without `has_rounds`, only the last step pays. Several seats' rewards sum to 0, or are ±1 by team."""
     games = sample.games
     is_last = np.arange(sample.game.max_steps) == games.live.sum(axis=1, keepdims=True) - 1
-    _require(not sample._attributes(sample.live)["rewards"].any(), "an unfinished game must pay nothing")
-    _require(not games.rewards[~is_last].any(), "only the step that ends a game may pay")
+    if not sample.game.has_rounds:
+        _require(not sample._attributes(sample.live)["rewards"].any(), "an unfinished game must pay nothing")
+        _require(not games.rewards[~is_last].any(), "only the step that ends a game may pay")
     _require(games.rewards.any(), "some game must pay")
     if sample.game.num_players > 1:
         _require(

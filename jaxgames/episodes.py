@@ -9,8 +9,12 @@ import jax.numpy as jnp
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, ask_one, select
-from jaxgames.core import Game, Integer, Policy, StateT, action_code, require_one_game
+from jaxgames.core import Game, Integer, Policy, StateT, require_one_game
 from jaxgames.errors import InputError
+from jaxgames.memory import choose, first_memories
+
+Memories = tuple[Any, ...]
+"""For each policy, its memory in each seat, or None."""
 
 
 class Trajectory(NamedTuple):
@@ -59,7 +63,7 @@ def rollout(game: Game, policies: Sequence[Policy], key: jax.Array, state: Any =
 
     Args:
         game: any game.
-        policies: one policy for each seat.
+        policies: one policy for each seat. One with a memory starts with a new one.
         key: a PRNG key, for the deals and the policies.
         state: one game's state to start from. By default it is a new game.
 
@@ -69,17 +73,19 @@ def rollout(game: Game, policies: Sequence[Policy], key: jax.Array, state: Any =
     Raises:
         InputError: if there is not exactly one policy for each seat.
     """
-    if callable(policies) or len(policies) != game.num_players:
+    if not hasattr(policies, "__len__") or len(policies) != game.num_players:
         raise InputError(f"{game.name} needs a sequence of {game.num_players} policies, one for each seat")
 
-    def step(state: Any, key: jax.Array) -> tuple[Any, Trajectory]:
-        action, reached = take_turn(game, policies, state, key)
-        return reached, Trajectory(state, action, reached.rewards, ~state.terminated)
+    def step(carry: tuple[Any, Memories], key: jax.Array) -> tuple[Any, Trajectory]:
+        state, memories = carry
+        action, reached, memories = take_turn(game, policies, memories, state, key)
+        return (reached, memories), Trajectory(state, action, reached.rewards, ~state.terminated)
 
     init_key, play_key = jax.random.split(key)
     first = game.init(init_key) if state is None else state
     require_one_game(first)
-    return control_flow.scan(step, first, jax.random.split(play_key, game.max_steps))[1]
+    start = first, new_memories(game, policies)
+    return control_flow.scan(step, start, jax.random.split(play_key, game.max_steps))[1]
 
 
 def random_opening(game: Game, most: int, key: jax.Array) -> Any:
@@ -95,23 +101,30 @@ def random_opening(game: Game, most: int, key: jax.Array) -> Any:
     return control_flow.fori_loop(0, length, ply, game.init(jax.random.fold_in(length_key, 2)))
 
 
+def new_memories(game: Game, policies: Sequence[Policy]) -> Memories:
+    return tuple(first_memories(game, policy) for policy in policies)
+
+
 def take_turn(
     game: Game[StateT],
     policies: Sequence[Policy],
+    memories: Memories,
     state: StateT,
     key: jax.Array,
     which: Any = None,
     deal_key: jax.Array | None = None,
-) -> tuple[jax.Array, StateT]:
-    """The action of the policy numbered `which`, by default the mover's, and where it leads."""
+) -> tuple[jax.Array, StateT, Memories]:
+    """The action of the policy numbered `which`, by default the mover's, where it leads, and the memories."""
     policy_key, step_key = jax.random.split(key)
 
-    def choose(policy: Policy) -> jax.Array:
-        return action_code(policy(state, policy_key)).astype(jnp.int32)
+    def ask(number: int) -> tuple[jax.Array, Memories]:
+        own, action = choose(policies[number], memories[number], state, policy_key)
+        return action, (*memories[:number], own, *memories[number + 1 :])
 
     which = jnp.where(state.terminated, -1, state.current_player if which is None else which)
-    action = ask_one(which, [functools.partial(choose, policy) for policy in policies], jnp.int32(0))
-    return action, game.step(state, action, step_key if deal_key is None else deal_key)
+    asks = [functools.partial(ask, number) for number in range(len(policies))]
+    action, remembered = ask_one(which, asks, (jnp.int32(0), memories))
+    return action, game.step(state, action, step_key if deal_key is None else deal_key), remembered
 
 
 def next_deal(
@@ -119,6 +132,15 @@ def next_deal(
 ) -> jax.Array | None:
     """From the key of a game's `deals`, that of its next one, which does not depend on the play so far."""
     return None if deals is None else jax.random.fold_in(deals, game._deal_number(state, steps))
+
+
+class Stop(NamedTuple):
+    """Where `play_until` ends, with the sum of the rewards on the way, and the number of steps."""
+
+    state: Any
+    paid: jax.Array
+    steps: jax.Array
+    memories: Memories
 
 
 def play_until(
@@ -129,40 +151,29 @@ def play_until(
     stop: Callable[[StateT], jax.Array] = lambda state: jnp.bool_(False),
     seating: jax.Array | None = None,
     deals: jax.Array | None = None,
-) -> tuple[StateT, jax.Array]:
-    """Plays until the game ends or `stop(state)`. Returns that state and the sum of the rewards.
+    memories: Memories | None = None,
+) -> Stop:
+    """Plays until the game ends or `stop(state)`.
 
     `seating` is int32[num_players], the number of each seat's policy. By default that is the seat's own.
-    `deals` is as for `next_deal`.
+    `deals` is as for `next_deal`. By default the `memories` are new.
     """
-    return counted_play(game, policies, state, key, stop, seating, deals)[:2]
-
-
-def counted_play(
-    game: Game[StateT],
-    policies: Sequence[Policy],
-    state: StateT,
-    key: jax.Array,
-    stop: Callable[[StateT], jax.Array],
-    seating: jax.Array | None,
-    deals: jax.Array | None = None,
-) -> tuple[StateT, jax.Array, jax.Array]:
-    """`play_until`, and also the number of steps."""
 
     def going(state: StateT) -> jax.Array:
         return ~state.terminated & ~stop(state)
 
     def turn(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-        turns, state, paid, steps = carry
+        turns, state, paid, steps, memories = carry
         which = state.current_player if seating is None else seating[state.current_player]
         moves = going(state)
         if game.num_players > 2 and len(policies) > 1:
             # The games of a batch differ in whose turn it is. The first policy, often the slowest, waits
             # until all want it, and so runs a third as often.
             moves &= (which != 0) | ~anywhere(moves & (which != 0))
-        _, reached = take_turn(
+        _, reached, memories = take_turn(
             game,
             policies,
+            memories,
             state,
             jax.random.fold_in(key, turns),
             jnp.where(moves, which, -1),
@@ -173,10 +184,12 @@ def counted_play(
             turns + (moves.astype(jnp.int32) if game.num_players > 2 else 1),
             *stepped,
             steps + jnp.int32(moves),
+            memories,
         )
 
     start = jnp.int32(0), state, jnp.zeros(game.num_players, jnp.float32), jnp.int32(0)
-    return control_flow.while_loop(lambda carry: anywhere(going(carry[1])), turn, start)[1:]
+    memories = new_memories(game, policies) if memories is None else memories
+    return Stop(*control_flow.while_loop(lambda x: anywhere(going(x[1])), turn, (*start, memories))[1:])
 
 
 @jax.jit

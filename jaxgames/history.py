@@ -56,6 +56,7 @@ class _Recalled(Game[Any]):
     num_actions = property(lambda self: self.plain.num_actions)
     max_steps = property(lambda self: self.plain.max_steps)
     typical_steps = property(lambda self: self.plain.typical_steps)
+    has_rounds = property(lambda self: self.plain.has_rounds)
     action_names = property(lambda self: self.plain.action_names)
     has_perfect_information = False
 
@@ -108,6 +109,9 @@ class _Recalled(Game[Any]):
 
     def _deal_number(self, state: _RecalledState, steps: jax.Array) -> jax.Array:
         return self.plain._deal_number(state.now, steps)
+
+    def _ledger(self, state: _RecalledState) -> Any:
+        return self.plain._ledger(state.now)
 
     def _started(self, state: Any) -> _RecalledState:
         shape = self.num_players, self.max_steps, math.prod(self.plain.observation_shape) + 2

@@ -12,6 +12,7 @@ import numpy as np
 from jaxgames._internal.structs import classes_in
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
+from jaxgames.memory import has_memory
 from jaxgames.registry import as_game
 
 
@@ -36,10 +37,11 @@ class _TracedAfresh:
         return self.function(*arguments)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("action_probabilities", "action_values"):
+        if name not in ("action_probabilities", "action_values", "initial_memory", "step"):
             raise AttributeError(name)
+        method = getattr(self.function, name)
         self._untraced.pop(id(self.function), None)
-        return getattr(self.function, name)
+        return method
 
 
 @jax.tree_util.register_dataclass
@@ -57,9 +59,13 @@ class _WithClasses:
         return getattr(object.__getattribute__(self, "policy"), name)
 
 
+def is_policy(given: Any) -> bool:
+    return callable(given) or (has_memory(given) and hasattr(given, "step"))
+
+
 def check_policies(*optional: Policy | None) -> None:
     for policy in optional:
-        if policy is not None and not callable(policy):
+        if policy is not None and not is_policy(policy):
             raise _not_a_policy(policy)
 
 
@@ -76,7 +82,7 @@ def as_pytree(policy: Policy, game: Game) -> Policy:
 
 def checked(policy: Policy, game: Game) -> Policy:
     """A policy for this game, as a pytree of its own class."""
-    if not callable(policy):
+    if not is_policy(policy):
         raise _not_a_policy(policy)
     made_for = getattr(policy, "game", game)
     if isinstance(made_for, Game) and (made_for.name, made_for.num_actions) != (game.name, game.num_actions):
@@ -115,7 +121,7 @@ def traced_afresh(tree: Any) -> Any:
     def wrapped(leaf: Any) -> Any:
         if isinstance(leaf, _TracedAfresh):
             return _TracedAfresh.of(leaf.function)
-        if not callable(leaf):
+        if not is_policy(leaf):
             return leaf
         function = leaf.func if _is_bare_partial(leaf) else leaf
         is_frozen = isinstance(getattr(function, "__self__", None), Game)  # A game's method cannot go stale.
@@ -135,7 +141,7 @@ def hold_as_pytree(owner: Any, field: str) -> None:
     def held(value: Any) -> Any:
         if type(value) in (list, tuple):
             return tuple(map(held, value))
-        is_plain = callable(value) and (jax.tree_util.all_leaves([value]) or _is_bare_partial(value))
+        is_plain = is_policy(value) and (jax.tree_util.all_leaves([value]) or _is_bare_partial(value))
         return traced_afresh(value) if is_plain else value
 
     object.__setattr__(owner, field, held(getattr(owner, field)))

@@ -11,6 +11,7 @@ from jaxgames.agents.core.learner import Learner
 from jaxgames.agents.runs.adapters import flattened
 from jaxgames.core import Game
 from jaxgames.episodes import play_until, rollout
+from jaxgames.memory import choose, first_memories, has_memory
 
 _GAMES, _STATES = 16, 128
 
@@ -111,8 +112,11 @@ def _changes(game: Game, policy: Any, key: jax.Array) -> jax.Array:
         return jax.tree.map(lambda *leaves: jnp.stack(leaves), state, twin)
 
     def choice(state: Any, key: jax.Array) -> jax.Array:
-        shares = policy.action_probabilities(state) if hasattr(policy, "action_probabilities") else []
-        return jnp.append(jnp.float32(shares), jnp.float32(policy(state, key)))
+        has_shares = hasattr(policy, "action_probabilities") and not has_memory(policy)
+        action = choose(policy, first_memories(game, policy), state, key)[1]
+        return jnp.append(
+            jnp.float32(policy.action_probabilities(state) if has_shares else []), jnp.float32(action)
+        )
 
     states = jax.vmap(twins, out_axes=1)(keys := jax.random.split(key, _STATES))
     before, after = jax.lax.map(lambda batch: jax.vmap(choice)(batch, keys), states)

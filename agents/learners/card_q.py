@@ -42,7 +42,7 @@ from jaxgames.cards.core.state import PLAYING, CardState
 from jaxgames.cards.game import TrickGame
 from jaxgames.catalog import make
 from jaxgames.core import num_teams
-from jaxgames.episodes import counted_play
+from jaxgames.episodes import play_until
 from jaxgames.errors import InputError, unknown
 
 _log = logging.getLogger(__name__)
@@ -274,9 +274,8 @@ class CardQ(PyTreeNode):
         def to_next_card(state: CardState, key: jax.Array, stop: Any = lambda state: False) -> Any:
             """With the steps on the way."""
             basic, seating = [BasicPolicy(game)], jnp.zeros(seats, jnp.int32)
-            return counted_play(game, basic, state, key, lambda x: (x.phase == PLAYING) | stop(x), seating)[
-                ::2
-            ]
+            end = play_until(game, basic, state, key, lambda x: (x.phase == PLAYING) | stop(x), seating)
+            return end.state, end.steps
 
         def play_card(state: CardState, key: jax.Array) -> tuple[CardState, tuple[Any, ...]]:
             choice, (action_key, step_key) = player.choice(state), jax.random.split(key)

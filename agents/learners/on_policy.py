@@ -1,7 +1,6 @@
 """What PPO and KLENT share: a rollout from `collect`, and then epochs of minibatches on it."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -16,17 +15,24 @@ from jax import lax
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import computed_once
 from jaxgames._internal.nodes import PyTreeNode
-from jaxgames._internal.sharding import sharded
 from jaxgames.agents.core.game_checks import require_game
 from jaxgames.agents.core.learner import BILLION, Metrics, NetworkState, OptimizerState
 from jaxgames.agents.core.registry import POLICY
-from jaxgames.agents.models.actor_critic import ActorCritic, NetworkPolicy, Outputs, QNetworkPolicy, Weights
+from jaxgames.agents.models.actor_critic import (
+    ActorCritic,
+    NetworkPolicy,
+    Outputs,
+    QNetworkPolicy,
+    RecurrentPolicy,
+    Weights,
+)
 from jaxgames.agents.models.central_critic import CentralCritic
 from jaxgames.agents.models.dense import Dense
 from jaxgames.agents.models.modules import network_setting
 from jaxgames.agents.rollouts.collector import MAX_STEPS, collect, lambda_returns
 from jaxgames.agents.rollouts.masking import sample_actions, taken
-from jaxgames.agents.rollouts.opponents import Matchups, refreshed, with_draws
+from jaxgames.agents.rollouts.minibatches import Minibatches, Sequences
+from jaxgames.agents.rollouts.opponents import Matchups, Memory, refreshed, with_draws
 from jaxgames.agents.rollouts.self_play import new_games, random_image
 from jaxgames.agents.runs.settings import (
     FLAG,
@@ -48,10 +54,12 @@ from jaxgames.agents.runs.settings import (
 )
 from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game, Policy, check_seat
+from jaxgames.episodes import new_memories
 from jaxgames.errors import InputError
+from jaxgames.memory import first_memories, has_memory, memory_of
 from jaxgames.policies import checked, checked_weights, hold_as_pytree
 
-_FOR_TRAINING = "opt_state", "environments", "totals", "pool", "reference", "critic", "drawn"
+_FOR_TRAINING = "opt_state", "environments", "totals", "pool", "reference", "critic", "memory"
 _MOST_SAMPLES = 2**28
 
 
@@ -76,7 +84,8 @@ class OnPolicyState(OptimizerState):
         pool: The snapshots' weights, along a first axis, or None.
         reference: The weights that PPO's magnet pulls towards, or None.
         critic: The parameters of PPO's centralised critic, or None.
-        drawn: int32[batch_size, num_players], 1 + each seat's draw from `opponents` for this game, or None.
+        memory: What each environment carries through its game: the network's memory of each seat, the
+            opponents', and each seat's draw from `opponents`. Each may be None.
     """
 
     environments: Any = None
@@ -84,7 +93,7 @@ class OnPolicyState(OptimizerState):
     pool: Any = None
     reference: Any = None
     critic: Any = None
-    drawn: Any = None
+    memory: Any = Memory()
 
 
 class Samples(NamedTuple):
@@ -97,6 +106,7 @@ class Samples(NamedTuple):
             it is float32[batch, num_actions], of π′.
         returns: float32[batch], the mover's λ-returns.
         advantages: float32[batch], the returns less the values at the time. They are not standardised.
+        memory: [batch, ...], the mover's memory before the step, if the network has one.
     """
 
     states: Any
@@ -104,6 +114,7 @@ class Samples(NamedTuple):
     log_probs: jax.Array
     returns: Any = None
     advantages: Any = None
+    memory: Any = None
 
 
 def _unused(learner: "OnPolicyLearner") -> dict[str, str]:
@@ -141,6 +152,7 @@ class OnPolicyLearner(PyTreeNode):
     """A subclass gives the policy that acts, and the loss."""
 
     _values_actions: ClassVar[bool]
+    _carries_memory_of = ("network", "opponent", "opponents")
 
     game: Game = struct.field(pytree_node=False)
     batch_size: int = setting(256, "Environments that play in parallel.", count(2**20), static=True)
@@ -253,7 +265,7 @@ class OnPolicyLearner(PyTreeNode):
             pool=pool if self._matchups.per_snapshot else None,
             reference=self._first_reference(weights),
             critic=critic,
-            drawn=jnp.zeros((self.batch_size, self.game.num_players), jnp.int32) if self.opponents else None,
+            memory=jax.tree.map(lambda x: lax.broadcast(x, (self.batch_size,)), self._first_memory()),
         )
 
     def policy(self, state: NetworkState) -> NetworkPolicy:
@@ -264,9 +276,11 @@ class OnPolicyLearner(PyTreeNode):
 
         Returns:
             A policy with `action_probabilities(state)` and, if the network gives Q-values, `action_values`.
-            `policy.replace(temperature=0.0)` plays its likeliest action.
+            `policy.replace(temperature=0.0)` plays its likeliest action. With a recurrent network it is a
+            `MemoryPolicy`, and has `step_probabilities(memory, state)` in their place.
         """
         kind = QNetworkPolicy if self._values_actions else NetworkPolicy
+        kind = RecurrentPolicy if has_memory(self.network) else kind
         temperature = float(self._must_mix) if self.temperature is None else self.temperature
         # Any share of self-play takes every seat.
         seat = self.seat if self.opponent_share + self.pool_share >= 1 else None
@@ -292,15 +306,15 @@ class OnPolicyLearner(PyTreeNode):
             new_games(self.game, self.random_plies, start_key, self.batch_size) if self.random_plies else None
         )
         act = functools.partial(self._act, state)
-        environments, rollout = collect(
-            self.game, act, state.environments, play_key, self._steps, self.shaping, starts, state.drawn
-        )
+        manner = self._steps, self.shaping, starts, state.memory, self._first_memory()
+        environments, rollout = collect(self.game, act, state.environments, play_key, *manner)
         returns, advantages = lambda_returns(rollout, self.discount, self.trace_decay)
         samples = rollout.extras._replace(returns=returns, advantages=advantages)
-        order = self._minibatches(self._matchups.is_learner(rollout.states.current_player).ravel(), order_key)
-        state, metrics = self._fit(
-            state, jax.tree.map(lambda x: lax.collapse(x, 0, 2), samples), order, train_key
-        )
+        own = self._matchups.is_learner(rollout.states.current_player), self._matchups.own_share
+        kind = Sequences if has_memory(self.network) else Minibatches
+        minibatches = kind(self._actor, samples, *own, rollout.terminated, state.memory.network)
+        order = minibatches.order(self.minibatch_size, self.epochs, order_key)
+        state, metrics = self._fit(state, minibatches, order, train_key)
         steps = state.totals.steps + self._steps * self.batch_size
         totals = Totals(
             steps % BILLION,
@@ -308,9 +322,9 @@ class OnPolicyLearner(PyTreeNode):
             state.totals.finished_games + rollout.terminated.sum(dtype=jnp.int32),
         )
         state = state.replace(games=state.games + self.batch_size, environments=environments, totals=totals)
-        state = state.replace(drawn=rollout.last_memory)
-        own = {f"training_{name}" if name in Totals._fields else name: x for name, x in metrics.items()}
-        return state, own | totals._asdict()
+        state = state.replace(memory=rollout.last_memory)
+        named = {f"training_{name}" if name in Totals._fields else name: x for name, x in metrics.items()}
+        return state, named | totals._asdict()
 
     def _behaviour(self, outputs: Outputs) -> tuple[jax.Array, jax.Array]:
         """The log-probabilities by which it acts, and the value of each state."""
@@ -342,7 +356,7 @@ class OnPolicyLearner(PyTreeNode):
     def _criticised(self, outputs: Outputs, critic: Any, states: Any) -> Outputs:
         return outputs._replace(values=self._critic.values(critic, states)) if self._critic else outputs
 
-    def _act(self, state: OnPolicyState, states: Any, key: jax.Array, drawn: Any = None) -> tuple[Any, ...]:
+    def _act(self, state: OnPolicyState, states: Any, key: jax.Array, memory: Memory) -> tuple[Any, ...]:
         symmetry_key, action_key, others_key = jax.random.split(key, 3)
         seen, action_maps = states, None
         if self.symmetries:  # It acts in the symmetry that it learns from, and so stays on-policy.
@@ -350,52 +364,53 @@ class OnPolicyLearner(PyTreeNode):
             seen, action_maps = computed_once(
                 jax.vmap(functools.partial(random_image, self.game))(states, keys)
             )
-        outputs = self._criticised(self._actor((state.params, state.variables), seen), state.critic, seen)
+        before = jax.vmap(memory_of)(memory.network, states.current_player)
+        outputs, after = self._actor.step((state.params, state.variables), seen, before)
+        outputs = self._criticised(outputs, state.critic, seen)
         log_probs, values = self._behaviour(outputs)
         chosen = actions = sample_actions(log_probs, outputs.masks, action_key)
         if action_maps is not None:
             actions = (action_maps == chosen[:, None]).argmax(axis=1).astype(jnp.int32)
-        opponents = self.opponents or [self.game.random_action if self.opponent is None else self.opponent]
         if self.opponents:
             others_key, draw_key = jax.random.split(others_key)
-            drawn = with_draws(drawn, checked_weights(self.opponent_weights, len(opponents)), draw_key)
-        actions = self._matchups.with_others(
-            actions, states, others_key, opponents, self._actor, state.pool, drawn
+            weights = checked_weights(self.opponent_weights, len(self.opponents))
+            memory = memory._replace(drawn=with_draws(memory.drawn, weights, draw_key))
+        actions, memory = self._matchups.with_others(
+            actions, states, others_key, self._fixed_players, self._actor, state.pool, memory, after
         )
-        samples = Samples(seen, chosen, log_probs if self._values_actions else taken(log_probs, chosen))
-        return (actions, values, samples, drawn) if self.opponents else (actions, values, samples)
+        log_probs = log_probs if self._values_actions else taken(log_probs, chosen)
+        return actions, values, Samples(seen, chosen, log_probs, memory=before), memory
 
-    def _minibatches(self, is_own: jax.Array, key: jax.Array) -> jax.Array:
-        """int32[minibatches, size]: its own steps, shuffled. To fit that shape, a few repeat or drop out."""
-        wanted = math.ceil(len(is_own) * self._matchups.own_share)
-        minibatches = -(-wanted // self.minibatch_size)
-        places = jnp.arange(minibatches * -(-wanted // minibatches), dtype=jnp.int32)
+    @property
+    def _fixed_players(self) -> Sequence[Policy]:
+        return self.opponents or [self.game.random_action if self.opponent is None else self.opponent]
 
-        def shuffled(key: jax.Array) -> jax.Array:
-            ranks = jnp.where(is_own, jax.random.bits(key, is_own.shape, jnp.uint32) >> 1, jnp.uint32(2**31))
-            order = jnp.argsort(ranks, stable=False).astype(jnp.int32)
-            return order[places % jnp.maximum(is_own.sum(dtype=jnp.int32), 1)].reshape(minibatches, -1)
-
-        return lax.collapse(jax.vmap(shuffled)(jax.random.split(key, self.epochs)), 0, 2)
+    def _first_memory(self) -> Memory:
+        """Of one environment."""
+        remembers = self._matchups.fixed and any(map(has_memory, self._fixed_players))
+        return Memory(
+            first_memories(self.game, self.network),
+            new_memories(self.game, self._fixed_players) if remembers else None,
+            jnp.zeros(self.game.num_players, jnp.int32) if self.opponents else None,
+        )
 
     def _fit(
-        self, state: OnPolicyState, samples: Samples, order: jax.Array, key: jax.Array
+        self, state: OnPolicyState, minibatches: Minibatches, order: jax.Array, key: jax.Array
     ) -> tuple[OnPolicyState, Metrics]:
         optimizer = self._optimizer(state.games)
 
         def apart(trained: Any) -> tuple[Any, Any]:
             return trained if self._critic else (trained, None)
 
-        def loss(trained: Any, variables: Any, batch: Samples, key: jax.Array) -> tuple[jax.Array, Any]:
+        def loss(trained: Any, variables: Any, entries: jax.Array, key: jax.Array) -> tuple[jax.Array, Any]:
             params, critic = apart(trained)
-            outputs, variables = self._actor.in_training((params, variables), batch.states, key)
+            outputs, batch, variables = minibatches.replayed((params, variables), entries, key)
             total, metrics = self.loss(self._criticised(outputs, critic, batch.states), batch, state)
             return total, (variables, metrics)
 
         def gradient_step(carry: tuple[Any, ...], inputs: tuple[jax.Array, jax.Array]) -> tuple[Any, Metrics]:
-            (params, variables, opt_state), (indices, key) = carry, inputs
-            batch = computed_once(sharded(jax.tree.map(lambda x: x[indices], samples)))
-            gradients, (variables, metrics) = jax.grad(loss, has_aux=True)(params, variables, batch, key)
+            params, variables, opt_state = carry
+            gradients, (variables, metrics) = jax.grad(loss, has_aux=True)(params, variables, *inputs)
             updates, opt_state = optimizer.update(gradients, opt_state, params)
             return (optax.apply_updates(params, updates), variables, opt_state), metrics
 
@@ -425,6 +440,10 @@ class OnPolicyLearner(PyTreeNode):
             raise InputError(
                 "opponents needs several seats and an opponent_share above 0; 1 is a best response"
             )
+        if self.symmetries and has_memory(self.network):
+            raise InputError(
+                "symmetries would turn the board between turns, which a network's memory cannot follow"
+            )
         if self.opponent_share + self.pool_share > 1:
             raise InputError("opponent_share and pool_share must not add up to more than 1")
         if self._steps * self.batch_size > _MOST_SAMPLES:
@@ -442,7 +461,7 @@ class OnPolicyLearner(PyTreeNode):
     def _actor(self) -> ActorCritic:
         default = Dense(self.game.num_actions, self.units, self.layers)
         return ActorCritic.of(
-            self.game, default if self.network is None else self.network, self._values_actions
+            self.game, default if self.network is None else self.network, self._values_actions, True
         )
 
     @property

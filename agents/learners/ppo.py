@@ -14,6 +14,7 @@ from jaxgames.agents.learners.on_policy import REGISTRATION, OnPolicyLearner, On
 from jaxgames.agents.models.actor_critic import Outputs
 from jaxgames.agents.models.central_critic import CentralCritic
 from jaxgames.agents.rollouts.masking import taken
+from jaxgames.agents.rollouts.minibatches import Minibatches
 from jaxgames.agents.runs.settings import AUTO, FLAG, FRACTION, PLAYER, automatic, number, optional, setting
 from jaxgames.agents.updates.rules import (
     clipped_surrogate_loss,
@@ -125,21 +126,21 @@ class PPO(OnPolicyLearner):
         }
         loss = metrics["policy_loss"] + self.value_weight * metrics["value_loss"]
         if self.magnet is not None:
-            pull = kl_divergence(outputs.log_probs, self._reference(state, samples.states), outputs.masks)
+            pull = kl_divergence(outputs.log_probs, self._reference(state, samples), outputs.masks)
             loss += self.magnet * pull.mean()
         if self.barrier is not None:
             loss += self.barrier * log_barrier(outputs.log_probs, outputs.masks).mean()
         return loss - self.entropy_bonus * metrics["entropy"], metrics
 
-    def _reference(self, state: OnPolicyState, states: Any) -> jax.Array:
+    def _reference(self, state: OnPolicyState, samples: Samples) -> jax.Array:
         """Log-probabilities. A fixed player's have a floor, since a 0 would make the divergence infinite."""
         if self.reference is None:
-            return self._actor(state.reference, states).log_probs
-        probabilities = jax.vmap(self.reference.action_probabilities)(states)  # type: ignore[attr-defined]
+            return self._actor(state.reference, samples.states, samples.memory).log_probs
+        probabilities = jax.vmap(self.reference.action_probabilities)(samples.states)  # type: ignore[attr-defined]
         return jnp.log(jnp.maximum(probabilities, _LEAST_PROBABILITY))
 
     def _fit(
-        self, state: OnPolicyState, samples: Samples, order: jax.Array, key: jax.Array
+        self, state: OnPolicyState, minibatches: Minibatches, order: jax.Array, key: jax.Array
     ) -> tuple[OnPolicyState, Metrics]:
         if state.reference is not None:
             # The first update copies the weights, which may have come from another run since `init`.
@@ -149,7 +150,7 @@ class PPO(OnPolicyLearner):
             rate = jnp.clip(early, self.reference_rate, _WARM_UP * self.reference_rate)
             trailing = optax.incremental_update(weights, state.reference, rate)
             state = state.replace(reference=select(state.games == 0, weights, trailing))
-        return super()._fit(state, samples, order, key)
+        return super()._fit(state, minibatches, order, key)
 
     def _first_reference(self, weights: Any) -> Any:
         if self.reference is not None and not hasattr(

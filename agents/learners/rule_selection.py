@@ -27,6 +27,7 @@ from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.state import HIT
 from jaxgames.core import Game
 from jaxgames.episodes import rollout
+from jaxgames.errors import InputError
 from jaxgames.evaluation.matches import MAX_GAMES
 
 DEFAULT_RULES = ((8, 19), (9, 20))
@@ -90,7 +91,7 @@ class RuleSelection(PyTreeNode):
     those games that were lost.
 
     Attributes:
-        game: Blackjack, under any rules.
+        game: Blackjack, under any rules, without `penetration`.
     """
 
     game: Game = struct.field(pytree_node=False)
@@ -135,6 +136,8 @@ class RuleSelection(PyTreeNode):
             InputError: A setting is invalid, or does not suit the game.
         """
         require_game(self.game, Blackjack, "rule_selection")
+        if self.game.has_rounds:
+            raise InputError("rule_selection makes no bets, so it cannot play with penetration")
         check_settings(self)
         counts = (jnp.zeros(len(self.hit_rules), jnp.int32) for _ in range(3))
         return RuleRecords(jnp.zeros(len(self.hit_rules), bool), *counts, games=jnp.int32(0))  # type: ignore[misc]

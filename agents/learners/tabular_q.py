@@ -38,7 +38,7 @@ from jaxgames.agents.runs.settings import (
 from jaxgames.agents.updates.rules import q_learning_target, sarsa_target, traced_error
 from jaxgames.agents.updates.schedules import linear_schedule
 from jaxgames.core import Game, Policy, action_code
-from jaxgames.episodes import counted_play
+from jaxgames.episodes import play_until
 from jaxgames.errors import InputError, check_count
 from jaxgames.evaluation.matches import check_seat
 
@@ -312,7 +312,7 @@ class TabularQ(PyTreeNode):
             return state, jnp.float32(0), jnp.int32(0)
         others = [self.game.random_action if self.opponent is None else self.opponent]
         seating = jnp.zeros(self.game.num_players, jnp.int32)
-        state, rewards, steps = counted_play(
+        state, rewards, steps, _ = play_until(
             self.game, others, state, key, lambda s: s.current_player == seat, seating
         )
         return state, rewards[seat], steps

@@ -18,24 +18,25 @@ def reads_observations(network: nn.Module) -> bool:
     return "num_actions" in fields_of(network)
 
 
-def init_network(network: nn.Module, key: jax.Array, inputs: jax.Array) -> tuple[Any, Any]:
+def init_network(network: nn.Module, key: jax.Array, *inputs: Any) -> tuple[Any, Any]:
     """Its parameters, and its other variables, such as BatchNorm's statistics, or None if it has none."""
-    variables = dict(network.init(key, inputs, **_mode(network, False)))
+    variables = dict(network.init(key, *inputs, **_mode(network, False)))
     return variables.pop("params"), variables or None
 
 
-def apply_network(network: nn.Module, params: Any, variables: Any, inputs: jax.Array) -> Any:
+def apply_network(network: nn.Module, params: Any, variables: Any, *inputs: Any) -> Any:
     """As a player does: with the running statistics, and no dropout."""
-    return network.apply({"params": params, **(variables or {})}, inputs, **_mode(network, False))
+    return network.apply({"params": params, **(variables or {})}, *inputs, **_mode(network, False))
 
 
 def apply_in_training(
-    network: nn.Module, params: Any, variables: Any, inputs: jax.Array, key: jax.Array
+    network: nn.Module, params: Any, variables: Any, inputs: jax.Array, key: jax.Array, *memory: Any
 ) -> tuple[Any, Any]:
     """The outputs, and the new `variables`."""
     outputs, changed = network.apply(
         {"params": params, **(variables or {})},
         inputs,
+        *memory,
         **_mode(network, True),
         mutable=list(variables or ()),
         rngs={"dropout": key},

@@ -30,6 +30,8 @@ class Dense(nn.Module):
     @nn.nowrap
     def observe(self, game: Game, state: Any) -> jax.Array:
         """A vector. Bounded integers become thermometer codes, and other counts are scaled down."""
+        if (own := game._network_inputs(state)) is not None:
+            return own
         seen = game.observe(state).ravel()
         if seen.dtype == bool:
             return jnp.float32(seen)

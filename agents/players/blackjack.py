@@ -1,4 +1,4 @@
-"""Blackjack's players: those that hit below a total, and those of a `Rules.txt`."""
+"""Blackjack's players: those that hit below a total, and those of a chart or a `Rules.txt`."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,8 @@ from flax import struct
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.models.q_table import QTable
 from jaxgames.agents.players.table_policy import TablePolicy
+from jaxgames.blackjack.chart import ChartPolicy, ranks_of
+from jaxgames.blackjack.chart_file import is_chart, parse_chart
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.rules_file import (
     ACTIONS,
@@ -57,11 +59,15 @@ def smart_player(game: Game) -> ThresholdPolicy:
     )
 
 
-def read_rules(path: Path, game: Blackjack) -> TablePolicy:
-    """The player that takes the action of higher value. A value that the file leaves out is 0."""
+def read_player(game: Blackjack, path: Path) -> ChartPolicy | TablePolicy:
+    """That of a chart; or of rules, which takes the action of higher value, with 0 for one left out."""
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit for a rules file, {MAX_BYTES:,} bytes")
+        raise InputError(f"{path} is larger than the limit for a chart or rules file, {MAX_BYTES:,} bytes")
     with about_file(path):
+        lines = path.read_text("utf-8-sig", "replace").split("\n")
+        has_rules = any("value" in line.lower() for line in lines)
+        if is_chart(lines) or (path.suffix.lower() in (".csv", ".tsv") and not has_rules):
+            return ChartPolicy(game, jnp.asarray(ranks_of(game, parse_chart(lines, game))))
         return rules_player(parse_rules(path.read_bytes()), game)
 
 

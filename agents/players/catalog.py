@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxgames.agents.players import SHIPPED
-from jaxgames.agents.players.blackjack import greedy_player, read_rules, smart_player
+from jaxgames.agents.players.blackjack import greedy_player, read_player, smart_player
 from jaxgames.agents.players.cards import BasicPolicy, knows_the_bids
 from jaxgames.agents.players.opening_book import OpeningBook
 from jaxgames.agents.players.othello import DiscRatioPolicy, square_weights_player
@@ -16,6 +16,8 @@ from jaxgames.agents.players.strongest import SolvingPolicy, ZeroValue
 from jaxgames.agents.search.alpha_beta import AlphaBetaPolicy
 from jaxgames.agents.search.pimc import DealSearchPolicy
 from jaxgames.blackjack import solve
+from jaxgames.blackjack.hi_lo import hi_lo_player
+from jaxgames.blackjack.lasting import with_flat_bets
 from jaxgames.boards.game import BoardGame
 from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import PositionSolver
@@ -109,7 +111,10 @@ _register(
     lambda game: isinstance(game.solver, PositionSolver) and not isinstance(game, BoardGame),
 )
 _register(None, {"basic": BasicPolicy}, knows_the_bids)
-_register("blackjack", {"greedy": greedy_player, "smart": smart_player, "optimal": solve, "best": solve})
+_register("blackjack", {"greedy": with_flat_bets(greedy_player), "smart": with_flat_bets(smart_player)})
+_register("blackjack", {"optimal": solve})
+_register("blackjack", {"hi_lo": hi_lo_player}, lambda game: game.has_rounds)
+_register("blackjack", {"best": lambda game: hi_lo_player(game) if game.has_rounds else solve(game)})
 _register("connect_four", {"leftmost": LeftmostPolicy})
 _register("connect_four", {x: _network(f"connect_four_{x}") for x in ("ntuple", "alpha_zero")}, _is_usual)
 _CONNECT_FOUR_BEST = _best_on_a_board(
@@ -134,8 +139,10 @@ _register("five_hundred", {"ppo": _card_network("ppo"), "best": _card_network("m
 _register("kuhn_poker", {"best": _equilibrium})
 _register("leduc_poker", {"best": _equilibrium})
 
-PLAYER_FILES: dict[str, tuple[str, Callable[[Path, Any], Policy]]] = {"blackjack": ("Rules.txt", read_rules)}
-"""A file format for players that is one game's alone: its usual name, and its reader."""
+PLAYER_FILES: dict[str, tuple[str, Callable[[Any, Path], Policy]]] = {
+    "blackjack": ("chart.csv or Rules.txt", with_flat_bets(read_player))
+}
+"""Files of players that are one game's alone: their usual names, and their reader."""
 
 
 def caution(game: Game, opponents: Sequence[str]) -> str | None:

@@ -10,12 +10,14 @@ from jaxgames.agents.models.actor_critic import NetworkPolicy
 from jaxgames.agents.models.applying import apply_network
 from jaxgames.agents.rollouts.masking import masked_log_softmax
 from jaxgames.errors import InputError
+from jaxgames.memory import refuse_memory
 
 PLATFORMS = ("cpu", "cuda", "rocm", "tpu")
 
 
 def exported(player: Any) -> export.Exported:
     """From a batch of the network's inputs and of masks, of any size, to its `action_probabilities`."""
+    refuse_memory("export", player)
     policy = player.network_policy() if hasattr(player, "network_policy") else player
     if not isinstance(policy, NetworkPolicy):
         raise InputError(

@@ -81,9 +81,9 @@ def load(player: str | os.PathLike[str], game: Game | str) -> Player | OptimalPo
     """Loads a player.
 
     Args:
-        player: one of `available_players(game)`, a weights file or snapshot, a Blackjack `Rules.txt`, or the
-            folder of a run, of a sweep's member or of a checkpoint. A name that is also a run's folder is
-            refused, so write `./ntuple` for such a run.
+        player: one of `available_players(game)`, a weights file or snapshot, a Blackjack chart or
+            `Rules.txt`, or the folder of a run, of a sweep's member or of a checkpoint. A name that is also a
+            run's folder is refused, so write `./ntuple` for such a run.
         game: the game that it is to play. Given only the game's name, a trained player keeps the rules and
             options of its training.
 
@@ -131,7 +131,7 @@ def _load(player: str | os.PathLike[str], game: Game) -> Policy:
     if game.name in PLAYER_FILES:
         usual_name, read = PLAYER_FILES[game.name]
         if path.is_file():
-            return read(path, game)
+            return read(game, path)
         choices.append(f"or a {usual_name}")
     if (game.name, player) in PLAYERS:
         raise InputError(f"{player} does not play {game}; valid choices: {', '.join(makers)}")

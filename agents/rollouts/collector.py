@@ -63,6 +63,7 @@ def collect(
     shaping: chex.Numeric | None = None,
     starts: Any = None,
     memory: Any = None,
+    initial_memory: Any = None,
 ) -> tuple[Any, Rollout]:
     """Plays a batch of environments for a fixed number of steps, and starts a new game wherever one ends.
 
@@ -80,8 +81,9 @@ def collect(
         shaping: Each step then also pays a seat this times the change in its `game.points_so_far`, less
             the mean change of all seats if there are several.
         starts: A batch of unfinished states, such as random openings. Each new game is then drawn from them.
-        memory: [batch, ...], a pytree that the actor carries through each game, and that is zeros at its
-            start. With it, `act(states, key, memory)` returns the new memory as a fourth result.
+        memory: [batch, ...], a pytree that the actor carries through each game. With it,
+            `act(states, key, memory)` returns the new memory as a fourth result.
+        initial_memory: One game's memory at its start, with no batch axis. By default it is zeros.
 
     Returns:
         The states at the cut, for the next call, and the `Rollout`.
@@ -97,13 +99,15 @@ def collect(
     if starts is not None and jnp.ndim(starts.terminated) != 1:
         raise InputError("starts must be a batch of states, along one axis")
     batch, step = len(states.terminated), jax.vmap(_stepper(game, shaping, starts))
+    if initial_memory is None:
+        initial_memory = jax.tree.map(lambda x: jnp.zeros_like(x[0]), memory)
 
     def play(number: jax.Array, states: Any, memory: Any) -> tuple[Any, tuple[Any, ...]]:
         act_key, step_key = jax.random.split(jax.random.fold_in(key, number))
         given = () if memory is None else (memory,)
         actions, values, extras, memory = _checked(act(sharded(states), act_key, *given), batch, bool(given))
         reached, rewards, terminated = step(states, actions, jax.random.split(step_key, batch))
-        memory = jax.vmap(select)(terminated, jax.tree.map(jnp.zeros_like, memory), memory)
+        memory = jax.vmap(select, (0, None, 0))(terminated, initial_memory, memory)
         return sharded((reached, memory)), (states, actions, values, extras, rewards, terminated)
 
     play = jax.jit(play)  # Traced once, for its shapes and for the loop.

@@ -11,7 +11,7 @@ from jax import lax
 
 from jaxgames._internal import control_flow
 from jaxgames.core import Game, Policy
-from jaxgames.episodes import random_opening, take_turn
+from jaxgames.episodes import new_memories, random_opening, take_turn
 from jaxgames.errors import InputError, about_file
 from jaxgames.evaluation.position_sets import SUFFIX, Positions
 from jaxgames.records import Games, read_games
@@ -69,16 +69,15 @@ def taught(
 ) -> tuple[Examples, jax.Array, jax.Array]:
     """Every step of the teacher's games, padding too; which of them offer a choice; and the steps played."""
 
-    def step(state: Any, key: jax.Array) -> tuple[Any, Any]:
-        action, reached = take_turn(game, [teacher], state, key, jnp.int32(0))
-        return reached, (state, action, reached.rewards, game.legal_action_mask(state).sum() > 1)
+    def step(carry: tuple[Any, Any], key: jax.Array) -> tuple[Any, Any]:
+        state, memories = carry
+        action, reached, memories = take_turn(game, [teacher], memories, state, key, jnp.int32(0))
+        return (reached, memories), (state, action, reached.rewards, game.legal_action_mask(state).sum() > 1)
 
     def play(number: jax.Array) -> tuple[Examples, jax.Array]:
         opening_key, play_key = jax.random.split(jax.random.fold_in(key, number))
-        first, keys = (
-            random_opening(game, random_plies, opening_key),
-            jax.random.split(play_key, game.max_steps),
-        )
+        first = random_opening(game, random_plies, opening_key), new_memories(game, [teacher])
+        keys = jax.random.split(play_key, game.max_steps)
         states, actions, rewards, has_choice = control_flow.scan(step, first, keys)[1]
         is_right = jax.nn.one_hot(actions, game.num_actions, dtype=bool)
         returns = rewards.sum(axis=0)[states.current_player]

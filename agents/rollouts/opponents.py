@@ -3,17 +3,32 @@
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal import bits
-from jaxgames._internal.batching import entry
+from jaxgames._internal.batching import entry, select
 from jaxgames.agents.models.actor_critic import ActorCritic, Weights
 from jaxgames.agents.rollouts.masking import sample_actions
 from jaxgames.core import Policy
+from jaxgames.memory import choose, memory_of, with_memory
+
+
+class Memory(NamedTuple):
+    """What each environment carries through a game. Each is [batch, num_players, ...], or None.
+
+    Attributes:
+        network: The network's memory of each seat. Where a snapshot plays, it is the snapshot's.
+        opponents: A tuple with that of each fixed opponent.
+        drawn: int32, 1 + each seat's draw from a population of them, or 0 before the draw.
+    """
+
+    network: Any = None
+    opponents: Any = None
+    drawn: Any = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,31 +74,36 @@ class Matchups:
         opponents: Sequence[Policy],
         actor: ActorCritic,
         pool: Weights,
-        drawn: jax.Array | None = None,
-    ) -> jax.Array:
+        memory: Memory,
+        remembered: Any,
+    ) -> tuple[jax.Array, Memory]:
         """The learner's actions, int32[batch], replaced by the mover's wherever that is someone else.
 
-        Several fixed opponents need `drawn`, from `with_draws`.
+        `memory` is from before the step, and `remembered` is the network's new memory of each mover.
         """
         fixed_key, pool_key = jax.random.split(key)
-        others = []
+        movers, own = states.current_player, (actions, remembered)
+        others, rows = own, slice(0, self.fixed)
         if self.fixed:
-            theirs, drawn = jax.tree.map(lambda x: x[: self.fixed], (states, drawn))
-            play = jax.vmap(functools.partial(_fixed_action, opponents))
-            others.append(play(theirs, drawn, jax.random.split(fixed_key, self.fixed)))
+            theirs = jax.tree.map(lambda x: x[rows], (states, memory.drawn, memory.opponents))
+            play: Any = jax.vmap(functools.partial(_fixed_action, opponents))
+            chosen, new = play(*theirs, jax.random.split(fixed_key, self.fixed))
+            others = _with_rows(actions, rows, chosen), remembered
+            memory = memory._replace(opponents=_with_rows(memory.opponents, rows, new))
         if self.per_snapshot:
-            shape = self.snapshots, self.per_snapshot
-            theirs = jax.tree.map(
-                lambda x: x[self.fixed : self._guests].reshape(*shape, *x.shape[1:]), states
+            rows, shape = slice(self.fixed, self._guests), (self.snapshots, self.per_snapshot)
+            given = states, jax.vmap(memory_of)(memory.network, movers)
+            theirs = jax.tree.map(lambda x: x[rows].reshape(*shape, *x.shape[1:]), given)
+            (log_probs, _, masks), new = jax.tree.map(
+                lambda x: jax.lax.collapse(x, 0, 2), jax.vmap(actor.step)(pool, *theirs)
             )
-            log_probs, _, masks = jax.tree.map(
-                lambda x: jax.lax.collapse(x, 0, 2), jax.vmap(actor)(pool, theirs)
-            )
-            others.append(sample_actions(log_probs, masks, pool_key))
-        if not others:
-            return actions
-        chosen = jnp.concatenate([*others, actions[self._guests :]])
-        return jnp.where(self.is_learner(states.current_player), actions, chosen)
+            others = _with_rows(others, rows, (sample_actions(log_probs, masks, pool_key), new))
+        actions, remembered = jax.vmap(select)(self.is_learner(movers), own, others) if self._guests else own
+        return actions, memory._replace(network=jax.vmap(with_memory)(memory.network, movers, remembered))
+
+
+def _with_rows(batch: Any, rows: slice, new: Any) -> Any:
+    return jax.tree.map(lambda x, y: jnp.concatenate([x[: rows.start], y, x[rows.stop :]]), batch, new)
 
 
 def with_draws(drawn: jax.Array, weights: jax.Array, key: jax.Array) -> jax.Array:
@@ -97,10 +117,14 @@ def with_draws(drawn: jax.Array, weights: jax.Array, key: jax.Array) -> jax.Arra
 
 
 def _fixed_action(
-    opponents: Sequence[Policy], state: Any, drawn: jax.Array | None, key: jax.Array
-) -> jax.Array:
-    actions = [jnp.int32(opponent(state, key)) for opponent in opponents]
-    return actions[0] if drawn is None else jax.lax.select_n(entry(drawn, state.current_player) - 1, *actions)
+    opponents: Sequence[Policy], state: Any, drawn: jax.Array | None, memories: Any, key: jax.Array
+) -> tuple[jax.Array, Any]:
+    pairs = zip(opponents, memories or [None] * len(opponents), strict=True)
+    new, actions = zip(*(choose(opponent, own, state, key) for opponent, own in pairs), strict=True)
+    action = (
+        actions[0] if drawn is None else jax.lax.select_n(entry(drawn, state.current_player) - 1, *actions)
+    )
+    return action, memories and new
 
 
 def refreshed(pool: Weights, weights: Weights, updates: jax.Array, interval: int) -> Weights:

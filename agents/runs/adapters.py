@@ -138,7 +138,7 @@ class _FlatPolicy(PyTreeNode, eq=False):
         return self.flat.own_policy(self.arrays)(state, key)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("action_probabilities", "action_values"):
+        if name not in ("action_probabilities", "action_values", "initial_memory", "step"):
             raise AttributeError(name)
         return getattr(self.flat.own_policy(self.arrays), name)
 

@@ -19,7 +19,7 @@ CSV, EVENTS = "metrics.csv", "events.out.tfevents.jaxgames"
 DIVERGED, FORFEITS, NASH_CONV, SECONDS = "diverged", "forfeits", "nash_conv", "seconds"
 RUN_COLUMNS = (
     *("games", "win", "draw", "loss", "mean_return", "return_low", "return_high", "exact_return", "gap"),
-    *("blunders", "score_lost", NASH_CONV, FORFEITS, DIVERGED, SECONDS),
+    *("return_per_round", "blunders", "score_lost", NASH_CONV, FORFEITS, DIVERGED, SECONDS),
 )
 FINISHED = "finished_games"
 """The metric of a learner whose update does not play just `batch_size` games."""

@@ -24,6 +24,7 @@ from jaxgames.evaluation.grading_sets import grade_counts, grade_figures
 from jaxgames.evaluation.matches import repeats_text
 from jaxgames.evaluation.position_sets import Positions
 from jaxgames.evaluation.schedule import Batch, Schedule
+from jaxgames.memory import has_memory
 from jaxgames.policies import as_pytree
 from jaxgames.trees.responses import nash_conv
 
@@ -136,6 +137,8 @@ class Program:
         games = own.get(FINISHED, np.full(len(diverged), self.stages[stage].stop * self.config.batch_size))
         columns = {"games": games, "win": tally.win.value, "draw": tally.draw.value, "loss": tally.loss.value}
         columns |= {"mean_return": tally.paid.value, "return_low": low, "return_high": high}
+        if self.game.has_rounds:
+            columns["return_per_round"] = tally.rounds.per_round
         if probabilities is not None:
             batches = np.split(probabilities, range(_GRADED_AT_ONCE, len(probabilities), _GRADED_AT_ONCE))
             graded = np.concatenate([self.game.solver.returns_and_gaps(x) for x in batches], axis=1)
@@ -160,10 +163,19 @@ class Program:
         return self._schedule.play(policies, key, Batch(*batch))
 
     def _inspect_member(self, learner: Any, seed: Any, carry: Carry, tests: _Tests) -> tuple[Any, ...]:
-        *found, measures = _inspect(learner, seed, carry, tests)
+        """1 if it has diverged; a whole policy, for a solver; a grade's counts; and its own measures."""
+        faults = [~jnp.isfinite(x) if is_parameter(name) else jnp.isnan(x) for name, x in carry[0].items()]
+        diverged, solver = jnp.int32(jnp.array([x.any() for x in faults]).any()), self.game.solver
+        policy, measures = learner.policy(carry[0]), learner.measures(carry[0])
+        if has_memory(policy) and not self.config.evaluation_nash_conv:  # Each grade asks about lone states.
+            return diverged, None, None, measures
+        is_graded = isinstance(solver, StrategySolver) and solver.is_quick
+        probabilities = solver.action_probabilities(policy) if is_graded else None
+        key = jax.random.fold_in(jax.random.key(seed), 2**31 + 1)
+        counts = grade_counts(tests.positions, policy, key) if tests.positions else None
         if self.config.logs_nash_conv(self.game):
-            measures = {NASH_CONV: nash_conv(self.game, learner.policy(carry[0])).nash_conv, **measures}
-        return *found, measures
+            measures = {NASH_CONV: nash_conv(self.game, policy).nash_conv, **measures}
+        return diverged, probabilities, counts, measures
 
     def _lowered(
         self,
@@ -201,17 +213,6 @@ def _start(learner: Learner, seed: Any, *_: Any) -> Carry:
 
 def _advance(learner: Learner, seed: Any, carry: Carry, _: _Tests, *numbers: int) -> Carry:
     return training.advance(learner, jax.random.split(jax.random.key(seed))[1], carry, *numbers)
-
-
-def _inspect(learner: Any, seed: Any, carry: Carry, tests: _Tests) -> tuple[Any, ...]:
-    """1 if it has diverged; a whole policy, for a solver; a grade's counts; and its own measures."""
-    faults = [~jnp.isfinite(x) if is_parameter(name) else jnp.isnan(x) for name, x in carry[0].items()]
-    diverged, solver = jnp.int32(jnp.array([x.any() for x in faults]).any()), learner.game.solver
-    is_graded = isinstance(solver, StrategySolver) and solver.is_exact
-    policy, key = learner.policy(carry[0]), jax.random.fold_in(jax.random.key(seed), 2**31 + 1)
-    probabilities = solver.action_probabilities(policy) if is_graded else None
-    counts = grade_counts(tests.positions, policy, key) if tests.positions else None
-    return diverged, probabilities, counts, learner.measures(carry[0])
 
 
 def is_rate(leaf: Any) -> bool:

@@ -18,6 +18,7 @@ from jaxgames._internal.structs import is_static
 from jaxgames.core import Policy
 from jaxgames.errors import InputError, unknown
 from jaxgames.evaluation.matches import MAX_GAMES
+from jaxgames.memory import refuse_memory
 from jaxgames.policies import check_policies
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
@@ -172,6 +173,8 @@ def check_settings(learner: Any) -> None:
         if not isinstance(value := getattr(learner, x.name), jax.Array | np.ndarray) or is_static(x)
     }
     learner_class: Any = type(learner)
+    for name in given.keys() - getattr(learner, "_carries_memory_of", ()):
+        refuse_memory(f"the {name} of {learner_class.__name__}", given[name])
     validated(_arguments_of(learner_class), given)
 
 

@@ -19,6 +19,7 @@ from jaxgames.cards.game import TrickGame
 from jaxgames.cards.thesis_game import ThesisGame
 from jaxgames.core import Policy
 from jaxgames.errors import InputError, check_count
+from jaxgames.memory import refuse_memory
 from jaxgames.policies import hold_as_pytree
 
 
@@ -100,6 +101,7 @@ class DealSearchPolicy(PyTreeNode):
         return end.tricks(deal.current_player)
 
     def _check_settings(self) -> None:
+        refuse_memory("the search DealSearchPolicy", self.guide, self.playout)
         require_game(self.game, TrickGame, "search over deals")
         if not (hasattr(self.guide, "action_values") or isinstance(self.guide, NetworkPolicy)):
             raise InputError("the guide of a search over deals needs action_values, as a card network has")

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jaxgames._internal.bits import u32
-from jaxgames.blackjack.state import DOUBLED, TOTAL, Splits
+from jaxgames.blackjack.state import DOUBLED, TOTAL, BlackjackState, Splits
 
 
 class Bet(NamedTuple):
@@ -43,6 +43,11 @@ def winnings(bets: Sequence[Bet], to_beat: jax.Array) -> jax.Array:
     """float32: what the bets win in all. A bust loses, and a total equal to `to_beat` is a push."""
     won = [bet.stake * jnp.where(bet.total > 21, -1, jnp.sign(bet.total - to_beat)) for bet in bets]
     return functools.reduce(jnp.add, won).astype(jnp.float32)
+
+
+def insurance_won(state: BlackjackState) -> jax.Array:
+    """float32: half a stake, which pays two to one if the dealer has a natural."""
+    return jnp.where(state.is_insured, jnp.where(state.dealer_has_natural, 1, jnp.float32(-0.5)), 0)
 
 
 def money_on_table(splits: Splits | None) -> jax.Array:

@@ -23,29 +23,27 @@ class _Turn(NamedTuple):
 
 def play_dealer(
     state: BlackjackState, seed: jax.Array, hit_soft_17: bool, wanted: jax.Array
-) -> tuple[jax.Array, jax.Array]:
-    """If `wanted`, the dealer hits until 17. Returns its total, and the trail of its hits."""
+) -> tuple[jax.Array, jax.Array, Shoe]:
+    """If `wanted`, the dealer hits until 17. Returns its total, the trail of its hits, and the shoe."""
 
     def must_hit(hand: jax.Array) -> jax.Array:
         return wanted & ((hand & TOTAL < 17) | ((hand == 17 | SOFT) & hit_soft_17))
 
     def hit(turn: _Turn) -> _Turn:
-        card, shoe = turn.shoe.draw(bits.nth_word(seed, turn.word_number))
+        card, shoe = turn.shoe.draw(bits.nth_word(seed, turn.word_number), wanted=must_hit(turn.hand))
         hand = with_card(turn.hand, card)
         hand, hits = select(must_hit(turn.hand), (hand, turn.hits | trail_bit(hand)), (turn.hand, turn.hits))
         return _Turn(turn.word_number + 1, hand, hits, shoe)
 
-    def in_a_loop(turn: _Turn) -> tuple[jax.Array, jax.Array]:
-        turn = control_flow.while_loop(lambda turn: anywhere(must_hit(turn.hand)), hit, turn)
-        return turn.hand, turn.hits
+    def in_a_loop(turn: _Turn) -> _Turn:
+        return control_flow.while_loop(lambda turn: anywhere(must_hit(turn.hand)), hit, turn)
 
-    def unrolled(turn: _Turn) -> tuple[jax.Array, jax.Array]:
+    def unrolled(turn: _Turn) -> _Turn:
         """One kernel. In a loop, a GPU would wait for its host after each card."""
-        turn = control_flow.fori_loop(0, _MOST_HITS, lambda _, turn: hit(turn), turn, unroll=True)
-        return turn.hand, turn.hits
+        return control_flow.fori_loop(0, _MOST_HITS, lambda _, turn: hit(turn), turn, unroll=True)
 
     start = _Turn(
         jnp.uint32(DEALER_WORDS), hand_of(state.up_card, state.hole_card), jnp.uint32(0), state.shoe
     )
-    hand, hits = lax.platform_dependent(start, cpu=in_a_loop, default=unrolled)
-    return hand & TOTAL, hits
+    _, hand, hits, shoe = lax.platform_dependent(start, cpu=in_a_loop, default=unrolled)
+    return hand & TOTAL, hits, shoe

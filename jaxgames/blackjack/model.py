@@ -1,176 +1,158 @@
-"""Blackjack with an infinite deck, as a graph of the player's decisions with exact probabilities.
+"""A round of Blackjack as the player's decisions, with exact odds for any shoe.
 
-It is plain Python, and shares no rule with the game's code, so each checks the other.
+It is NumPy, and shares no rule with the game's code, so each checks the other. A table has the axes
+[hand, place, policy, up-card, ...]. A split hand's *place* is how many hands are finished and waiting. The
+hand that was dealt has one place, and a second for when it is insured.
 """
 
-import collections
+import dataclasses
 import functools
-import graphlib
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
+from jaxgames.blackjack.hands import CARDS, Cards, Hands, hands_from
+from jaxgames.blackjack.odds import DEALER_NATURAL, DEALER_OUTCOMES, ONE_CARD, Odds, Source
 from jaxgames.blackjack.rules import BlackjackRules
-from jaxgames.blackjack.state import DOUBLE, HIT, MAX_HANDS, SPLIT, STAND
+from jaxgames.blackjack.shoe import ACE, DECK
+from jaxgames.blackjack.state import ACTION_NAMES, DOUBLE, HIT, INSURE, MAX_HANDS, SPLIT, STAND, SURRENDER
 
-CARD_PROBABILITIES = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
-DEALER_OUTCOMES = (17, 18, 19, 20, 21, "natural", "bust")
-DEALER_NATURAL = DEALER_OUTCOMES.index("natural")
+FORFEIT = len(ACTION_NAMES)
+"""After the plays, one for any illegal action."""
+PLACES = [(x, y) for x in range(MAX_HANDS) for y in range(MAX_HANDS - x) if x or y]
+"""The finished and waiting hands. Each comes before those that it can lead to."""
+_MOST_PAIR_CARDS = 2 * MAX_HANDS - 3
+"""From 0 to one less: the further cards of the pair's value on which a place can depend."""
 
 
-class Situation(NamedTuple):
-    """What the player knows at a decision, apart from the up-card and the results of finished hands."""
+@dataclasses.dataclass(frozen=True, eq=False)
+class Part:
+    """The hand that was dealt or, with a `split_card`, the hands after a split."""
 
-    total: int
-    soft: bool
-    natural: bool = False
-    can_double: bool = False
-    can_split: bool = False
+    game: BlackjackRules
+    source: Source
+    hands: Hands
     split_card: int = 0
-    finished: int = 0
-    waiting: int = 0
 
     @property
-    def pair_card(self) -> int:
-        return 1 if self.soft else self.total // 2
+    def places(self) -> list[tuple[int, int]]:
+        return PLACES if self.split_card else [(0, 0)] * (1 + self.game.insurance)
 
+    @property
+    def pair_row(self) -> int:
+        """That of a split hand which is a pair again."""
+        return self.hands.after[0, self.split_card - 1]
 
-class Bet(NamedTuple):
-    """A finished hand."""
+    @functools.cached_property
+    def is_natural(self) -> np.ndarray:
+        return (self.hands.size == 2) & (self.hands.total == 21) & (not self.split_card)
 
-    total: int
-    stake: int = 1
-    natural: bool = False
+    @functools.cached_property
+    def legal(self) -> np.ndarray:
+        """bool[hand, place, 1, up-card, play]. A hand of under two cards can only take one."""
+        game, hands, is_dealt = self.game, self.hands, not self.split_card
+        has_choices = game.is_casino & (hands.size == 2) & ~self.is_natural
+        takes_cards = self.split_card != ACE
+        has_room = [(takes_cards or game.resplit_aces) and sum(x) + 1 < MAX_HANDS for x in self.places]
+        legal = np.zeros((FORFEIT + 1, 10, len(self.places), len(hands.size)), bool)
+        legal[STAND] = hands.size >= 2
+        legal[HIT] = (hands.size < 2) | takes_cards & (~self.is_natural | (game.rules == "sutton_barto"))
+        legal[DOUBLE] = has_choices & takes_cards & (is_dealt or game.double_after_split)
+        legal[SPLIT] = np.outer(has_room, has_choices & (hands.pair_card > 0))
+        legal[SURRENDER] = has_choices & is_dealt & game.surrender
+        legal[INSURE, ACE - 1, 0] = (hands.size == 2) & is_dealt & game.insurance
+        return legal.T[:, :, None]
 
+    @functools.cached_property
+    def is_asked(self) -> np.ndarray:
+        """bool[hand]: the player acts there. Otherwise the hand has one legal play, which is made for it."""
+        return (self.hands.size >= 2) & (self.split_card != ACE or self.game.resplit_aces)
 
-class Outcome(NamedTuple):
-    """The hands that an action finishes, and the next decision, if there is one."""
+    @functools.cached_property
+    def payouts(self) -> np.ndarray:
+        """float[hand + 1, dealer outcome]: what a hand wins if it stands. The last is a bust."""
+        to_beat = [*DEALER_OUTCOMES[:5], 21 if self.game.rules == "sutton_barto" else 22, 0]
+        payouts = np.sign(np.append(self.hands.total, -1)[:, None] - to_beat).astype(float)
+        payouts[:-1][self.is_natural] = self.game.natural_payout
+        payouts[:-1][self.is_natural, DEALER_NATURAL] = 0
+        return payouts
 
-    bets: tuple[Bet, ...]
-    situation: Situation | None
+    @functools.cached_property
+    def dealt(self) -> np.ndarray:
+        """float[hand, up-card]: the chance that a round starts with these."""
+        first, second = (self.source.next_card(x) for x in (np.zeros(10, int), ONE_CARD))
+        dealt, after = np.zeros((len(self.hands.size), 10)), self.hands.after
+        np.add.at(dealt, after[after[0]], first.T[:, None] * second.swapaxes(1, 2))
+        return dealt * self.source.up_cards()
 
+    @functools.cached_property
+    def peeked(self) -> np.ndarray:
+        """float[hand, up-card]: the chance that the peek ends a round which starts with these."""
+        return self.source.peeked(self.hands.counts) * (self.hands.size == 2)[:, None]
 
-class Model:
-    def __init__(self, game: BlackjackRules) -> None:
-        self.game = game
-        self.dealer = np.array(
-            [_dealer_probabilities(up_card, game.hit_soft_17) for up_card in CARD_PROBABILITIES]
+    def odds(self, resplits: Any = None) -> Odds:
+        """`resplits` is float[place, policy, up-card]: how often a new pair is split again.
+
+        The other hands' cards are unknown, and change no odds, but for one thing: a place tells whether some
+        second cards were of the pair's value. "Not of that value" is "any card" less "of that value", so
+        the odds there are a signed mixture of those with more of its cards out.
+        """
+        odds, chances = self._levels
+        if chances is None:
+            return Odds(*(x[:, None, None] for x in odds))
+        weights = _weights(resplits)[None] * chances[:, None, None]
+        total = weights.sum(axis=-1, keepdims=True)
+        is_possible = total > 1e-9 * abs(weights).max(axis=-1, keepdims=True)
+        shares = np.where(is_possible, weights / np.where(is_possible, total, 1), np.eye(_MOST_PAIR_CARDS)[0])
+        return Odds(*(np.einsum("hcpuk,hkux->hcpux", shares, x, optimize=True) for x in odds))
+
+    @functools.cached_property
+    def _levels(self) -> tuple[Odds, np.ndarray | None]:
+        """After a split in a finite shoe: for each number of further pair cards out, with its chance."""
+        if not (self.split_card and self.source.counts):
+            return self.source.odds(self.hands.counts), None
+        out = self.hands.counts[:, None] + np.outer(
+            1 + np.arange(_MOST_PAIR_CARDS), ONE_CARD[self.split_card - 1]
         )
-        """float[up-card, dealer outcome]"""
-        self.starts: dict[Situation, float] = collections.defaultdict(float)
-        for first, second, probability in _two_cards():
-            self.starts[self._first_hand(first, second)] += probability
-        self.starts = dict(self.starts)
-        self.moves: dict[Situation, dict[int, dict[Outcome, float]]] = {}
-        """The probability of each outcome, for each legal action."""
-        leads_to: dict[Situation, list[Situation]] = {}
-        unexplored = list(self.starts)
-        while unexplored:
-            if (situation := unexplored.pop()) not in self.moves:
-                moves = self.moves[situation] = self._moves(situation)
-                leads_to[situation] = [after for move in moves.values() for _, after in move if after]
-                unexplored += leads_to[situation]
-        self.situations = list(graphlib.TopologicalSorter(leads_to).static_order())[::-1]
-        """Each comes before those that it can lead to."""
-        self.rows = {situation: row for row, situation in enumerate(self.situations)}
-        self.payouts = functools.cache(self._payouts)
-
-    def _payouts(self, bets: tuple[Bet, ...]) -> np.ndarray:
-        """float[dealer outcome]: the money that these hands win."""
-        return np.array([sum(self._payout(bet, dealer) for bet in bets) for dealer in DEALER_OUTCOMES], float)
-
-    def _payout(self, bet: Bet, dealer: int | str) -> float:
-        if bet.natural:
-            return 0 if dealer == "natural" else self.game.natural_payout or 1
-        if bet.total > 21 or (dealer == "natural" and self.game.rules != "sutton_barto"):
-            return -bet.stake
-        to_beat = {"bust": 0, "natural": 21}[dealer] if isinstance(dealer, str) else dealer
-        return bet.stake * ((bet.total > to_beat) - (bet.total < to_beat))
-
-    def _first_hand(self, first: int, second: int) -> Situation:
-        total, soft = _add(*_add(0, False, first), second)
-        choices = self.game.is_casino and total < 21
-        return Situation(
-            total, soft, natural=total == 21, can_double=choices, can_split=choices and first == second
-        )
-
-    def _moves(self, now: Situation) -> dict[int, dict[Outcome, float]]:
-        moves = {STAND: self._finish(now, Bet(now.total, natural=now.natural), 1)}
-        if not now.natural or self.game.rules == "sutton_barto":
-            moves[HIT] = self._take_card(now, doubling=False)
-        if now.can_double:
-            moves[DOUBLE] = self._take_card(now, doubling=True)
-        if now.can_split:
-            moves[SPLIT] = self._split(now)
-        merged: dict[int, dict[Outcome, float]] = {action: collections.defaultdict(float) for action in moves}
-        for action, outcomes in moves.items():
-            for outcome, probability in outcomes:
-                merged[action][outcome] += probability
-        return merged
-
-    def _take_card(self, now: Situation, doubling: bool) -> Iterator[tuple[Outcome, float]]:
-        for card, probability in CARD_PROBABILITIES.items():
-            total, soft = _add(now.total, now.soft, card)
-            if doubling or total > 21:
-                yield from self._finish(now, Bet(min(max(total, 16), 22), 1 + doubling), probability)
-            else:
-                after = now._replace(total=total, soft=soft, natural=False, can_double=False, can_split=False)
-                yield Outcome((), after), probability
-
-    def _split(self, now: Situation) -> Iterator[tuple[Outcome, float]]:
-        if now.pair_card == 1:
-            for first, second, probability in _two_cards():
-                yield (
-                    Outcome(tuple(Bet(_add(11, True, card)[0]) for card in (first, second)), None),
-                    probability,
-                )
-        else:
-            yield from self._next_hand((), now.pair_card, now.finished, now.waiting + 1, 1)
-
-    def _finish(self, now: Situation, bet: Bet, probability: float) -> Iterator[tuple[Outcome, float]]:
-        if now.waiting:
-            yield from self._next_hand((bet,), now.split_card, now.finished + 1, now.waiting - 1, probability)
-        else:
-            yield Outcome((bet,), None), probability
-
-    def _next_hand(
-        self, bets: tuple[Bet, ...], split_card: int, finished: int, waiting: int, probability: float
-    ) -> Iterator[tuple[Outcome, float]]:
-        for card, card_probability in CARD_PROBABILITIES.items():
-            total, soft = _add(split_card, False, card)
-            can_split = card == split_card and finished + 1 + waiting < MAX_HANDS
-            can_double = bool(self.game.double_after_split)
-            hand = Situation(total, soft, False, can_double, can_split, split_card, finished, waiting)
-            yield Outcome(bets, hand), probability * card_probability
+        return self.source.odds(out), self.source.chance(out).swapaxes(1, 2)
 
 
-@functools.lru_cache(maxsize=8)
-def model_of(game: BlackjackRules) -> Model:
-    return Model(game)
+def following(place: int) -> tuple[int | None, int | None]:
+    """The place after a split, and that after the hand is played out, where there is one."""
+    finished, waiting = PLACES[place]
+    split, played = (finished, waiting + 1), (finished + 1, waiting - 1)
+    return tuple(PLACES.index(x) if x in PLACES else None for x in (split, played))  # type: ignore[return-value]
 
 
-def _add(total: int, soft: bool, card: int) -> tuple[int, bool]:
-    if card == 1 and total <= 10:
-        return total + 11, True
-    if soft and total + card > 21:
-        return total + card - 10, False
-    return total + card, soft
+def _weights(resplits: np.ndarray) -> np.ndarray:
+    """float[place, policy, up-card, pair cards out]: the chance of each place, as a polynomial."""
+    weights = np.zeros((*resplits.shape, _MOST_PAIR_CARDS))
+    weights[0, ..., 0] = 1
+    for place, here in enumerate(weights):
+        split, played = following(place)
+        splitting = resplits[place, ..., None] * np.roll(here, 1, axis=-1) * (split is not None)
+        if split is not None:
+            weights[split] += splitting
+        if played is not None:
+            weights[played] += here - splitting
+    return weights
 
 
-def _two_cards() -> Iterator[tuple[int, int, float]]:
-    for first, first_probability in CARD_PROBABILITIES.items():
-        for second, second_probability in CARD_PROBABILITIES.items():
-            yield first, second, first_probability * second_probability
+def parts_of(game: BlackjackRules, counts: Cards | None = None) -> list[Part]:
+    """By `split_card`. By default the cards are those of the game's full shoe."""
+    return _of_full_shoe(game) if counts is None else _parts(game, counts)
 
 
-def _dealer_probabilities(up_card: int, hit_soft_17: bool) -> np.ndarray:
-    @functools.cache
-    def play(total: int, soft: bool, cards: int) -> np.ndarray:
-        if total < 17 or (total == 17 and soft and hit_soft_17):
-            draws = [play(*_add(total, soft, card), cards + 1) for card in CARD_PROBABILITIES]
-            return np.average(draws, axis=0, weights=list(CARD_PROBABILITIES.values()))
-        outcome = "bust" if total > 21 else "natural" if (total, cards) == (21, 2) else total
-        return np.eye(len(DEALER_OUTCOMES))[DEALER_OUTCOMES.index(outcome)]
+@functools.lru_cache(maxsize=4)
+def _of_full_shoe(game: BlackjackRules) -> list[Part]:
+    return _parts(game, tuple(game.decks * x for x in DECK) if game.decks else None)
 
-    return play(*_add(0, False, up_card), 1)
+
+def _parts(game: BlackjackRules, counts: Cards | None) -> list[Part]:
+    def part(card: int) -> Part:
+        hands = hands_from((card,) if card else (), by_totals=counts is None)
+        fits = counts is None or (hands.counts <= counts).all(axis=1)
+        hands = hands.only((hands.size <= 2) | (fits & (card != ACE)))
+        return Part(game, Source(counts, game.hit_soft_17, game.is_casino), hands, card)
+
+    return [part(card) for card in (0, *[*CARDS] * game.is_casino)]

@@ -1,4 +1,4 @@
-"""What the player's action does: a hit or a stand and, in a casino, a double or a split."""
+"""What the player's action does: a hit or a stand and, in a casino, a double, a split and the rest."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
@@ -12,13 +12,17 @@ from jaxgames._internal.bits import u32
 from jaxgames.blackjack.shoe import ACE, HIT_WORD, NEXT_HAND_WORD
 from jaxgames.blackjack.state import (
     CAN_DOUBLE,
+    CAN_INSURE,
     CAN_SPLIT,
     DOUBLE,
     DOUBLED,
+    INSURE,
+    INSURED,
     MAX_HANDS,
     SOFT,
     SPLIT,
     STAND,
+    SURRENDER,
     TOTAL,
     BlackjackState,
     flag_if,
@@ -51,15 +55,22 @@ def simple_move(state: BlackjackState, action: jax.Array, seed: jax.Array) -> Mo
     return Move(state, hand_is_over, state.hand & TOTAL)
 
 
-def casino_move(state: BlackjackState, action: jax.Array, seed: jax.Array, double_after_split: bool) -> Move:
+def casino_move(game: Any, state: BlackjackState, action: jax.Array, seed: jax.Array) -> Move:
     """The player acts, unless the dealer has peeked at a natural. That ends the round as it was dealt."""
-    played, ends_turn = _play_hands(state, action, seed, double_after_split)
+    played, ends_turn = _play_hands(game, state, action, seed)
     move = Move(played, ends_turn, played.splits.results)
+    if game.surrender:
+        move = select(action == SURRENDER, Move(state, jnp.bool_(True), jnp.uint32(0)), move)
+    if game.insurance:
+        insures = action == game.action_of(INSURE)
+        insured = replace(state, hand=state.hand & ~CAN_INSURE, status=state.status | INSURED)
+        state = select(insures, insured, state)
+        move = select(insures, Move(state, jnp.bool_(False), jnp.uint32(0)), move)
     return select(state.dealer_has_natural, Move(state, jnp.bool_(True), state.hand & TOTAL), move)
 
 
 def _play_hands(
-    state: _CasinoState, action: jax.Array, seed: jax.Array, double_after_split: bool
+    game: Any, state: _CasinoState, action: jax.Array, seed: jax.Array
 ) -> tuple[_CasinoState, jax.Array]:
     """The state after the action, and whether every hand is played out."""
     is_split, is_double = action == SPLIT, action == DOUBLE
@@ -67,7 +78,8 @@ def _play_hands(
     # A split is a hit on one card of the pair, and a double is a hit that ends the hand.
     state = select(is_split, _split_pair(state), state)
     state, hand_is_over = _hit_or_stand(state, action, seed)
-    has_split_aces = state.splits.card == ACE
+    # Where they may split again, split aces are played as other hands are, but can take no more cards.
+    has_split_aces = (state.splits.card == ACE) & (not game.resplit_aces)
     hand_is_over |= is_double | has_split_aces
     state = select(hand_is_over, _record_hand(state, doubled=is_double), state)
 
@@ -77,7 +89,7 @@ def _play_hands(
     # Split aces get one card each and no choice. Any other new hand may double or split again.
     state = select(has_split_aces, _record_hand(state, doubled=False), state)
     is_new_hand = (is_split | moves_on) & ~has_split_aces
-    state = replace(state, hand=state.hand | flag_if(is_new_hand, _choices(state, double_after_split)))
+    state = replace(state, hand=state.hand | flag_if(is_new_hand, _choices(state, game.double_after_split)))
     return state, hand_is_over & ~is_new_hand
 
 
@@ -126,4 +138,6 @@ def _choices(state: _CasinoState, double_after_split: bool) -> jax.Array:
     splits = state.splits
     is_pair = state.hand == hand_of(splits.card, splits.card)
     has_room = splits.finished + 1 + splits.waiting < MAX_HANDS
-    return flag_if(double_after_split, CAN_DOUBLE) | flag_if(is_pair & has_room, CAN_SPLIT)
+    return flag_if((splits.card != ACE) & double_after_split, CAN_DOUBLE) | flag_if(
+        is_pair & has_room, CAN_SPLIT
+    )

@@ -15,23 +15,38 @@ class BlackjackPicture(Picture):
 
     def view(self, state: BlackjackState, player: int | None) -> Table:
         state = jax.device_get(state)
-        is_over, dealers_cards = bool(state.terminated), cards_in(int(state.dealer_trail))
+        if not state.up_card:
+            return Table([Row("Dealer", []), Row("Player", [], True)], [_status(state), _shoe(state)])
+        is_over, dealers_cards = bool(state.terminated | state.is_betting), cards_in(int(state.dealer_trail))
         if player is None or is_over:
             dealer = _hand_row("Dealer", dealers_cards, sorted(dealers_cards) == [ACE, TEN])
         else:
             dealer = Row("Dealer", [_card_name(dealers_cards[0]), HIDDEN])
         own = _hand_row("Player", cards_in(int(state.trail)), bool(state.has(NATURAL)))
-        notes = [_result(state) if is_over else "Player to move"]
+        notes = [_status(state), *["Insured"] * bool(state.is_insured)]
         if state.splits is not None and state.splits.card:
             notes.append(f"Other hands: {_other_hands(state.splits)}")
-        return Table([dealer, own._replace(is_to_move=not is_over)], notes)
+        notes += [_shoe(state)] if state.sitting else []
+        return Table([dealer, own._replace(is_to_move=not state.terminated)], notes)
 
 
-def _result(state: BlackjackState) -> str:
+def _status(state: BlackjackState) -> str:
     if state.forfeited:
         return "Forfeited by an illegal action"
+    if not state.up_card:
+        return "Player to bet"
+    if not (state.terminated or state.is_betting):
+        return "Player to move"
     payout = float(state.payout)
-    return f"Player {'wins' if payout > 0 else 'loses'} {abs(payout):g}" if payout else "The round is over"
+    result = f"Player {'wins' if payout > 0 else 'loses'} {abs(payout):g}" if payout else "The round is over"
+    return result + (". The shoe is over" if state.terminated else ". Player to bet") * bool(state.sitting)
+
+
+def _shoe(state: Any) -> str:
+    left, sitting = f"{state.shoe.cards.size} cards left", state.sitting
+    return (
+        f"Round {sitting.rounds + ~state.is_betting}, bet {sitting.bet:g}, {left}" if state.up_card else left
+    )
 
 
 def _other_hands(splits: Splits) -> str:

@@ -8,8 +8,8 @@ import jax
 import numpy as np
 
 from jaxgames.blackjack.game import Blackjack
-from jaxgames.blackjack.model import Situation
-from jaxgames.blackjack.situations import states_of
+from jaxgames.blackjack.hands import longest_hand
+from jaxgames.blackjack.situations import states_with
 from jaxgames.errors import InputError
 from jaxgames.policies import as_pytree
 
@@ -40,9 +40,9 @@ PLAYED_CELLS = frozenset((up, total, action) for up in UP_CARDS for total in TOT
 def rules_text(policy: Any, game: Blackjack) -> str:
     if not hasattr(policy, "action_values"):
         raise InputError("only a player with action_values can be written as rules")
-    states = states_of(game, [Situation(total, soft=False) for total in TOTALS])
-    values = np.array(_values(as_pytree(policy, game), states), np.float32)
-    values[:2] = 0  # Lin's table starts at 2, but no hand is below 4.
+    states = states_with(game, [longest_hand(total, soft=False) for total in TOTALS[2:]])
+    values = np.float32(_values(as_pytree(policy, game), states)).reshape(-1, len(UP_CARDS), game.num_actions)
+    values = np.pad(values, ((2, 0), (0, 0), (0, 0)))  # Lin's table starts at 2, but no hand is below 4.
     lines = [
         f"dealer's card ={up_card} Player's card ={total} Action ={action} "
         f"Q-Value ={np.format_float_positional(values[row, up_card - 1, action], trim='-')}\n"
@@ -55,7 +55,7 @@ def rules_text(policy: Any, game: Blackjack) -> str:
 
 @jax.jit
 def _values(policy: Any, states: Any) -> jax.Array:
-    return jax.vmap(jax.vmap(policy.action_values))(states)
+    return jax.vmap(policy.action_values)(states)
 
 
 def parse_rules(rules: bytes) -> dict[Cell, float]:

@@ -1,5 +1,6 @@
 """Where the cards come from. A card is its value as uint32: an ace is 1, and every court card is 10."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import jax
@@ -7,12 +8,17 @@ import jax.numpy as jnp
 from jax import lax
 
 from jaxgames._internal import bits
+from jaxgames._internal.batching import select
 from jaxgames._internal.bits import u32
 
 ACE, TEN = 1, 10
 
 # Which of a key's random words picks each card. No two draws share one, so a reused key deals fairly.
 DEAL_WORDS, REDRAW_WORD, HIT_WORD, NEXT_HAND_WORD, DEALER_WORDS = 0, 4, 5, 6, 7
+DECK = (4,) * 9 + (16,)
+"""The cards of each value, aces first."""
+MAX_DECKS = 8
+MAX_CARDS = MAX_DECKS * sum(DECK)
 
 _ONES = u32(1 | 1 << 10 | 1 << 20)
 _GUARDS = _ONES << 9
@@ -27,6 +33,10 @@ class InfiniteShoe(NamedTuple):
 
     def put_back(self, card: jax.Array, copies: Any = 1) -> "InfiniteShoe":
         """As `FiniteShoe.put_back`, but the shoe stays as it is."""
+        return self
+
+    def without(self, card: jax.Array, wanted: Any = True) -> "InfiniteShoe":
+        """As `FiniteShoe.without`, but the shoe stays as it is."""
         return self
 
 
@@ -91,8 +101,50 @@ class FiniteShoe(NamedTuple):
         )
         return FiniteShoe(ends, self.size + copies)
 
+    def without(self, card: jax.Array, wanted: Any = True) -> "FiniteShoe":
+        """The shoe after this card is dealt, if `wanted`."""
+        return self.put_back(card, -jnp.int32(wanted))
 
-Shoe = InfiniteShoe | FiniteShoe
+    def counts(self) -> jax.Array:
+        """int32[10]: the cards of each value, aces first."""
+        ends: Any = [u32(0), *(end >> 10 * i & 1023 for end in self.ends for i in range(3)), self.size]
+        return jnp.stack([after - before for before, after in itertools.pairwise(ends)]).astype(jnp.int32)
+
+
+class LastingShoe(NamedTuple):
+    """A shoe that serves many rounds. If it runs out within one, the shuffled discards take its place.
+
+    Attributes:
+        cards: Those that are left.
+        discards: Those of earlier rounds.
+    """
+
+    cards: FiniteShoe
+    discards: FiniteShoe
+
+    def draw(self, word: jax.Array, wanted: Any = True, barred: Any = 0) -> tuple[jax.Array, "LastingShoe"]:
+        """As `FiniteShoe.draw`."""
+        shoe = self._refilled(wanted)
+        card, rest = shoe.cards.draw(word, wanted, barred)
+        return card, shoe._replace(cards=rest)
+
+    def put_back(self, card: jax.Array, copies: Any = 1) -> "LastingShoe":
+        """As `FiniteShoe.put_back`."""
+        return self._replace(cards=self.cards.put_back(card, copies))
+
+    def without(self, card: jax.Array, wanted: Any = True) -> "LastingShoe":
+        """As `FiniteShoe.without`."""
+        return self._refilled(wanted).put_back(card, -jnp.int32(wanted))
+
+    def with_discards(self, full: FiniteShoe) -> "LastingShoe":
+        """Before a round: every card that has been dealt from this full shoe is a discard."""
+        return self._replace(discards=jax.tree.map(jnp.subtract, full, self.cards))
+
+    def _refilled(self, wanted: Any) -> "LastingShoe":
+        return select((self.cards.size == 0) & wanted, LastingShoe(self.discards, self.cards), self)
+
+
+Shoe = InfiniteShoe | FiniteShoe | LastingShoe
 
 
 def _place(word: jax.Array, barred: Any, aces: Any, below_ten: Any, size: Any) -> jax.Array:

@@ -8,17 +8,23 @@ import jax.numpy as jnp
 
 from jaxgames._internal.bits import u32
 from jaxgames._internal.structs import struct
-from jaxgames.blackjack.shoe import ACE, Shoe
-from jaxgames.status import FORFEITED, TERMINATED, HasStatus
+from jaxgames.blackjack.shoe import ACE, FiniteShoe, Shoe
+from jaxgames.status import HasStatus
 
-STAND, HIT, DOUBLE, SPLIT = range(4)
+ACTION_NAMES = ("stand", "hit", "double", "split", "surrender", "insure")
+STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE = range(6)
+"""The plays. Without surrender, the action that insures is 4."""
 MAX_HANDS = 4
 
 # The parts of a hand's word, which `BlackjackState` draws.
 TOTAL = u32(31)
 SOFT, CAN_DOUBLE, CAN_SPLIT = u32(32), u32(64), u32(128)
-NATURAL = u32(256)
+NATURAL, CAN_SURRENDER, CAN_INSURE = u32(256), u32(512), u32(1024)
 DOUBLED = u32(32)  # In a byte of `Splits.results`, where it takes the place of SOFT.
+
+# The parts of `status`, beside those of every game.
+BETTING, INSURED = u32(1), u32(1 << 27)
+_DEALERS_HITS = INSURED - u32(8)
 
 
 class Splits(NamedTuple):
@@ -44,15 +50,33 @@ class Splits(NamedTuple):
     last_trail: Any
 
 
+class Sitting(NamedTuple):
+    """What lasts from round to round, beside the shoe.
+
+    Attributes:
+        bet: float32, that of the round in play, or of the last one.
+        shown: The cards that the last step turned up.
+        rounds: uint32, the rounds that have been paid.
+        staked: float32, the sum of their bets.
+        squares: float32, the sum of the squares of what they paid.
+    """
+
+    bet: Any
+    shown: FiniteShoe
+    rounds: Any
+    staked: Any
+    squares: Any
+
+
 @struct
 class BlackjackState(HasStatus):
     """A round of Blackjack. In a batch, every leaf has the batch's leading axes.
 
-    A hand is its best total and four flags. SOFT means that an ace counts as 11. Taking a card clears
-    the other three.
+    A hand is its best total and some flags. SOFT means that an ace counts as 11. Taking a card clears
+    the others.
 
-        bit       8          7           6         5    4     0
-             | NATURAL | CAN_SPLIT | CAN_DOUBLE | SOFT | TOTAL |
+        bit        10             9             8          7           6         5    4     0
+             | CAN_INSURE | CAN_SURRENDER | NATURAL | CAN_SPLIT | CAN_DOUBLE | SOFT | TOTAL |
 
     A *trail* keeps a hand's cards in order. Bit n is set if the hand has added up to n, with aces as 1,
     so the gaps between the set bits are the cards. This is a 3, an ace and a 5:
@@ -62,8 +86,8 @@ class BlackjackState(HasStatus):
 
     The dealer's first hit makes at least 3, so the trail of its hits fits above the flags of `status`:
 
-        bit   26                 3      2            1        0
-             | the dealer's hits  | FORFEITED | TERMINATED |   |
+        bit      27     26                 3      2            1           0
+             | INSURED | the dealer's hits  | FORFEITED | TERMINATED | BETTING |
 
     Attributes:
         hand: uint32, the player's hand in play.
@@ -71,9 +95,11 @@ class BlackjackState(HasStatus):
         up_card: uint32, the dealer's open card, from 1 for an ace to 10.
         hole_card: uint32, the dealer's hidden card.
         splits: The player's other hands, or None under rules without splitting.
-        shoe: The cards that are left. The dealer's hits end the round, and are not taken out.
+        shoe: The cards that are left.
         status: uint32, how the round ended, and the dealer's hits.
         payout: float32, what the last step paid.
+        sitting: With `penetration`, the bet and the totals so far, and otherwise None. Until the next bet,
+            the other fields keep the last round.
     """
 
     hand: jax.Array
@@ -84,6 +110,7 @@ class BlackjackState(HasStatus):
     shoe: Shoe
     status: jax.Array
     payout: jax.Array
+    sitting: Sitting | None = None
 
     @property
     def current_player(self) -> jax.Array:
@@ -92,13 +119,23 @@ class BlackjackState(HasStatus):
 
     @property
     def rewards(self) -> jax.Array:
-        """float32[1]: the money that the last step won, for a first stake of 1."""
+        """float32[1]: the money that the last step won. Without `bets`, the first stake is 1."""
         return self.payout[..., None]
+
+    @property
+    def is_betting(self) -> jax.Array:
+        """bool: a lasting shoe is between rounds."""
+        return (self.status & BETTING) != 0
+
+    @property
+    def is_insured(self) -> jax.Array:
+        """bool: the player has taken insurance in this round."""
+        return (self.status & INSURED) != 0
 
     @property
     def dealer_trail(self) -> jax.Array:
         """uint32: the trail of the dealer's cards: the up-card, the hole card and any hits."""
-        hits = self.status & ~(TERMINATED | FORFEITED)
+        hits = self.status & _DEALERS_HITS
         return u32(1) << self.up_card | u32(1) << (self.up_card + self.hole_card) | hits
 
     @property
@@ -110,7 +147,7 @@ class BlackjackState(HasStatus):
         """Tests the flags of the hand in play.
 
         Args:
-            flag: `SOFT`, `CAN_DOUBLE`, `CAN_SPLIT` or `NATURAL`, or several of them joined by `|`.
+            flag: One of the flags, such as `SOFT`, or several of them joined by `|`.
 
         Returns:
             bool, whether any of them is set.

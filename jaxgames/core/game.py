@@ -3,7 +3,7 @@
 import abc
 import functools
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -28,8 +28,31 @@ Policy: TypeAlias = Callable[[Any, jax.Array], jax.Array]
 """A player: `policy(state, key)` returns an int32 action for one game.
 
 It plays whichever seat is to move, and must accept a finished state too. A policy that is a pytree is
-compiled once, whatever its weights.
+compiled once, whatever its weights. A `MemoryPolicy` may stand in for one.
 """
+
+
+class MemoryPolicy(Protocol):
+    """A player that remembers its own earlier turns. Each seat has a memory, which is new in each game."""
+
+    def initial_memory(self) -> Any:
+        """Makes the memory of a seat that has had no turn.
+
+        Returns:
+            A pytree of arrays.
+        """
+
+    def step(self, memory: Any, state: Any, key: jax.Array) -> tuple[Any, jax.Array]:
+        """Takes a turn.
+
+        Args:
+            memory: from `initial_memory`, or from this seat's last turn.
+            state: one game's state, which may be finished.
+            key: a PRNG key.
+
+        Returns:
+            The new memory, with the same shapes and types, and the action, an int32 scalar.
+        """
 
 
 class State(Protocol):
@@ -52,6 +75,14 @@ class State(Protocol):
         """float32[num_players]: what the last step paid each seat."""
 
 
+class Ledger(NamedTuple):
+    """float32 sums over one game's rounds: their number, their bets, and the squares of what they paid."""
+
+    rounds: Any
+    staked: Any
+    squares: Any
+
+
 StateT = TypeVar("StateT", bound=State)
 MAX_NODES = 25_000_000
 """Of a game's whole tree, from `all_starts`."""
@@ -67,12 +98,14 @@ class Game(abc.ABC, Generic[StateT]):
         name: the game's name in `make`, configs and files.
         rule_sets: the values of its option `rules`, if it has that option.
         shares_wins: whether seats that tie for first place share one win, so that there are no draws.
+        has_rounds: whether a game of one seat is many rounds, each with a bet that is paid when it ends.
         max_final_value: no result of `final_value` is further from 0.
     """
 
     name: ClassVar[str]
     rule_sets: ClassVar[tuple[str, ...]] = ()
     shares_wins: ClassVar[bool] = False
+    has_rounds: ClassVar[bool] = False
     max_final_value: int = 1
     _init_is_expensive: ClassVar[bool] = False
     """Then `auto_reset` starts new games only on a step at which some game of the batch ends."""
@@ -339,6 +372,14 @@ class Game(abc.ABC, Generic[StateT]):
     def _wins_and_losses(self, returns: Any, forfeited: Any) -> tuple[Any, Any]:
         """What each game adds to a seat's wins and to its losses, from that seat's returns."""
         return returns > 0, returns < 0
+
+    def _ledger(self, state: StateT) -> Ledger:
+        """A game that `has_rounds` keeps it in its state."""
+        raise NotImplementedError
+
+    def _network_inputs(self, state: StateT) -> jax.Array | None:
+        """A float32 vector from the observation alone, where a network's usual scaling of it is poor."""
+        return None
 
     def _from_gymnasium(self, keywords: dict[str, Any]) -> dict[str, Any]:
         """The game's options, given keywords that may be those of Gymnasium's own version of it."""

@@ -82,8 +82,8 @@ class StrategySolver(abc.ABC):
 
     @property
     @abc.abstractmethod
-    def is_exact(self) -> bool:
-        """False for a variant that the solver's model only approximates."""
+    def is_quick(self) -> bool:
+        """Whether it can grade every member of a sweep at each test."""
 
     @abc.abstractmethod
     def action_probabilities(self, policy: Any) -> jax.Array:

@@ -15,7 +15,7 @@ from jaxgames._internal.batching import concatenated, take
 from jaxgames._internal.progress import progress_bar
 from jaxgames.core import Game, Policy
 from jaxgames.core.solvers import MAX_BUDGET, PositionSolver
-from jaxgames.episodes import take_turn
+from jaxgames.episodes import new_memories, take_turn
 from jaxgames.errors import InputError, check_count, unknown
 from jaxgames.evaluation.competent_positions import competent_games, opening_plies
 from jaxgames.evaluation.grades import BUDGET, SOURCES
@@ -111,17 +111,18 @@ def _player_of(game: Game, source: Any) -> Callable[[jax.Array], Any]:
 @functools.partial(jax.jit, static_argnums=(0, 2))
 def _games(game: Game, policy: Policy, opening: int, key: jax.Array) -> tuple[Any, jax.Array]:
     def play(key: jax.Array) -> tuple[Any, jax.Array]:
-        def ply(state: Any, number: jax.Array) -> tuple[Any, Any]:
-            is_own = number >= random_plies
-            players = [game.random_action, policy]
-            _, reached = take_turn(
-                game, players, state, jax.random.fold_in(play_key, number), jnp.int32(is_own)
+        def ply(carry: tuple[Any, Any], number: jax.Array) -> tuple[Any, Any]:
+            (state, memories), is_own = carry, number >= random_plies
+            _, reached, memories = take_turn(
+                game, players, memories, state, jax.random.fold_in(play_key, number), jnp.int32(is_own)
             )
-            return reached, (state, is_own & ~state.terminated)
+            return (reached, memories), (state, is_own & ~state.terminated)
 
         init_key, length_key, play_key = jax.random.split(key, 3)
         random_plies = jax.random.randint(length_key, (), 0, 2 * opening + 1)
-        return control_flow.scan(ply, game.init(init_key), jnp.arange(game.max_steps, dtype=jnp.int32))[1]
+        players = [game.random_action, policy]
+        start = game.init(init_key), new_memories(game, players)
+        return control_flow.scan(ply, start, jnp.arange(game.max_steps, dtype=jnp.int32))[1]
 
     return jax.vmap(play)(jax.random.split(key, max(_STEPS_AT_ONCE // game.max_steps, 16)))
 

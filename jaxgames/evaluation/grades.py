@@ -20,11 +20,12 @@ from jaxgames.evaluation.random_positions import random_positions
 from jaxgames.evaluation.scorer import AT_ONCE, Bounds, Scorer
 from jaxgames.evaluation.solving import MAX_BUDGET, position_solver, solve_function, uses_book
 from jaxgames.evaluation.stage_grades import StageGrade, by_stage
+from jaxgames.memory import refuse_memory
 from jaxgames.policies import as_pytree, game_for, trained_seat
 from jaxgames.records.position_files import read_positions
 from jaxgames.trees.grades import grade_in_tree, is_graded_by_tree
 
-BUDGET, POSITIONS, MAX_MADE, ROUNDS = 10_000_000, 1000, 20_000, 10_000_000
+BUDGET, POSITIONS, MAX_MADE = 10_000_000, 1000, 20_000
 SOURCES = "competent", "random"
 Show = Callable[[int], None]
 
@@ -76,14 +77,10 @@ def grade(
     return grade_moves(scorer, policy, found, key)
 
 
-def grade_strategy(game: Any, policy: Policy, key: jax.Array, rounds: int = ROUNDS) -> Any:
-    """Where the solver's model only approximates the game, the grade also has the results of play."""
+def grade_strategy(game: Any, policy: Policy, key: jax.Array, rounds: int | None = None) -> Any:
+    """With `rounds`, the grade also has the results of so many in play."""
     found = game.solver.grade(policy)
-    return (
-        found
-        if game.solver.is_exact
-        else dataclasses.replace(found, played=match(game, policy, None, key, rounds))
-    )
+    return dataclasses.replace(found, played=match(game, policy, None, key, rounds) if rounds else None)
 
 
 def positions_to_grade(
@@ -140,6 +137,7 @@ def grade_moves(
     states, scores = (
         (positions.states, positions.scores) if isinstance(positions, Positions) else (positions, None)
     )
+    refuse_memory("grade", policy)
     policy, live = as_pytree(policy, scorer.game), np.flatnonzero(~np.asarray(states.terminated))
     solver, bounds = position_solver(scorer.game), np.zeros((4, len(live)))
     for first in range(0, len(live), AT_ONCE):

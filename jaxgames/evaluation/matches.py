@@ -16,7 +16,7 @@ from jaxgames.evaluation.intervals import Interval
 from jaxgames.evaluation.schedule import Batch, Schedule
 from jaxgames.evaluation.tally import Tally
 from jaxgames.evaluation.variety import with_epsilon
-from jaxgames.policies import as_pytree, trained_seat
+from jaxgames.policies import as_pytree, is_policy, trained_seat
 
 MAX_SEED = 2**32 - 1
 MAX_GAMES = 1_000_000_000
@@ -85,6 +85,29 @@ class DuplicateResult(MatchResult):
     equivalent_games: int | None
 
 
+@dataclasses.dataclass(frozen=True)
+class RoundsResult(MatchResult):
+    """The result in a game of many rounds, such as a lasting shoe. Its intervals are over the whole games.
+
+    Attributes:
+        rounds: the number of rounds played.
+        mean_bet: the mean bet that opened a round.
+        return_per_round: the money won, divided by the rounds.
+        per_round_interval: its 95% interval.
+        return_per_unit: the money won, divided by the sum of those bets.
+        per_unit_interval: its 95% interval.
+        standard_deviation: that of one round's result.
+    """
+
+    rounds: int
+    mean_bet: float
+    return_per_round: float
+    per_round_interval: Interval
+    return_per_unit: float
+    per_unit_interval: Interval
+    standard_deviation: float
+
+
 def match(
     game: Game,
     player: Policy,
@@ -114,7 +137,7 @@ def match(
 
     Returns:
         The player's wins, draws, losses and mean return, each with a 95% interval. A duplicate match gives a
-        `DuplicateResult`, whose intervals are paired.
+        `DuplicateResult`, whose intervals are paired. A game that has rounds gives a `RoundsResult`.
 
     Raises:
         InputError: if a policy is for another game, the seat or a count is out of range, or one game needs
@@ -195,10 +218,10 @@ def _seat_for(game: Game, policies: Sequence[Policy], asked: Seat, duplicate: bo
     return None
 
 
-def _opponents(game: Game, opponent: Policy | Sequence[Policy] | None) -> Sequence[Policy]:
+def _opponents(game: Game, opponent: Any) -> Sequence[Policy]:
     """One for each other seat, or just one if it takes them all."""
     others = game.num_players - 1
-    if opponent is None or callable(opponent) or isinstance(opponent, str):
+    if opponent is None or is_policy(opponent) or isinstance(opponent, str):
         return [game.random_action if opponent is None else opponent][:others]
     if len(opponent) != others:
         raise InputError(f"{game.name} seats {others} opponent(s), not {len(opponent)}")
@@ -222,6 +245,8 @@ def _result(schedule: Schedule, tally: Tally) -> MatchResult:
         seat=schedule.seat,
         distinct_games=tally.distinct_games,
     )
+    if schedule.game.has_rounds:
+        return RoundsResult(**vars(result), **tally.rounds.figures())
     if not schedule.is_duplicate:
         return result
     return DuplicateResult(

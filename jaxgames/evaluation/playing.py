@@ -11,7 +11,7 @@ from jax import lax
 from jaxgames._internal import bits
 from jaxgames._internal.batching import anywhere, select, vmap_in_batches
 from jaxgames.core import Game, Policy
-from jaxgames.episodes import Trajectory, next_deal, play_until, take_turn
+from jaxgames.episodes import Trajectory, new_memories, next_deal, play_until, take_turn
 from jaxgames.evaluation.variety import opening_action
 
 Keep = Literal["digests", "games"] | None
@@ -26,6 +26,8 @@ class Played(NamedTuple):
     """uint32[games], of each game's actions, if anything is kept."""
     games: Any = None
     """Each game's `Trajectory`, if games are kept."""
+    ledgers: Any = None
+    """Each game's `Ledger`, if it has rounds."""
 
 
 @functools.partial(jax.jit, static_argnums=(0, 3, 5, 6, 7, 8))
@@ -43,29 +45,34 @@ def play_games(
     """The games are the same whatever is kept, and however many are played `at_once`."""
 
     def play(key: jax.Array) -> Played:
-        def step(state: Any, turn: jax.Array) -> tuple[Any, Trajectory]:
+        def step(carry: tuple[Any, Any], turn: jax.Array) -> tuple[Any, Trajectory]:
+            state, memories = carry
             turn_key, which = jax.random.fold_in(play_key, turn), seating[state.current_player]
-            action, reached = take_turn(
-                game, policies, state, turn_key, which, next_deal(game, state, turn, deals)
+            action, reached, memories = take_turn(
+                game, policies, memories, state, turn_key, which, next_deal(game, state, turn, deals)
             )
-            return reached, Trajectory(state, action, reached.rewards, ~state.terminated)
+            return (reached, memories), Trajectory(state, action, reached.rewards, ~state.terminated)
 
         # A duplicate match has a third key, for any later deals, which must not depend on the play.
         init_key, play_key, *later = jax.random.split(key, 2 + is_duplicate)
         deals = later[0] if later else None
         start, first = _opened(game, game.init(init_key), init_key, opening)
         if keep is None:
-            end, paid = play_until(game, policies, start, play_key, seating=seating, deals=deals)
-            return Played(paid + first.rewards.sum(axis=0) if first else paid, jnp.asarray(end.forfeited))
+            end, paid, *_ = play_until(game, policies, start, play_key, seating=seating, deals=deals)
+            return ended(end, paid + first.rewards.sum(axis=0) if first else paid)
         turns = jnp.arange(game.max_steps, dtype=jnp.int32)
-        end, whole = lax.scan(step, start, turns)
+        (end, _), whole = lax.scan(step, (start, new_memories(game, policies)), turns)
         if first:
             plies = first.live.sum(dtype=jnp.int32)
             rows = jnp.where(turns < plies, turns, turns - plies + opening)
             whole = jax.tree.map(lambda *parts: jnp.concatenate(parts)[rows], first, whole)
         digest = bits.mix(bits.mix(jnp.uint32(turns)) + jnp.uint32(whole.actions)).sum(dtype=jnp.uint32)
-        paid = whole.rewards.sum(axis=0)
-        return Played(paid, jnp.asarray(end.forfeited), digest, whole if keep == "games" else None)
+        return ended(end, whole.rewards.sum(axis=0), digest, whole if keep == "games" else None)
+
+    def ended(end: Any, paid: jax.Array, digest: Any = None, whole: Any = None) -> Played:
+        return Played(
+            paid, jnp.asarray(end.forfeited), digest, whole, game._ledger(end) if game.has_rounds else None
+        )
 
     return vmap_in_batches(play, jax.random.split(key, games), at_once)
 
@@ -91,18 +98,21 @@ def play_in_rows(game: Game, policies: Sequence[Policy], key: jax.Array, games: 
 
     def play(key: jax.Array, quota: jax.Array) -> tuple[Any, ...]:
         def turn(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-            number, state, paid, left, sums, stake = carry
+            number, (state, paid, memories), left, sums, stake = carry
             turn_key, init_key = jax.random.split(jax.random.fold_in(key, number))
-            _, reached = take_turn(game, policies, state, turn_key)
+            _, reached, memories = take_turn(game, policies, memories, state, turn_key)
             paid, counted = paid + reached.rewards[0], reached.terminated & (left > 0)
             figures = *game._wins_and_losses(paid, reached.forfeited), reached.forfeited, paid, paid**2
             sums = jax.tree.map(lambda a, b: a + jnp.where(counted, jnp.float32(b), 0), sums, figures)
             stake = jnp.maximum(stake, jnp.where(counted, abs(paid), 0))
-            state, paid = select(reached.terminated, (game.init(init_key), nothing), (reached, paid))
-            return number + 1, state, paid, left - jnp.int32(counted), sums, stake
+            now = select(reached.terminated, new_game(init_key), (reached, paid, memories))
+            return number + 1, now, left - jnp.int32(counted), sums, stake
 
-        nothing = jnp.float32(0)
-        start = jnp.int32(1), game.init(jax.random.fold_in(key, 0)), nothing, quota, (nothing,) * 5, nothing
-        return lax.while_loop(lambda carry: anywhere(carry[3] > 0), turn, start)[4:]
+        start = jnp.int32(1), new_game(jax.random.fold_in(key, 0)), quota, (nothing,) * 5, nothing
+        return lax.while_loop(lambda carry: anywhere(carry[2] > 0), turn, start)[3:]
 
+    def new_game(key: jax.Array) -> tuple[Any, ...]:
+        return game.init(key), nothing, new_memories(game, policies)
+
+    nothing = jnp.float32(0)
     return jax.vmap(play)(jax.random.split(key, places), (games + jnp.arange(places)) // places)

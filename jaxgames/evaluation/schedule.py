@@ -100,6 +100,8 @@ class Schedule:
                 played.forfeited[..., : batch.games],
             )
             tally.is_zero_sum &= bool(abs(played.returns.sum(axis=-1)).max() < 1e-4)
+            if played.ledgers:
+                tally.rounds.add(paid, *(x[..., : batch.games] for x in played.ledgers))
             if self.counts_repeats and not batch.first:
                 tally.add_digests(played.digests[..., : batch.games])
             return *self.game._wins_and_losses(paid, forfeited), paid, forfeited
@@ -152,7 +154,8 @@ class Schedule:
 
     @property
     def _in_a_row(self) -> bool:
-        return self.game.num_players == 1 and self.games > _BATCH and not (self.keeps_games or self.opening)
+        is_plain = not (self.keeps_games or self.opening or self.game.has_rounds)
+        return self.game.num_players == 1 and self.games > _BATCH and is_plain
 
 
 def seating_for(game: Game, seat: int, policies: int) -> np.ndarray:

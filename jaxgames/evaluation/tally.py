@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxgames.evaluation.intervals import bounded_interval
+from jaxgames.evaluation.intervals import Interval, bounded_interval, mean_interval
 
 
 class Mean:
@@ -63,12 +63,50 @@ class Mean:
         return round(of_one_game / self.variance) if self.variance * self.games > 1e-9 else None
 
 
+class Rounds:
+    """The sums of a game that has rounds. Those of one game depend on each other, so a game is the sample."""
+
+    def __init__(self) -> None:
+        self._products: Any = 0.0
+        """[..., 5, 5], of each game's 1, return, rounds, stakes and squares."""
+
+    def add(self, paid: np.ndarray, *ledger: np.ndarray) -> None:
+        """The games are along the last axis."""
+        columns = np.stack([np.ones_like(paid), paid, *ledger], axis=-2, dtype=np.float64)
+        self._products = self._products + columns @ columns.swapaxes(-1, -2)
+
+    @property
+    def per_round(self) -> Any:
+        return self._products[..., 0, 1] / self._products[..., 0, 2]
+
+    def figures(self) -> dict[str, Any]:
+        """The fields that a `RoundsResult` adds."""
+        _, paid, rounds, staked, squares = self._products[0].tolist()
+        return {
+            "rounds": round(rounds),
+            "mean_bet": staked / rounds,
+            "return_per_round": paid / rounds,
+            "per_round_interval": self._interval(2),
+            "return_per_unit": paid / staked,
+            "per_unit_interval": self._interval(3),
+            "standard_deviation": max(squares / rounds - (paid / rounds) ** 2, 0) ** 0.5,
+        }
+
+    def _interval(self, per: int) -> Interval:
+        """Of a ratio of two sums, by the delta method."""
+        sums, games = self._products.tolist(), round(self._products[0, 0])
+        ratio = sums[0][1] / sums[0][per]
+        residuals = sums[1][1] - 2 * ratio * sums[1][per] + ratio**2 * sums[per][per]
+        return mean_interval(ratio, games * residuals / sums[0][per] ** 2, games)
+
+
 class Tally:
     """A match from one player's side. Leading axes are for the members of a sweep."""
 
     def __init__(self) -> None:
         self.win, self.draw, self.loss, self.score, self.paid = (Mean() for _ in range(5))
         self.forfeits: Any = 0
+        self.rounds = Rounds()
         self.is_zero_sum = True
         self._stake: Any = 0.0
         self._distinct = self._digests = 0

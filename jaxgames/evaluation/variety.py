@@ -11,6 +11,7 @@ from jaxgames._internal import bits
 from jaxgames._internal.batching import select
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError, check_count
+from jaxgames.memory import has_memory
 
 OPENING = 4
 """The random plies of a match, unless they would be more than a quarter of the longest game."""
@@ -55,18 +56,36 @@ class EpsilonRandomPolicy:
     """Moves at random with probability `epsilon`."""
 
     game: Any = dataclasses.field(metadata={"static": True})
-    policy: Policy
+    policy: Any
     epsilon: Any
 
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
-        epsilon_key, move_key = jax.random.split(key)
-        slips = bits.uniform(bits.random_word(epsilon_key)) < self.epsilon
+        slips, move_key = self._slips(key)
         finished = self.game.step(state, jnp.int32(-1), key)  # A finished game takes no search.
         asked = select(slips, finished, state)
         return jnp.where(slips, self.game.random_action(state, move_key), self.policy(asked, move_key))
+
+    def _slips(self, key: jax.Array) -> tuple[jax.Array, jax.Array]:
+        epsilon_key, move_key = jax.random.split(key)
+        return bits.uniform(bits.random_word(epsilon_key)) < self.epsilon, move_key
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class _EpsilonRandomWithMemory(EpsilonRandomPolicy):
+    """The policy sees each of its turns, even where its choice is not played."""
+
+    def initial_memory(self) -> Any:
+        return self.policy.initial_memory()
+
+    def step(self, memory: Any, state: Any, key: jax.Array) -> tuple[Any, jax.Array]:
+        slips, move_key = self._slips(key)
+        memory, action = self.policy.step(memory, state, move_key)
+        return memory, jnp.where(slips, self.game.random_action(state, move_key), action)
 
 
 def with_epsilon(game: Game, policy: Policy, epsilon: float) -> Policy:
     if not 0 <= epsilon <= 1:
         raise InputError(f"epsilon must be from 0 to 1, not {epsilon!r}")
-    return EpsilonRandomPolicy(game, policy, float(epsilon)) if epsilon else policy
+    kind = _EpsilonRandomWithMemory if has_memory(policy) else EpsilonRandomPolicy
+    return kind(game, policy, float(epsilon)) if epsilon else policy

@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jaxgames._internal import bits
 from jaxgames._internal.batching import entry, select
 from jaxgames.core import Game, Integer, Policy, check_seat
-from jaxgames.episodes import play_until
+from jaxgames.episodes import Memories, new_memories, play_until
+from jaxgames.memory import choose
 from jaxgames.policies import as_pytree
 
 
@@ -19,6 +20,8 @@ class Seated(NamedTuple):
     seat: jax.Array
     owed: jax.Array
     """Paid before the seat's first move, as when the opponent forfeits at once. The next step pays it."""
+    memories: Memories
+    """The opponent's."""
 
 
 @jax.tree_util.register_dataclass
@@ -36,18 +39,18 @@ class OneSeat:
     def reset(self, key: jax.Array) -> Seated:
         init_key, play_key = self._keys(key)
         seat = drawn_seat(self.game, key) if self.seat is None else jnp.int32(self.seat)
-        if self.game._seats_alternate and self.seat == 0:
-            return Seated(self.game.init(init_key), seat, jnp.float32(0))
-        state, paid = self._to_turn(self.game.init(init_key), seat, play_key)
-        return Seated(state, seat, paid)
+        first = Seated(
+            self.game.init(init_key), seat, jnp.float32(0), new_memories(self.game, [self.opponent])
+        )
+        return first if self.game._seats_alternate and self.seat == 0 else self._to_turn(first, play_key)
 
     def step(self, seated: Seated, action: Integer, key: jax.Array) -> tuple[Seated, jax.Array]:
         """Also returns the seat's reward, from its action and the replies."""
         step_key, play_key = self._keys(key)
         reached = self.game.step(seated.state, action, step_key)
-        state, paid = self._to_turn(reached, seated.seat, play_key)
-        reward = seated.owed + entry(reached.rewards, seated.seat) + paid
-        return Seated(state, seated.seat, jnp.float32(0)), reward
+        owed = seated.owed + entry(reached.rewards, seated.seat)
+        seated = self._to_turn(seated._replace(state=reached, owed=owed), play_key)
+        return seated._replace(owed=jnp.float32(0)), seated.owed
 
     def view(self, seated: Seated) -> tuple[jax.Array, jax.Array]:
         """The observation and the mask."""
@@ -57,18 +60,28 @@ class OneSeat:
         """For the game, and for the opponent. A split costs more than a board's step, which needs no key."""
         return (key, key) if self.game._seats_alternate else jax.random.split(key)
 
-    def _to_turn(self, state: Any, seat: jax.Array, key: jax.Array) -> tuple[Any, jax.Array]:
+    def _to_turn(self, seated: Seated, key: jax.Array) -> Seated:
+        state, seat, owed, memories = seated
         if self.game.num_players == 1:
-            return state, jnp.float32(0)
+            return seated
         if self.game._seats_alternate:  # There is one reply at most.
             replies = ~state.terminated & (state.current_player != seat)
-            reached = self.game.step(state, self.opponent(state, key))
-            return select(replies, (reached, entry(reached.rewards, seat)), (state, jnp.float32(0)))
+            memory, action = choose(self.opponent, memories[0], state, key)
+            reached = self.game.step(state, action)
+            return select(
+                replies, Seated(reached, seat, owed + entry(reached.rewards, seat), (memory,)), seated
+            )
         seating = jnp.zeros(self.game.num_players, jnp.int32)
-        state, paid = play_until(
-            self.game, [self.opponent], state, key, lambda x: x.current_player == seat, seating
+        state, paid, _, memories = play_until(
+            self.game,
+            [self.opponent],
+            state,
+            key,
+            lambda x: x.current_player == seat,
+            seating,
+            memories=memories,
         )
-        return state, entry(paid, seat)
+        return Seated(state, seat, owed + entry(paid, seat), memories)
 
 
 def drawn_seat(game: Game, key: jax.Array) -> jax.Array:

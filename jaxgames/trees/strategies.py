@@ -17,6 +17,7 @@ from jaxgames._internal.tracing import uses_key
 from jaxgames.core import Game, Policy
 from jaxgames.errors import InputError
 from jaxgames.evaluation.variety import is_random
+from jaxgames.memory import refuse_memory
 from jaxgames.pictures import to_text
 from jaxgames.policies import as_pytree
 from jaxgames.trees.tree import Questions, Tree, tree_of
@@ -74,6 +75,7 @@ def ask(game: Game, policies: Sequence[Policy], key: jax.Array | None) -> tuple[
 
     A fault raises an `InputError`. Under `jit` it cannot, and the strategy is NaN.
     """
+    refuse_memory("an exact best response", *policies)
     tree, strategies, samples = tree_of(game), [], None
     for seat, policy in enumerate(policies):
         if isinstance(policy, TreePolicy) and policy.plain == game:

@@ -154,7 +154,18 @@ def _print_result(game: jaxgames.Game, result: jaxgames.MatchResult) -> None:
         rows.append(_row("score (a draw is half)", result.score, result.score_interval))
     if game.shares_wins:
         rows[:2] = [_row("wins (1/k if shared by k)", result.win, result.win_interval)]
+    if isinstance(result, jaxgames.RoundsResult):
+        rows = [
+            _row("return per round", result.return_per_round, result.per_round_interval, "+.4f"),
+            _row("return per unit staked", result.return_per_unit, result.per_unit_interval, "+.4f"),
+            _row("return per game", result.mean_return, result.return_interval, "+.4f"),
+        ]
     print_table(["", "result", "95% interval"], rows)
+    if isinstance(result, jaxgames.RoundsResult):
+        print(
+            f"\nThe games had {result.rounds:,} rounds, with a mean bet of {result.mean_bet:.2f}. The "
+            f"standard deviation of one is {result.standard_deviation:.2f}.\nThe intervals are over whole games."
+        )
     if isinstance(result, jaxgames.DuplicateResult) and result.equivalent_games:
         print(f"\nAn ordinary match needs about {result.equivalent_games:,} games for as narrow an interval.")
     if result.forfeits:

@@ -7,7 +7,7 @@ import typer
 
 from jaxgames.agents.players.loading import load
 from jaxgames.errors import InputError
-from jaxgames.evaluation.grades import BUDGET, MAX_MADE, POSITIONS, ROUNDS
+from jaxgames.evaluation.grades import BUDGET, MAX_MADE, POSITIONS
 from jaxgames.scripts.commands import options
 from jaxgames.scripts.reporting.solver_report import GradeRequest
 from jaxgames.scripts.reporting.solver_reports import report_for
@@ -33,7 +33,7 @@ def grade(
     budget: options.Budget = BUDGET,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
-    games: options.ShoeRounds = ROUNDS,
+    games: options.ShoeRounds = None,
     as_json: options.Json = False,
     source: Annotated[
         str | None,

@@ -14,6 +14,7 @@ from jaxgames.agents.players.loading import load
 from jaxgames.core import notation_of
 from jaxgames.episodes import jitted_action, jitted_step
 from jaxgames.errors import InputError
+from jaxgames.memory import refuse_memory
 from jaxgames.registry import game_of_format
 from jaxgames.scripts.commands import options
 from jaxgames.scripts.commands.gtp_clock import Clock
@@ -24,7 +25,8 @@ _TRIAL_EFFORT = 0.03
 
 
 def gtp(player: options.Player, seed: options.Seed = 0) -> None:
-    engine = Engine(load(player, GAME), seed)
+    refuse_memory("gtp", policy := load(player, GAME))
+    engine = Engine(policy, seed)
     for line in sys.stdin.buffer:
         if words := line.decode("utf-8-sig", "replace").partition("#")[0].lower().split():
             print(engine.reply(words), end="\n\n", flush=True)

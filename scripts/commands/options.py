@@ -45,8 +45,8 @@ Opening = Annotated[
     ),
 ]
 ShoeRounds = Annotated[
-    int,
-    typer.Option(min=2, max=MAX_GAMES, help="Rounds to play with a finite shoe, which has no exact figures."),
+    int | None,
+    typer.Option(min=2, max=MAX_GAMES, help="Blackjack: also play this many rounds, as a check."),
 ]
 Seed = Annotated[int, typer.Option(min=0, max=MAX_SEED, help="The same seed plays the same games.")]
 

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from jaxgames.evaluation.grades import ROUNDS
 from jaxgames.evaluation.solving import BUDGET
 from jaxgames.scripts.commands import options
 from jaxgames.scripts.reporting.solver_report import SolveRequest
@@ -21,7 +20,7 @@ def solve(
     budget: options.Budget = BUDGET,
     rules: options.Rules = None,
     game_options: options.GameOptions = None,
-    games: options.ShoeRounds = ROUNDS,
+    games: options.ShoeRounds = None,
     out: Annotated[
         Path | None,
         typer.Option(

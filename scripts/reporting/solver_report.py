@@ -15,7 +15,7 @@ GameT = TypeVar("GameT", bound=Game[Any])
 class SolveRequest:
     position: str | None
     budget: int
-    games: int
+    games: int | None
     out: Path | None
     as_json: bool
     book: bool | None
@@ -28,7 +28,7 @@ class GradeRequest:
     positions: int | None
     seed: int
     budget: int
-    games: int
+    games: int | None
     as_json: bool
     source: str | None
     book: bool | None

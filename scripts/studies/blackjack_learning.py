@@ -9,9 +9,6 @@ import numpy as np
 
 from jaxgames.agents.core.training import run_stage
 from jaxgames.agents.reports import figures
-from jaxgames.blackjack.evaluation import evaluate
-from jaxgames.blackjack.model import model_of
-from jaxgames.blackjack.situations import batch_probabilities, states_of
 from jaxgames.scripts.studies.report import Estimate
 
 
@@ -26,23 +23,20 @@ class Progress(NamedTuple):
 
 def graded_runs(learner: Any, seeds: int, eval_points: Sequence[int]) -> Progress:
     """Trains one game at a time from seeds 0 and up, and grades each run at each point, in games."""
-    model, keys = model_of(learner.game), jax.vmap(jax.random.key)(np.arange(seeds))
-    situations = states_of(learner.game, model.situations)
+    keys = jax.vmap(jax.random.key)(np.arange(seeds))
     state, states, results = jax.vmap(learner.init)(keys), [], []
     for start, stop in itertools.pairwise([0, *eval_points]):
-        state, probabilities = _advance(learner, state, keys, start, stop, situations)
+        state, probabilities = _advance(learner, state, keys, start, stop)
         states.append(state)
-        results.append(evaluate(model, np.asarray(probabilities)))
+        results.append(learner.game.solver.evaluate(np.asarray(probabilities)))
     return Progress(np.array([r.win for r in results]), np.array([r.mean_return for r in results]), states)
 
 
 @jax.jit
-def _advance(
-    learner: Any, states: Any, keys: jax.Array, start: int, stop: int, situations: Any
-) -> tuple[Any, jax.Array]:
+def _advance(learner: Any, states: Any, keys: jax.Array, start: int, stop: int) -> tuple[Any, jax.Array]:
     def one_run(state: Any, key: jax.Array) -> tuple[Any, jax.Array]:
         state, _ = run_stage(learner, state, key, start, stop)
-        return state, batch_probabilities(learner.game, learner.policy(state), situations)
+        return state, learner.game.solver.action_probabilities(learner.policy(state))
 
     return jax.vmap(one_run)(states, keys)
 

@@ -14,6 +14,7 @@ from jaxgames.core.picture import Outcome
 from jaxgames.core.solvers import PositionSolver
 from jaxgames.episodes import jitted_action, next_deal
 from jaxgames.errors import InputError
+from jaxgames.memory import refuse_memory
 from jaxgames.pictures import picture_of
 from jaxgames.policies import as_pytree
 from jaxgames.records.files import games_as_text
@@ -71,6 +72,7 @@ class Contest(OpenGame):
         self.policies = {
             x: as_pytree(roster.player(game, x), game) for x in {opponent, self.partner or opponent}
         }
+        refuse_memory("the page", *self.policies.values())
         self.variant_label = roster.label_of_variant(game)
         self.seed = secret_seed() if seed is None else seed
         self.keys = _Keys(*jax.random.split(key_of(self.seed), 3))

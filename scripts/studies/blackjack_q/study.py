@@ -11,9 +11,10 @@ import jaxgames
 from jaxgames._internal.progress import progress_bar
 from jaxgames.agents import TabularQ, load, write_rules
 from jaxgames.agents.reports import figures
-from jaxgames.agents.reports.blackjack_chart import chart_of, draw_charts
+from jaxgames.agents.reports.blackjack_chart import draw_charts
 from jaxgames.agents.reports.tables import write_csv
 from jaxgames.blackjack import Grade, grade
+from jaxgames.blackjack.chart import chart_of
 from jaxgames.blackjack.rules_file import FEATURES
 from jaxgames.evaluation.intervals import mean_interval
 from jaxgames.scripts.studies.blackjack_learning import Progress, draw_baseline, draw_progress, graded_runs

@@ -19,7 +19,7 @@ from jaxgames.agents import TabularQ, load, q_learning_target
 from jaxgames.agents.learners.tabular_q import TabularState
 from jaxgames.agents.players.blackjack import rules_player
 from jaxgames.agents.players.table_policy import TablePolicy, table_key
-from jaxgames.agents.reports.blackjack_chart import UP_CARDS, chart_of
+from jaxgames.blackjack.chart import UP_CARDS, chart_of
 from jaxgames.blackjack.rules_file import FEATURES, PLAYED_CELLS, parse_rules, rules_text
 from jaxgames.errors import InputError, about_file, unknown
 from jaxgames.scripts.web.open_games import key_of, secret_seed
