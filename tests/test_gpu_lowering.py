@@ -19,7 +19,7 @@ KEY = jax.random.key(0)
 QUICK_CONFIGS = (
     *("blackjack_klent", "blackjack_ppo", "blackjack_q", "blackjack_rules", "connect_four_alpha_zero"),
     *("euchre_thesis", "othello_imitation", "othello_patterns", "othello_rl2", "othello_value"),
-    "leduc_cfr",
+    *("leduc_cfr", "blackjack_counting"),
 )
 FLOAT_SCATTER_ADD = re.compile(
     r'"stablehlo.scatter"[^\n]*unique_indices = false[^\n]*\n[^\n]*\n[^\n]*stablehlo.add[^\n]*tensor<f\d+>'

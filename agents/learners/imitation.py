@@ -91,6 +91,8 @@ class Imitation(PyTreeNode):
         game: Any game.
     """
 
+    _carries_memory_of = ("teacher",)
+
     game: Game = struct.field(pytree_node=False)
     data: Any = built_setting(
         "`Positions` with scores, in which each move of the best score is right, or `Games`.",

@@ -152,7 +152,7 @@ class OnPolicyLearner(PyTreeNode):
     """A subclass gives the policy that acts, and the loss."""
 
     _values_actions: ClassVar[bool]
-    _carries_memory_of = ("network", "opponent", "opponents")
+    _carries_memory_of = ("opponent", "opponents")
 
     game: Game = struct.field(pytree_node=False)
     batch_size: int = setting(256, "Environments that play in parallel.", count(2**20), static=True)

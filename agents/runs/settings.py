@@ -173,7 +173,7 @@ def check_settings(learner: Any) -> None:
         if not isinstance(value := getattr(learner, x.name), jax.Array | np.ndarray) or is_static(x)
     }
     learner_class: Any = type(learner)
-    for name in given.keys() - getattr(learner, "_carries_memory_of", ()):
+    for name in given.keys() - {"network", *getattr(learner, "_carries_memory_of", ())}:
         refuse_memory(f"the {name} of {learner_class.__name__}", given[name])
     validated(_arguments_of(learner_class), given)
 

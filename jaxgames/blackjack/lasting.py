@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxgames._internal.batching import select
+from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.control_flow import varying_like
 from jaxgames.blackjack.rules import BlackjackRules
 from jaxgames.blackjack.shoe import DECK, FiniteShoe, LastingShoe, Shoe
@@ -95,7 +95,9 @@ class LastingRules(BlackjackRules):
         bets = state.is_betting & ~state.terminated & self._is_legal(state, code)
         played = super().step(replace(state, status=state.status | flag_if(bets, TERMINATED)), action, key)
         bet = sum(jnp.where(code == x, jnp.float32(y), 0) for x, y in enumerate(self.bets, len(self.plays)))
-        reached = select(bets, self._opened(state, bet, key), self._settled(state, played))
+        reached = select(
+            bets, *computed_once((self._opened(state, bet, key), self._settled(state, computed_once(played))))
+        )
         return select(state.terminated, replace(state, payout=played.payout), reached)
 
     def observe(self, state: Any, player: Integer | None = None) -> jax.Array:

@@ -104,7 +104,7 @@ class Part:
         total = weights.sum(axis=-1, keepdims=True)
         is_possible = total > 1e-9 * abs(weights).max(axis=-1, keepdims=True)
         shares = np.where(is_possible, weights / np.where(is_possible, total, 1), np.eye(_MOST_PAIR_CARDS)[0])
-        return Odds(*(np.einsum("hcpuk,hkux->hcpux", shares, x, optimize=True) for x in odds))
+        return Odds(*(np.einsum("hcpuk,hkux->hcpux", shares, x, optimize=True).clip(0) for x in odds))
 
     @functools.cached_property
     def _levels(self) -> tuple[Odds, np.ndarray | None]:

@@ -17,8 +17,9 @@ from jaxgames.blackjack.shoe import ACE, DECK, MAX_CARDS, TEN
 DEALER_OUTCOMES = (17, 18, 19, 20, 21, "natural", "bust")
 DEALER_NATURAL = DEALER_OUTCOMES.index("natural")
 ONE_CARD = np.eye(10, dtype=int)
-_NEVER = -1e4
-"""Stands for log(0) in a matrix product, where −inf would give NaN."""
+_NEVER = -1000
+"""Stands for log(0) in a matrix product, where −inf would give NaN. An `exp` that underflows is slow."""
+_IN_CACHE = 15_000
 _MAKES_A_NATURAL = np.array(
     [[up + hole == ACE + TEN and ACE in (up, hole) for hole in CARDS] for up in CARDS]
 )
@@ -85,27 +86,34 @@ class Source(NamedTuple):
         return np.maximum(self.counts - ONE_CARD - out[..., None, :], 0)
 
     def _dealer(self, out: np.ndarray) -> np.ndarray:
-        found = np.zeros((*out.shape[:-1], 10, len(DEALER_OUTCOMES)))
-        left, can_deal = self._left(out), self._can_deal(out) if self.counts else None
-        for up in range(10):
-            cards, ways = _dealers_hands(up + 1, self.hit_soft_17)
-            if can_deal is None:
-                found[..., up, :] = (self.up_cards() ** cards).prod(axis=1) @ ways
-                continue
-            fits = (cards <= self.counts).all(axis=1)
-            chances = _chances(left[..., up, :][can_deal[..., up]], cards[fits])
-            found[..., up, :][can_deal[..., up]] = chances @ ways[fits]
-        return found
+        dealers = [_dealers_hands(up_card, self.hit_soft_17) for up_card in CARDS]
+        if self.counts is None:
+            found = np.array([(self.up_cards() ** cards).prod(axis=1) @ ways for cards, ways in dealers])
+            return np.tile(found, (*out.shape[:-1], 1, 1))
+        distinct, rows = np.unique(out.reshape(-1, 10), axis=0, return_inverse=True)
+        found = np.zeros((len(distinct), 10, len(DEALER_OUTCOMES)))
+        left, can_deal = self._left(distinct), self._can_deal(distinct)
+        for up, (cards, ways) in enumerate(dealers):
+            shoes = left[can_deal[:, up], up]
+            # Most of the dealer's hands are busts. Unless the cards can run out, those are the rest.
+            always_ends = bool((shoes @ CARDS >= 17).all())
+            fits = (cards <= self.counts).all(axis=1) & ~((ways[:, -1] > 0) & always_ends)
+            outcomes = _outcomes(shoes, cards[fits], ways[fits])
+            outcomes[:, -1] += np.maximum(1 - outcomes.sum(axis=1), 0) * always_ends
+            found[can_deal[:, up], up] = outcomes
+        return found[rows.reshape(out.shape[:-1])]
 
 
-def _chances(shoes: np.ndarray, hands: np.ndarray) -> np.ndarray:
-    """float[shoes, hands]: that each shoe deals each hand in one given order. Both are counts by value."""
+def _outcomes(shoes: np.ndarray, hands: np.ndarray, ways: np.ndarray) -> np.ndarray:
+    """float[shoes, dealer outcome]. The shoes and the dealer's hands are counts by value."""
     shoes, hands = (np.column_stack([x, x.sum(axis=1)]) for x in (shoes, hands))
-    # A factor for each copy of each value, over one for each card. As logarithms, that is a matrix product.
+    # The chance of one order has a factor for each copy of each value, over a factor for each card. In
+    # logarithms, that is a matrix product.
     column, earlier = np.nonzero(np.arange(22) < hands.max(axis=0, initial=0)[:, None])
-    factors = shoes[:, column] - earlier
+    factors, has_factor = shoes[:, column] - earlier, np.float64(hands[:, column] > earlier).T
     logs = np.where(factors > 0, np.log(np.maximum(factors, 1)) * np.where(column < 10, 1, -1), _NEVER)
-    return np.exp(logs @ np.float64(hands[:, column] > earlier).T)
+    pieces = np.array_split(logs, 1 + len(logs) * len(hands) // _IN_CACHE)
+    return np.concatenate([np.exp(np.maximum(x @ has_factor, _NEVER / 2)) @ ways for x in pieces])
 
 
 @functools.cache

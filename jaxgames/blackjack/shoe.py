@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from jaxgames._internal import bits
-from jaxgames._internal.batching import select
+from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.bits import u32
 
 ACE, TEN = 1, 10
@@ -82,7 +82,7 @@ class FiniteShoe(NamedTuple):
         card = TEN - sum(map(lax.population_count, includes))
         taken = jnp.asarray(wanted).astype(jnp.uint32)
         ends = tuple(end - taken * ones for end, ones in zip(self.ends, includes, strict=True))
-        return jnp.asarray(card), FiniteShoe(ends, self.size - taken)
+        return computed_once((jnp.asarray(card), FiniteShoe(ends, self.size - taken)))
 
     def put_back(self, card: jax.Array, copies: Any = 1) -> "FiniteShoe":
         """Returns cards to the shoe.

@@ -11,7 +11,7 @@ from jaxgames.blackjack.odds import DEALER_NATURAL, Odds
 from jaxgames.blackjack.rules import BlackjackRules
 from jaxgames.blackjack.state import DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 
-_MOST_PASSES = 3
+_MOST_PASSES, _MARGIN = 5, 1e-6
 
 
 @functools.lru_cache(maxsize=4)
@@ -56,32 +56,39 @@ def _of_one_hand(part: Part, odds: Odds, payouts: np.ndarray, fixed: Any) -> np.
             if part.legal[rows, ..., play].any():
                 expected = np.einsum("h...x,hx...->h...", odds.draw[rows], later[hands.after[rows]])
                 values[rows, ..., play] = stakes * expected
-        best[rows] = np.where(may[rows], values[rows], -np.inf).max(axis=-1)
+        best[rows] = functools.reduce(np.maximum, np.where(may[rows], values[rows], -np.inf).T).T
     return values
 
 
 def _after_a_split(part: Part) -> tuple[np.ndarray, np.ndarray]:
-    """Its table, and the value of the split. The odds depend a little on which new pairs are split."""
-    pair = part.pair_row
-    resplits = may_resplit = part.legal[pair, ..., SPLIT]
+    """Its table, and the value of the split. Policy iteration chooses which new pairs are split again.
+
+    That choice moves the odds a little, so in a very small shoe it may not settle, and the best is kept.
+    """
+    resplits, best_table, best = part.legal[part.pair_row, ..., SPLIT], 0.0, -np.inf
     for _ in range(_MOST_PASSES):
-        odds = part.odds(resplits)
-        values = _of_one_hand(part, odds, part.payouts, -np.inf)
-        pairs_again = np.broadcast_to(odds.draw[0, ..., part.split_card - 1], resplits.shape)
-        from_place: dict[int | None, Any] = {None: 0.0}
-        for place in reversed(range(len(PLACES))):
-            split, played = following(place)
-            table = values[:, place]
-            table += np.asarray(from_place[played])[..., None]
-            kept = table[pair, ..., :SPLIT].max(
-                axis=-1, where=part.legal[pair, place, ..., :SPLIT], initial=-np.inf
-            )
-            table[pair, ..., SPLIT] = np.where(may_resplit[place], from_place[split], kept)
-            gain = np.maximum(table[pair, ..., SPLIT] - kept, 0)
-            from_place[place] = table[0, ..., HIT] + pairs_again[place] * gain
-        forfeits = -1.0 - np.array(PLACES)[:, 1, None, None, None]
-        values = np.where(part.legal, values, forfeits)
-        before, resplits = resplits, values[pair].argmax(axis=-1) == SPLIT
-        if part.source.counts is None or np.array_equal(before, resplits):
+        table, value, preferred = _with_resplits(part, resplits)
+        is_better = value >= best
+        best_table, best = np.where(is_better[..., None], table, best_table), np.maximum(value, best)
+        if np.array_equal(preferred, resplits):
             break
-    return values, from_place[0]
+        resplits = preferred
+    return np.where(part.legal, best_table, -1.0 - np.array(PLACES)[:, 1, None, None, None]), np.asarray(best)
+
+
+def _with_resplits(part: Part, resplits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The table, which makes just these resplits; the split's value; and the resplits that look best."""
+    odds, preferred = part.odds(resplits), np.zeros_like(resplits)
+    values = _of_one_hand(part, odds, part.payouts, -np.inf)
+    pairs_again = np.broadcast_to(odds.draw[0, ..., part.split_card - 1], resplits.shape)
+    from_place: dict[int | None, Any] = {None: 0.0}
+    for place in reversed(range(len(PLACES))):
+        (split, played), legal = following(place), part.legal[part.pair_row, place]
+        values[:, place] += np.asarray(from_place[played])[..., None]
+        pair = values[part.pair_row, place]
+        kept = pair[..., :SPLIT].max(axis=-1, where=legal[..., :SPLIT], initial=-np.inf)
+        gain = np.where(legal[..., SPLIT], from_place[split] - kept, 0)
+        from_place[place] = values[0, place, ..., HIT] + pairs_again[place] * gain * resplits[place]
+        preferred[place] = gain > 0
+        pair[..., SPLIT] = kept + np.where((gain > 0) == resplits[place], gain, -np.sign(gain) * _MARGIN)
+    return values, from_place[0], preferred

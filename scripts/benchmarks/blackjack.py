@@ -17,6 +17,7 @@ from jaxgames.core import Game
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
 
 FRESH_PLIES, RESET_PLIES = 3, 32
+_LASTING = {"rules": "casino", "decks": 1, "penetration": 0.75}
 Totals = tuple[jax.Array, jax.Array]
 """The decisions made, and the money won in each game of the batch."""
 
@@ -70,8 +71,8 @@ def auto_reset_play(init: Callable[..., Any], step: Step, batch: int, key: jax.A
     return jnp.int32(batch * RESET_PLIES), lax.scan(ply, start, jax.random.split(play_key, RESET_PLIES))[0][1]
 
 
-def our_auto_reset_game() -> tuple[Callable[..., Any], Step]:
-    game = jaxgames.make("blackjack", rules="sutton_barto")
+def our_auto_reset_game(**options: Any) -> tuple[Callable[..., Any], Step]:
+    game = jaxgames.make("blackjack", **options)
 
     def step(state: Any, action_key: jax.Array, key: jax.Array) -> tuple[Any, jax.Array]:
         state, reached = jaxgames.auto_reset(game)(state, game.random_action(state, action_key), key)
@@ -109,9 +110,12 @@ def comparisons(name: str, batch: int) -> Iterator[Comparison]:
         if importlib.util.find_spec("gymnasium")
         else None
     )
-    yield compare(
-        name, "auto-reset", batch, program(auto_reset_play, *our_auto_reset_game()), "Gymnasium", peer
+    plain, shoe, casino = (
+        program(auto_reset_play, *our_auto_reset_game(**options))
+        for options in ({"rules": "sutton_barto"}, _LASTING, {"rules": "casino"})
     )
+    yield compare(name, "auto-reset", batch, plain, "Gymnasium", peer)
+    yield compare(name, "lasting shoe", batch, shoe, "casino rules", casino)
 
 
 BENCHMARK = Benchmark(("blackjack",), comparisons)

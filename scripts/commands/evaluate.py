@@ -164,8 +164,9 @@ def _print_result(game: jaxgames.Game, result: jaxgames.MatchResult) -> None:
     if isinstance(result, jaxgames.RoundsResult):
         print(
             f"\nThe games had {result.rounds:,} rounds, with a mean bet of {result.mean_bet:.2f}. The "
-            f"standard deviation of one is {result.standard_deviation:.2f}.\nThe intervals are over whole games."
+            f"standard deviation of one is {result.standard_deviation:.2f}."
         )
+        print("The intervals are over whole games.")
     if isinstance(result, jaxgames.DuplicateResult) and result.equivalent_games:
         print(f"\nAn ordinary match needs about {result.equivalent_games:,} games for as narrow an interval.")
     if result.forfeits:

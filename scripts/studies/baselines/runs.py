@@ -29,6 +29,7 @@ PONS_SETS = "L2_R2", "L1_R2", "L1_R3"
 _KEPT_COLUMNS = ("games", "steps", "seconds", "win", "loss", "mean_return", "gap", "blunders")
 _QUICK = ["games=2048", "evaluations=2", "evaluation_games=30"]
 Check = Callable[[], None]
+Measure = Callable[[Any, Check], dict[str, Any]]
 
 
 class Baseline(NamedTuple):
@@ -40,6 +41,8 @@ class Baseline(NamedTuple):
     opponents: tuple[str, ...] = ()
     other_name: str = ""
     columns: tuple[str, ...] = _KEPT_COLUMNS
+    measure: Measure | None = None
+    """Of the last player, in place of the matches against `opponents`."""
 
     @property
     def name(self) -> str:
@@ -55,7 +58,8 @@ class Baseline(NamedTuple):
             grid = self.grid(seed, quick)
             settings = {"config": grid.settings[0].config.model_dump(), "columns": [*self.columns]}
             settings |= {"opponents": [*self.opponents]} if self.opponents else {}
-            make = functools.partial(_trained, grid, self.columns, self.opponents)
+            measure = functools.partial(_measured, self.opponents) if self.opponents else self.measure
+            make = functools.partial(_trained, grid, self.columns, measure)
             runs[f"{self.name}_seed_{seed}"] = Run(_in_full(settings), make, _in_full)
         return runs
 
@@ -79,20 +83,18 @@ def _in_full(settings: dict[str, Any]) -> dict[str, Any]:
     return settings | {"config": validate(settings["config"]).resolved()}
 
 
-def _trained(
-    grid: Grid, kept: tuple[str, ...], opponents: tuple[str, ...], check_stop: Check
-) -> dict[str, Any]:
+def _trained(grid: Grid, kept: tuple[str, ...], measure: Measure | None, check_stop: Check) -> dict[str, Any]:
     """The columns of its metrics, and any measurements under "last"."""
     with tempfile.TemporaryDirectory() as place, opened(Path(place), Path(place), grid, False) as folder:
         finish(folder, _Watched(check_stop=check_stop))
         columns = {name: x for name, x in layout.history(folder.path).items() if name in kept}
-        if not opponents:
+        if not measure:
             return columns
         player = load(folder.path, grid.settings[0].config.make_game())
-    return columns | {"last": _measured(player, opponents, check_stop)}
+    return columns | {"last": measure(player, check_stop)}
 
 
-def _measured(player: Any, opponents: tuple[str, ...], check_stop: Check) -> dict[str, list[float]]:
+def _measured(opponents: tuple[str, ...], player: Any, check_stop: Check) -> dict[str, list[float]]:
     """Each figure, with the ends of its interval over the positions or the openings."""
     game, key = player.game, jax.random.key(0)
     graded = grade(game, player, key)[-1]

@@ -75,7 +75,7 @@ def test_each_game_has_one_opponent_drawn_by_its_weight():
 
     def step(state, key):
         state, _ = learner.update(state, key)
-        return state, (state.environments.bets[:, 0], state.drawn[:, 0])
+        return state, (state.environments.bets[:, 0], state.memory.drawn[:, 0])
 
     bets, drawn = jax.jit(lambda: jax.lax.scan(step, learner.init(KEY), jax.random.split(KEY, 12))[1])()
     has_begun = np.asarray(bets[..., 0] >= 0)

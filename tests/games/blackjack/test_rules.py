@@ -14,6 +14,7 @@ from scipy import stats
 
 import jaxgames
 from jaxgames.blackjack.shoe import FiniteShoe, InfiniteShoe
+from tests.games.blackjack.referee import one_round
 from tests.helpers import keys, over
 
 STAND, HIT, DOUBLE, SPLIT = range(4)
@@ -56,50 +57,6 @@ class Round:
         return seen.tolist(), np.flatnonzero(mask).tolist(), bool(over), float(reward)
 
 
-def best(cards):
-    return sum(cards) + 10 if 1 in cards and sum(cards) <= 11 else sum(cards)
-
-
-def referee(game, cards):
-    """Yields what the player sees and may do, is sent each action, and returns the money won."""
-    first, second, up, hole, *shoe = cards
-    dealer, casino = [up, hole], game.rules == "casino"
-    natural, dealer_natural = best([first, second]) == 21, best(dealer) == 21
-    waiting, bets, split_card = [[first, second]], [], 0
-    while waiting:
-        hand, stake = waiting.pop(), 1
-        while True:
-            if len(hand) == 1:
-                hand.append(shoe.pop(0))
-            if split_card == 1 or best(hand) > 21 or stake == 2:
-                break
-            fresh = casino and len(hand) == 2 and not natural
-            may_double = fresh and (not split_card or game.double_after_split)
-            may_split = fresh and hand[0] == hand[1] and len(bets) + len(waiting) < 3
-            seen = [best(hand), up, best(hand) != sum(hand)]
-            seen += [natural, may_double, may_split, split_card, len(bets), len(waiting)] * casino
-            action = yield seen, [STAND] + [HIT] * (not natural) + [DOUBLE] * may_double + [SPLIT] * may_split
-            if casino and dealer_natural:
-                return 0 if natural else -1
-            if action == STAND:
-                break
-            if action == SPLIT:
-                split_card = hand[0]
-                waiting.append([hand.pop()])
-            else:
-                hand.append(shoe.pop(0))
-                stake += action == DOUBLE
-        bets.append((best(hand), stake))
-    if natural:
-        return 0 if dealer_natural else game.natural_payout
-    while best(dealer) < 17 or (game.hit_soft_17 and best(dealer) == 17 != sum(dealer)):
-        dealer.append(shoe.pop(0))
-    beat = 0 if best(dealer) > 21 else best(dealer)
-    return sum(
-        -stake if total > 21 or dealer_natural else stake * np.sign(total - beat) for total, stake in bets
-    )
-
-
 @pytest.mark.parametrize(
     "game",
     [
@@ -108,23 +65,25 @@ def referee(game, cards):
         jaxgames.make(
             "blackjack", rules="casino", hit_soft_17=True, double_after_split=False, natural_payout=1.25
         ),
+        jaxgames.make("blackjack", rules="casino", surrender=True, insurance=True, resplit_aces=True),
+        pytest.param(jaxgames.make("blackjack", rules="casino", insurance=True), marks=pytest.mark.broad),
     ],
-    ids=["simple", "casino", "variant"],
+    ids=["simple", "casino", "variant", "every option", "insurance"],
 )
 def test_rounds_agree_with_a_plain_referee(game):
     rng, most_hands = np.random.default_rng(0), 0
     for _ in range(1500):
         # A few values at a time make pairs, soft hands and naturals common.
         cards = rng.choice(np.minimum(rng.integers(1, 14, rng.integers(2, 6)), 10), 120).tolist()
-        ours, table = Round(game, cards), referee(game, cards)
+        ours, table = Round(game, cards), one_round(game, iter(cards).__next__)
         found, expected = ours.play(), next(table)
         try:
             while True:
-                assert found == (*expected, False, 0), cards
-                most_hands = max(most_hands, 1 + sum(found[0][7:]))
-                action = int(rng.choice(expected[1]))
-                found = ours.play(action)
-                expected = table.send(action)
+                legal = [*map(game.action_names.index, expected.legal)]
+                assert found == (expected.seen, legal, False, 0), cards
+                most_hands = max(most_hands, 1 + sum(found[0][7:9]))
+                found = ours.play(action := int(rng.choice(legal)))
+                expected = table.send(game.action_names[action])
         except StopIteration as end:
             paid = end.value
         assert found[2:] == (True, paid), cards
@@ -254,6 +213,13 @@ def test_nothing_shows_the_hole_card(game):
         ({"natural_payout": float("nan")}, "from 1 to 10"),
         ({"hit_soft_17": "no"}, "true or false"),
         ({"double_after_split": True}, "needs the casino rules"),
+        ({"surrender": True}, "surrender needs the casino rules"),
+        ({"penetration": 0.75}, "needs a finite shoe"),
+        ({"decks": 1, "penetration": 75}, "such as 0.75"),
+        ({"decks": 1, "bets": (1, 2)}, "set penetration"),
+        ({"decks": 1, "observation": "counts"}, "set penetration"),
+        ({"decks": 1, "penetration": 0.5, "bets": (2, 1)}, "rising whole numbers"),
+        ({"decks": 1, "penetration": 0.5, "observation": "all"}, "cards, counts"),
     ],
 )
 def test_wrong_keywords_are_named(keywords, message):

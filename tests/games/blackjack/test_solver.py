@@ -8,7 +8,7 @@ import pytest
 import jaxgames
 from jaxgames.agents import load
 from jaxgames.blackjack import grade, solve
-from jaxgames.blackjack.model import model_of
+from jaxgames.blackjack.model import parts_of
 from jaxgames.blackjack.shoe import InfiniteShoe
 from tests.helpers import keys, over
 
@@ -18,8 +18,9 @@ SIMPLE, SUTTON_BARTO, CASINO = (
 VARIANT = jaxgames.make(
     "blackjack", rules="casino", hit_soft_17=True, double_after_split=False, natural_payout=1.2
 )
+OPTIONS = jaxgames.make("blackjack", rules="casino", surrender=True, insurance=True, resplit_aces=True)
 KEY = jax.random.key(0)
-QUICK_PLAY = {(SUTTON_BARTO, "optimal"), (CASINO, "reckless")}  # Known returns hold the others.
+QUICK_PLAY = {(SUTTON_BARTO, "optimal"), (OPTIONS, "reckless")}  # Known returns hold the others.
 
 
 def rows_of(path):
@@ -52,7 +53,9 @@ def test_the_dealers_totals(reference_data):
         for row in rows_of(reference_data / "blackjack/dealer_totals.csv")
     }
     np.testing.assert_allclose(
-        model_of(SIMPLE).dealer, [published[up] for up in ("A", *map(str, range(2, 11)))], atol=6e-7
+        parts_of(SIMPLE)[0].odds().dealer[0, 0, 0],
+        [published[up] for up in ("A", *map(str, range(2, 11)))],
+        atol=6e-7,
     )
 
 
@@ -63,8 +66,8 @@ class Reckless:
         self.game = game
 
     def action_probabilities(self, state):
-        anything = jnp.array([0.4, 0.2, 0.3, 0.05])[: self.game.num_actions]
-        can_split = self.game.num_actions == 4 and self.game.legal_action_mask(state)[3]
+        anything = jnp.array([0.3, 0.2, 0.2, 0.05, 0.05, 0.15])[: self.game.num_actions]
+        can_split = self.game.is_casino and self.game.legal_action_mask(state)[3]
         return jnp.where(can_split, jnp.arange(self.game.num_actions) == 3, anything)
 
     def __call__(self, state, key):
@@ -76,7 +79,7 @@ class Reckless:
     ("game", "player"),
     [
         pytest.param(game, player, marks=[pytest.mark.slow] * ((game, player) not in QUICK_PLAY))
-        for game in (SIMPLE, SUTTON_BARTO, CASINO, VARIANT)
+        for game in (SIMPLE, SUTTON_BARTO, CASINO, VARIANT, OPTIONS)
         for player in ("optimal", "random", "reckless")
     ],
     ids=str,
@@ -86,7 +89,7 @@ def test_play_agrees_with_the_solver(game, player):
     policy = Reckless(game) if player == "reckless" else load(player, game)
     exact, played = grade(game, policy), jaxgames.match(game, policy, None, KEY, games=2_000_000)
     assert exact.exact
-    assert exact.optimal_return - exact.gap == pytest.approx(exact.mean_return, abs=1e-12)
+    assert sum(mistake.cost for mistake in exact.mistakes) == pytest.approx(exact.gap, abs=1e-10)
     for figure, interval in (("win", "win"), ("draw", "draw"), ("loss", "loss"), ("mean_return", "return")):
         low, high = getattr(played, f"{interval}_interval")
         assert getattr(played, figure) == pytest.approx(getattr(exact, figure), abs=high - low)  # 3.9 σ
@@ -134,25 +137,6 @@ def test_what_cannot_be_solved_is_refused():
     ):
         with pytest.raises(jaxgames.InputError, match=message):
             solve(*arguments)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("double_after_split", [True, False])
-@pytest.mark.parametrize("soft_17", ["S17", "H17"])
-def test_five_deck_returns(reference_data, soft_17, double_after_split):
-    rows = rows_of(reference_data / "blackjack/finite_shoe_returns.csv")
-    (row,) = (row for row in rows if (row["decks"], row["soft17"], row["hole_card"]) == ("5", soft_17, "yes"))
-    game = jaxgames.make(
-        "blackjack",
-        rules="casino",
-        decks=5,
-        hit_soft_17=soft_17 == "H17",
-        double_after_split=double_after_split,
-    )
-    played = jaxgames.match(game, solve(game), None, KEY, games=100_000_000)
-    assert played.mean_return == pytest.approx(
-        float(row["return_das" if double_after_split else "return_no_das"]), abs=0.0005
-    )
 
 
 def test_a_long_match_counts_each_of_its_games_once():

@@ -44,15 +44,26 @@ def test_solve_prints_and_draws_basic_strategy(cli):
 
 
 @pytest.mark.broad
-def test_a_finite_shoe_is_measured_by_play(cli):
-    shoe = "--option decks=1 --games 20000"
-    result = json.loads(cli(f"solve blackjack {shoe} --json").out)
+def test_a_finite_shoe_is_solved_exactly_and_can_be_played_as_a_check(cli):
+    shoe = "--rules casino --option decks=1"
+    result = json.loads(cli(f"solve blackjack {shoe} --games 20000 --json").out)
     assert not list(Path().iterdir())
-    assert (result["exact"], result["played"]["games"]) == (False, 20_000)
-    for command in ("solve blackjack", "grade blackjack optimal"):
-        text = cli(f"{command} {shoe}").out
-        assert "infinite deck" in text
-        assert f"{result['played']['mean_return']:+.4f}" in text
+    assert (result["exact"], result["played"]["games"]) == (True, 20_000)
+    assert 0.001 < result["chart_return"] < result["mean_return"] == pytest.approx(0.00183, abs=1e-5)
+    text = cli(f"grade blackjack optimal {shoe} --games 20000").out
+    assert "+0.001831" in text
+    assert f"{result['played']['mean_return']:+.4f}" in text
+
+
+@pytest.mark.broad
+def test_a_lasting_shoe_is_solved_trained_and_evaluated_per_round(cli):
+    shoe = "--rules casino --option decks=1 --option penetration=0.75"
+    assert "The index plays of hi_lo" in cli(f"solve blackjack {shoe}").out
+    cli("train blackjack_counting --out run --set games=512 --set batch_size=64 --set evaluation_games=100")
+    assert "return_per_round" in Path("run/metrics.csv").read_text()
+    text = cli("evaluate blackjack run --games 100 --save shoes.jsonl").out
+    assert all(x in text for x in ("per round", "per unit staked", "standard deviation"))
+    assert "jaxgames evaluate" in cli("grade blackjack run", status=2).err
 
 
 def test_grade_names_the_costliest_cell_first(cli):

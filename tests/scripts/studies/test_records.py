@@ -53,3 +53,14 @@ def test_the_quick_size_of_exploitability(cli):
     assert "| Kuhn poker | CFR+ after 3 iterations | 0.283 |" in Path("report/report.md").read_text(
         encoding="utf-8"
     )
+
+
+@pytest.mark.broad
+def test_the_published_counting_follows_from_its_kept_runs(check_published_report):
+    check_published_report("counting")
+
+
+@pytest.mark.slow
+def test_the_quick_size_of_counting(cli):
+    cli("reproduce counting --quick --out report")
+    assert "| `hi_lo` | 0.9" in Path("report/report.md").read_text(encoding="utf-8")

@@ -16,7 +16,7 @@ from jaxgames.scripts.studies.report import Estimate
 from tests.helpers import ROOT
 
 PAPERS = sorted(
-    set(STUDIES) - {"baselines", "exploitability", "records"}
+    set(STUDIES) - {"baselines", "counting", "exploitability", "records"}
 )  # Those rerun no paper, and are compared in full.
 
 
