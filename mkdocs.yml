@@ -62,7 +62,7 @@ nav:
       - own_game.md
       - own_card_game.md
   - Other libraries and files: [interop.md, records.md, pictures.md]
-  - Agents: [agents.md, self_play.md, own_learner.md, imitation.md, minmax.md, value_learning.md, alpha_zero.md, cards.md, search.md, solvers.md, nash_conv.md, exploitability.md, intervals.md]
+  - Agents: [agents.md, self_play.md, memory.md, own_learner.md, imitation.md, minmax.md, value_learning.md, alpha_zero.md, cards.md, search.md, solvers.md, nash_conv.md, exploitability.md, intervals.md]
   - Experiments: [training.md, comparing.md, sweeps.md, resuming.md]
   - Reproduced studies:
       - studies/connect_four/report.md
@@ -71,7 +71,7 @@ nav:
       - studies/othello/report.md
       - studies/transfer/report.md
       - studies/transfer_matrix/report.md
-  - Measurements: [speed.md, studies/records/report.md, studies/baselines/report.md, studies/exploitability/report.md]
+  - Measurements: [speed.md, studies/records/report.md, studies/baselines/report.md, studies/exploitability/report.md, studies/counting/report.md]
   - Reference:
       - commands.md
       - config_keys.md

@@ -19,13 +19,14 @@ COLUMNS = {
     "score_lost": Column("score lost", ".2f", -1, 0),
     "nash_conv": Column("NashConv", ".4f", -1, 0),
     "mean_return": Column("mean return", "+.4f", 1),
+    "return_per_round": Column("return per round", "+.4f", 1),
     "exact_return": Column("exact return", "+.6f", 1),
     "win": Column("wins", ".2%", 1, 0, 1),
     "draw": Column("draws", ".2%", 0, 0, 1),
     "loss": Column("losses", ".2%", -1, 0, 1),
     "accuracy": Column("held-out accuracy", ".1%", 1, 0, 1),
 }
-MOST_EXACT = "gap", "blunders", "nash_conv", "mean_return"
+MOST_EXACT = "gap", "blunders", "nash_conv", "return_per_round", "mean_return"
 """From the most exact measure of an agent to the least."""
 AXES = {"games": "games trained", "steps": "steps of the game", "seconds": "seconds of training"}
 

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames.blackjack.evaluation import choices_from
-from jaxgames.blackjack.hands import CARDS, dealt_hand, longest_hand
+from jaxgames.blackjack.hands import CARDS, Cards, dealt_hand, longest_hand
 from jaxgames.blackjack.model import FORFEIT, Part, parts_of
 from jaxgames.blackjack.rules import BlackjackRules
 from jaxgames.blackjack.shoe import ACE
@@ -90,7 +90,7 @@ def hands_shown(game: BlackjackRules) -> Sequence[str]:
 
 def chart_of(game: BlackjackRules, policy: Policy) -> Chart:
     """What a policy most likely does with one example of each hand, and otherwise with a longer one."""
-    hands, examples = hands_shown(game), []
+    hands, examples = hands_shown(game), list[Cards]()
     for kind, name in map(str.split, hands):
         if kind == "pair":
             examples += [(card := ACE if name == "A" else int(name), card)] * 2
@@ -122,9 +122,7 @@ class Averages(NamedTuple):
 
 def averages(dealt: Part, values: np.ndarray) -> Averages:
     hands, legal, values = dealt.hands, dealt.legal[:, :1], values[:, :1]
-    plays = np.float64(
-        np.where(legal, values, -np.inf)[..., :INSURE].argmax(axis=-1)[..., None] == range(FORFEIT)
-    )
+    plays = np.eye(FORFEIT)[np.where(legal, values, -np.inf)[..., :INSURE].argmax(axis=-1)]
     plays[..., HIT] += _SELDOM  # So that every hand is met.
     met = choices_from(dealt, dealt.odds(), dealt.dealt[:, None, None], plays).sum(axis=-1)[:, 0, 0]
     legal, values, met = legal[:, 0, 0], values[:, 0, 0], met * (hands.size >= 2)[:, None]

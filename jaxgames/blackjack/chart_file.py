@@ -37,7 +37,7 @@ def parse_chart(lines: Sequence[str], game: BlackjackRules) -> Chart:
 
 def _rows(lines: Sequence[str]) -> Iterator[tuple[int, str, str, dict[str, str]]]:
     """Each hand's line, the section that it is in, its label, and its cell for each up-card."""
-    delimiter, up_cards, section = next(filter(None, map(_delimiter, lines)), None), [], ""
+    delimiter, up_cards, section = next(filter(None, map(_delimiter, lines)), None), list[str](), ""
     if not delimiter and any("\0" in line for line in lines):
         raise InputError("it is not UTF-8 text; save it as UTF-8")
     if not delimiter:
@@ -152,7 +152,7 @@ def _completed(chart: Chart) -> Chart:
             elif hand not in chart:
                 raise InputError(f"the chart has no row for {hand}")
     for card in UP_CARDS:
-        total = chart["soft 12" if card == "A" else f"hard {2 * int(card)}"]
-        own = chart.get(f"pair {card}", total)
-        chart[f"pair {card}"] = [entry or other for entry, other in zip(own, total, strict=True)]
+        as_total = chart["soft 12" if card == "A" else f"hard {2 * int(card)}"]
+        own = chart.get(f"pair {card}", as_total)
+        chart[f"pair {card}"] = [entry or other for entry, other in zip(own, as_total, strict=True)]
     return chart

@@ -24,8 +24,13 @@ class _StackedShoe(NamedTuple):
     dealt: jax.Array
     rest: Any
 
-    cards = property(lambda self: self.rest.cards)
-    discards = property(lambda self: self.rest.discards)
+    @property
+    def cards(self) -> Any:
+        return self.rest.cards
+
+    @property
+    def discards(self) -> Any:
+        return self.rest.discards
 
     def draw(self, word: jax.Array, wanted: Any = True) -> tuple[jax.Array, "_StackedShoe"]:
         card = self.script.at[self.dealt].get(mode="fill", fill_value=TEN)

@@ -96,7 +96,7 @@ def grade(game: BlackjackRules, policy: Policy) -> Grade:
     # A forfeit ends the later hands of a split, whose odds in a finite shoe then depend on its cards.
     is_cut_short = game.decks and any(x[..., FORFEIT].any() for x in result.choices[1:])
     return Grade(
-        *(float(x[0]) for x in result[:4]),
+        **{name: getattr(result, name).item() for name in ("win", "draw", "loss", "mean_return")},
         optimal_return=expected_return(game),
         gap=float(_gaps(game, result)[0]),
         mistakes=_mistakes(game, result),
@@ -153,7 +153,7 @@ def _mistakes(game: BlackjackRules, result: Evaluation) -> tuple[Mistake, ...]:
 def _described(part: Part) -> list[list[str]]:
     """Each hand in each place, in words."""
 
-    def words(total: int, soft: bool, pair_card: int, is_natural: bool, legal: list[bool]) -> str:
+    def words(legal: list[bool], total: int, soft: bool, pair_card: int, is_natural: bool) -> str:
         if is_natural:
             return "natural"
         if legal[SPLIT]:
@@ -165,5 +165,5 @@ def _described(part: Part) -> list[list[str]]:
     hands = part.hands
     columns = hands.total, hands.soft, hands.pair_card, part.is_natural, part.legal[:, :, 0, -1]
     return [
-        [words(*row, x) for x in places] for *row, places in zip(*(x.tolist() for x in columns), strict=True)
+        [words(x, *row) for x in places] for *row, places in zip(*(x.tolist() for x in columns), strict=True)
     ]

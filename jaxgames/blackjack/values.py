@@ -28,7 +28,7 @@ def optimal_values(parts: Sequence[Part], most_wins: bool = False) -> list[np.nd
     fixed = np.full(dealt.legal.shape, -0.5)
     for card, (_, value) in enumerate(splits, 1):
         fixed[dealt.hands.pair_card == card, ..., SPLIT] = value
-    payouts = np.float64(dealt.payouts > 0) if most_wins else dealt.payouts
+    payouts = 1.0 * (dealt.payouts > 0) if most_wins else dealt.payouts
     values = _of_one_hand(dealt, dealt.odds(), payouts, fixed)
     # A first decision comes before the peek, and insurance brings the peek forward.
     first, peeked = values[:, 0, 0], dealt.peeked[..., None]
@@ -65,7 +65,7 @@ def _after_a_split(part: Part) -> tuple[np.ndarray, np.ndarray]:
 
     That choice moves the odds a little, so in a very small shoe it may not settle, and the best is kept.
     """
-    resplits, best_table, best = part.legal[part.pair_row, ..., SPLIT], 0.0, -np.inf
+    resplits, best_table, best = part.legal[part.pair_row, ..., SPLIT], np.zeros(1), np.full(1, -np.inf)
     for _ in range(_MOST_PASSES):
         table, value, preferred = _with_resplits(part, resplits)
         is_better = value >= best
@@ -73,7 +73,7 @@ def _after_a_split(part: Part) -> tuple[np.ndarray, np.ndarray]:
         if np.array_equal(preferred, resplits):
             break
         resplits = preferred
-    return np.where(part.legal, best_table, -1.0 - np.array(PLACES)[:, 1, None, None, None]), np.asarray(best)
+    return np.where(part.legal, best_table, -1.0 - np.array(PLACES)[:, 1, None, None, None]), best
 
 
 def _with_resplits(part: Part, resplits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
