@@ -1,11 +1,14 @@
 """A network with a memory."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from flax import linen as nn
 
 from jaxgames.agents.models.dense import Dense
 from jaxgames.agents.models.modules import register_network
+from jaxgames.core import Game
 
 
 @register_network("gru")
@@ -25,7 +28,18 @@ class GRU(nn.Module):
     units: int = 64
     memory: int = 32
 
-    observe = Dense.observe
+    @nn.nowrap
+    def observe(self, game: Game, state: Any) -> jax.Array:
+        """Encodes what the mover sees, as `dense` does.
+
+        Args:
+            game: The game.
+            state: One game's state.
+
+        Returns:
+            A float32 vector.
+        """
+        return Dense(self.num_actions).observe(game, state)
 
     @nn.nowrap
     def initial_memory(self) -> jax.Array:

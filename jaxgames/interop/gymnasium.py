@@ -164,7 +164,7 @@ class GymnasiumEnv(_Shared, gymnasium.Env):
 
     def render(self) -> Any:
         self._require_reset()
-        state, seat, _ = self._episode.seated
+        state, seat, *_ = self._episode.seated
         return host.rendered(self.game, state, seat, self.render_mode)
 
 
