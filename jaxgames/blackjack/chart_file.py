@@ -13,7 +13,7 @@ _CARDS = (
 )
 _CARDS["ten"] = "10"
 _CARD = r"(10|ace|ten|[2-9atjqk])"
-_SECTIONS = {"hard": "hard", "soft": "soft", "pair": "pair", "split": "pair"}
+_HEADING = re.compile(r"(?:player'?s? |your )?(hard|soft|pair|split)[a-z /&:]{0,14}")
 _WORDS = {"hit": "h", "stand": "s", "double": "d", "split": "p", "sp": "p", "y": "p", "surrender": "r"}
 _WORDS |= {"sur": "r", "su": "r", "n": "", "": ""}
 _AS_ITS_TOTAL = ""
@@ -45,19 +45,20 @@ def _rows(lines: Sequence[str]) -> Iterator[tuple[int, str, str, dict[str, str]]
             "no line heads a chart with the up-cards 2 to 10 and A, between commas, semicolons or tabs"
         )
     for number, line in enumerate(lines, 1):
-        cells = _cells(line, delimiter)
-        label, header = ",".join(filter(None, cells[:-10] or cells[:1])), _up_cards(cells)
-        is_row = len(cells) > 10 and (any(cells[-10:-5]) or _is_hand(label))
-        if header or not (up_cards and is_row):
-            if up_cards and not header and _is_hand(label) and any(cells[1:]):
-                raise InputError(f"line {number}: {label!r} needs a play for each of the 10 up-cards")
-            titled = {kind for word, kind in _SECTIONS.items() if word in label and "=" not in label}
+        header = _up_cards(cells := _cells(line, delimiter))
+        width = len(header or up_cards)
+        label, plays = ",".join(filter(None, cells[:-width] or cells[:1])), cells[-width:]
+        is_below = up_cards and not header
+        if is_below and len(cells) > width and (any(plays[:5]) or _is_hand(label)):
+            yield number, section, label, dict(zip(up_cards, plays, strict=True))
+        elif is_below and _is_hand(label) and any(cells[1:]):
+            raise InputError(f"line {number}: {label!r} needs a play for each of the 10 up-cards")
+        else:
+            heading = _HEADING.fullmatch(label)
             up_cards, section = (
                 header or up_cards,
-                titled.pop() if len(titled) == 1 else section * (not titled),
+                heading[1].replace("split", "pair") if heading else section,
             )
-        else:
-            yield number, section, label, dict(zip(up_cards, cells[-10:], strict=True))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -72,8 +73,10 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _up_cards(cells: list[str]) -> list[str]:
-    found = [_CARDS.get(cell, "") for cell in cells[-10:]]
-    return found if sorted(found) == sorted(UP_CARDS) else []
+    """A header's last cells, with any empty ones among them. Another line has none."""
+    filled = [column for column, cell in enumerate(cells) if cell][-10:]
+    found = [_CARDS.get(cell, cell) for cell in cells[min(filled, default=0) :]]
+    return found if sorted(filter(None, found)) == sorted(UP_CARDS) else []
 
 
 def _delimiter(line: str) -> str | None:

@@ -70,6 +70,8 @@ def ace_first(line):
         PUBLISHED.replace("5-8,H,H,H,H,H,H,H,H,H,H\n", "").replace("Ph", "P/H").replace(",D,", ",Dh,"),
         PUBLISHED + "5-5,N,N,N,N,N,N,N,N,N,N\nTT,n,n,n,n,n,n,n,n,n,n",
         re.sub("(?m)^", ",", PUBLISHED),
+        re.sub(r"(?m)^((?:[^,\n]*,){6})", r"\1,", PUBLISHED),
+        "The dealer stands on soft 17\n" + PUBLISHED.replace("Hard", "Hand"),
     ],
     ids=lambda text: "",
 )
