@@ -48,6 +48,10 @@ def _rows(lines: Sequence[str]) -> Iterator[tuple[int, str, str, dict[str, str]]
         header = _up_cards(cells := _cells(line, delimiter))
         width = len(header or up_cards)
         label, plays = ",".join(filter(None, cells[:-width] or cells[:1])), cells[-width:]
+        if header and "surrender" in label:
+            raise InputError(
+                f"line {number}: surrender has a table of its own; write Rh, Rs or Rp in the others"
+            )
         is_below = up_cards and not header
         if is_below and len(cells) > width and (any(plays[:5]) or _is_hand(label)):
             yield number, section, label, dict(zip(up_cards, plays, strict=True))

@@ -53,7 +53,8 @@ class Part:
         game, hands, is_dealt = self.game, self.hands, not self.split_card
         has_choices = game.is_casino & (hands.size == 2) & ~self.is_natural
         takes_cards = self.split_card != ACE
-        has_room = [(takes_cards or game.resplit_aces) and sum(x) + 1 < MAX_HANDS for x in self.places]
+        most = min(self.source.most_hands, MAX_HANDS) * (takes_cards or game.resplit_aces)
+        has_room = [1 + sum(place) < most for place in self.places]
         legal = np.zeros((FORFEIT + 1, 10, len(self.places), len(hands.size)), bool)
         legal[STAND] = hands.size >= 2
         legal[HIT] = (hands.size < 2) | takes_cards & (~self.is_natural | (game.rules == "sutton_barto"))

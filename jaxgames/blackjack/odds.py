@@ -49,6 +49,11 @@ class Source(NamedTuple):
     hit_soft_17: bool
     peeks: bool
 
+    @property
+    def most_hands(self) -> float:
+        """As many as cannot run out of cards: one of 21, the others bust on 30, and a dealer that hits 16."""
+        return math.inf if self.counts is None else (int(np.dot(self.counts, CARDS)) - 8) // 30
+
     def next_card(self, out: np.ndarray) -> np.ndarray:
         """float[..., up-card, 10], before any peek."""
         left = self._left(out)

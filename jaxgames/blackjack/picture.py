@@ -43,7 +43,7 @@ def _status(state: BlackjackState) -> str:
 
 
 def _shoe(state: Any) -> str:
-    left, sitting = f"{state.shoe.cards.size} cards left", state.sitting
+    left, sitting = f"{state.shoe.cards.size} cards in the shoe", state.sitting
     return (
         f"Round {sitting.rounds + ~state.is_betting}, bet {sitting.bet:g}, {left}" if state.up_card else left
     )

@@ -92,11 +92,12 @@ def expected_return(game: BlackjackRules, counts: Any = None) -> float:
             None is the game's full shoe. They are a finite shoe, whatever the game's `decks`.
 
     Returns:
-        The mean return, where the player knows those counts and its hand's cards.
+        The mean return, where the player knows those counts and its hand's cards. It does not split where the
+        cards could then run out: two hands need 68 points, three need 98 and four need 128, with aces as 1.
 
     Raises:
         InputError: if the game is not Blackjack, or the counts are not ten whole numbers. They must be at
-            most 416 cards, and at least 42 points with aces as 1, since a round could otherwise run out.
+            most 416 cards, and at least 42 points, since a round could otherwise run out.
     """
     require_blackjack(game)
     if counts is None:

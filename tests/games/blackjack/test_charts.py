@@ -89,6 +89,7 @@ def test_a_chart_reads_alike_however_it_is_written(text):
         ("12,H,H,S", "12,H,H,H,S", "line 7: cannot read the hand"),
         ("13-14", "13-15", "line 9: an earlier line gives hard 15"),
         ("5-8", "08-May", "line 3: cannot read the hand '08-may'"),
+        ("H = hit", "Surrender,2,3,4,5,6,7,8,9,10,A\n", "line 27: surrender has a table of its own"),
         (",10,A", ",10", "no line heads a chart"),
     ],
 )

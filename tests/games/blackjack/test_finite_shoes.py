@@ -78,6 +78,7 @@ def every_deal(game, counts, choose):
     ("options", "counts"),
     [
         (EVERY_OPTION, (3, 0, 0, 0, 0, 0, 0, 0, 7, 10)),
+        ({}, (1, 0, 0, 0, 0, 0, 0, 0, 0, 7)),
         broad({"hit_soft_17": True}, (0, 0, 0, 0, 0, 4, 0, 8, 0, 9)),
         broad({"double_after_split": False, **EVERY_OPTION}, (5, 0, 0, 0, 0, 0, 7, 0, 0, 9)),
     ],
@@ -92,14 +93,16 @@ def test_the_best_play_of_a_small_shoe_earns_its_figure_over_every_deal(options,
         is_insured = game.insurance and up_card == 1 and "insure" not in turn.legal
         column = parts[card].places.index(tuple(place)) if card else int(is_insured)
         values = tables[card][rows[card][tuple(map(turn.hand.count, range(1, 11)))], column, 0, up_card - 1]
-        return max(turn.legal, key=lambda name: values[ACTION_NAMES.index(name)])
+        legal = [x for x in turn.legal if x != "split" or 1 + sum(place) < parts[0].source.most_hands]
+        return max(legal, key=lambda name: values[ACTION_NAMES.index(name)])
 
     results = every_deal(game, counts, choose)
-    assert max(results) >= 4  # It splits again.
+    assert sum(results.values()) == pytest.approx(1)  # No deal runs out of cards.
+    assert max(results) >= 4 or sum(counts) < 10  # It splits again.
     assert expected_return(game, counts) == pytest.approx(sum(x * y for x, y in results.items()), abs=1e-12)
     plays = [np.eye(7)[np.where(x.legal, y, -9).argmax(axis=-1)] for x, y in zip(parts, tables, strict=True)]
     wins = sum(chance for paid, chance in results.items() if paid > 0)
-    assert evaluate(parts, plays).win[0] == pytest.approx(wins, abs=0.003)  # Small shoes are its worst case.
+    assert sum(counts) < 10 or evaluate(parts, plays).win[0] == pytest.approx(wins, abs=0.003)
 
 
 @pytest.mark.broad
@@ -156,5 +159,8 @@ def test_impossible_counts_are_refused(counts, message):
         expected_return(casino(), counts)
 
 
-def test_a_shoe_of_tens_always_pushes():
+def test_a_shoe_of_tens_pushes_and_a_tiny_one_is_not_split():
     assert expected_return(casino(), [0] * 9 + [12]) == 0
+    assert expected_return(casino(), [1] + [0] * 8 + [5]) == pytest.approx(
+        (1.5 - 1) / 3
+    )  # Whose natural it is.

@@ -97,7 +97,7 @@ def test_the_picture_follows_the_shoe():
     steps = 0, 1, int(states.is_betting[0, 1:].argmax()) + 1, -1
     texts = [jaxgames.to_text(TO_THE_END, jax.tree.map(lambda x, n=n: x[0, n], states), 0) for n in steps]
     for text, words in zip(
-        texts, ("52 cards left", "Round 1, bet", "Player to bet", "shoe is over"), strict=True
+        texts, ("52 cards in the shoe", "Round 1, bet", "Player to bet", "shoe is over"), strict=True
     ):
         assert words in text
     assert ["??" in text for text in texts] == [False, True, False, False]
