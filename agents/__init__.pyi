@@ -24,7 +24,7 @@ from .players.loading import available_players, load
 from .players.registry import register_player
 from .reports.comparison import Comparison, compare
 from .rollouts.collector import Rollout, collect, lambda_returns
-from .rollouts.masking import epsilon_greedy, masked_max
+from .rollouts.masking import epsilon_greedy, masked_log_softmax, masked_max, sample_actions
 from .runs.running import RunResult, run
 from .runs.saving import save
 from .search.alpha_beta import AlphaBetaPolicy
@@ -66,6 +66,7 @@ __all__ = [
     "epsilon_greedy",
     "lambda_returns",
     "load",
+    "masked_log_softmax",
     "masked_max",
     "mctx_recurrent",
     "mctx_root",
@@ -74,6 +75,7 @@ __all__ = [
     "register_network",
     "register_player",
     "run",
+    "sample_actions",
     "sarsa_target",
     "save",
     "train",

@@ -1,10 +1,18 @@
-"""Choices among the legal actions of one game."""
+"""Choices among the legal actions."""
+
+import functools
+import itertools
 
 import chex
 import jax
 import jax.numpy as jnp
 
 from jaxgames._internal import bits
+from jaxgames._internal.batching import computed_once
+from jaxgames.errors import InputError
+
+_FEW_ACTIONS, _MOST_UNROLLED = 16, 128
+_SAFE_LOGIT, _LARGEST_LOGIT = 16, 1e38
 
 
 def masked_max(values: jax.Array, mask: jax.Array) -> jax.Array:
@@ -49,10 +57,20 @@ def epsilon_greedy(values: jax.Array, mask: jax.Array, epsilon: chex.Numeric, ke
     return bits.sample_mask(jnp.where(uniform < epsilon, mask, best_actions(values, mask)), key)
 
 
-def masked_log_softmax(logits: jax.Array, mask: jax.Array) -> jax.Array:
-    """float[..., num_actions]: the legal actions' log-probabilities, and a finite 0 for the others."""
-    shifted = jnp.where(mask, logits - jax.lax.stop_gradient(masked_max(logits, mask))[..., None], 0)
-    return jnp.where(mask, shifted - jnp.log(jnp.where(mask, jnp.exp(shifted), 0).sum(-1, keepdims=True)), 0)
+def masked_log_softmax(logits: jax.Array, masks: jax.Array) -> jax.Array:
+    """Turns logits into log-probabilities over the legal actions.
+
+    Args:
+        logits: float[..., num_actions]. Those of illegal actions are ignored, and get no gradient.
+        masks: bool[..., num_actions], true for a legal action.
+
+    Returns:
+        float[..., num_actions]. An illegal action has 0, not −inf, so that an entropy and its gradient are
+        finite. The probabilities are `jnp.where(masks, jnp.exp(result), 0)`.
+    """
+    shifted = jnp.where(masks, logits - jax.lax.stop_gradient(masked_max(logits, masks))[..., None], 0)
+    total = jnp.where(masks, jnp.exp(shifted), 0).sum(-1, keepdims=True)
+    return jnp.where(masks, shifted - jnp.log(total), 0)
 
 
 def taken(entries: jax.Array, actions: jax.Array) -> jax.Array:
@@ -61,7 +79,44 @@ def taken(entries: jax.Array, actions: jax.Array) -> jax.Array:
     return jnp.where(actions[:, None] == numbers[None], entries, 0).sum(axis=1)
 
 
-def sample_actions(log_probs: jax.Array, masks: jax.Array, key: jax.Array) -> jax.Array:
-    """int32[batch], from [batch, num_actions]. They are legal even if the log-probabilities are NaN."""
-    weights = jnp.where(masks, jnp.where(jnp.isnan(log_probs), 1, jnp.exp(log_probs)), 0)
-    return jax.vmap(bits.sample_weights)(weights, jax.random.bits(key, (len(masks),), jnp.uint32))
+def sample_actions(logits: jax.Array, masks: jax.Array, key: jax.Array) -> jax.Array:
+    """Draws a legal action for each game of a batch, from the softmax of its legal logits.
+
+    It takes one random number for each game, where `jax.random.categorical` takes one for each action.
+    That number has 24 bits, so a probability is resolved to about 10⁻⁷.
+
+    Args:
+        logits: float[batch, num_actions], logits or log-probabilities. A NaN counts as 0.
+        masks: bool[batch, num_actions], true for a legal action. Each game needs at least one.
+        key: One random key for the whole batch.
+
+    Returns:
+        int32[batch], the actions. They are legal whatever the logits are.
+
+    Raises:
+        InputError: `logits` and `masks` do not both have the shape [batch, num_actions].
+    """
+    if jnp.ndim(logits) != 2 or jnp.shape(logits) != jnp.shape(masks):
+        raise InputError(
+            "logits and masks must both have the shape [batch, num_actions], not "
+            f"{list(jnp.shape(logits))} and {list(jnp.shape(masks))}"
+        )
+    weights, words = _weights(jnp.float32(logits), masks), jax.random.bits(key, (len(masks),), jnp.uint32)
+    if weights.shape[1] > _MOST_UNROLLED:
+        return jax.vmap(bits.sample_weights)(weights, words)
+    # Summed in order, a weight of 0 repeats the total before it exactly, and so is never drawn.
+    *totals, whole = itertools.accumulate(jnp.unstack(weights, axis=1))
+    drawn = bits.uniform(words) * whole
+    return sum((jnp.int32(total <= drawn) for total in totals), jnp.zeros(len(masks), jnp.int32))
+
+
+def _weights(logits: jax.Array, masks: jax.Array) -> jax.Array:
+    """In proportion to the probabilities. Each game's largest is far from 0 and from overflow."""
+    finite = jnp.where(jnp.isnan(logits), 0, jnp.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))
+    legal = computed_once(jnp.where(masks, finite, -jnp.inf))
+    if legal.shape[1] <= _FEW_ACTIONS:  # A reduction over a short axis is slow.
+        largest = functools.reduce(jnp.maximum, jnp.unstack(legal, axis=1))[:, None]
+    else:
+        largest = legal.max(axis=1, keepdims=True)
+    # Log-probabilities need no shift, and its rounding would change the draws of seeded runs.
+    return computed_once(jnp.exp(legal - jnp.where(jnp.abs(largest) < _SAFE_LOGIT, 0, largest)))

@@ -6,11 +6,18 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from jaxgames.agents import epsilon_greedy, masked_max, q_learning_target, sarsa_target
-from jaxgames.agents.rollouts.masking import masked_log_softmax, sample_actions
+from jaxgames import InputError
+from jaxgames.agents import (
+    epsilon_greedy,
+    masked_log_softmax,
+    masked_max,
+    q_learning_target,
+    sample_actions,
+    sarsa_target,
+)
 from jaxgames.agents.updates import rules as update_rules
 from jaxgames.agents.updates.rules import move_towards
-from tests.helpers import keys, over
+from tests.helpers import broad, keys, over
 
 VALUES, MASK = jnp.array([-2.0, 5.0, -1.0, -1.0]), jnp.array([True, False, True, True])
 
@@ -84,10 +91,37 @@ def test_the_regularised_policy_beats_every_other_on_its_objective():
     assert all(objective(found) > objective(x) for x in rng.dirichlet(300 * found, 200))
 
 
-def test_sampled_actions_follow_their_probabilities_and_are_always_legal():
-    log_probs, mask = np.log(np.float32([1, 0.1, 1, 0.6, 0.3, 1])), np.array([0, 1, 0, 1, 1, 0], bool)
-    masks, key = np.tile(mask, (20_000, 1)), jax.random.key(0)
-    counts = np.bincount(sample_actions(np.tile(log_probs, (20_000, 1)), masks, key), minlength=6)
+SIZES = [7, broad(65), broad(130)]
+"""One for each form of the sampler."""
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_sampled_actions_follow_even_tiny_probabilities_at_any_offset(size):
+    legal, chances = [1, 2, 3, 4, size - 2], np.array([2e-5, 0.6, 5e-5, 0.4 - 9e-5, 2e-5])
+    logits, mask = np.full(size, 50.0), np.isin(np.arange(size), legal)
+    logits[legal] = np.log(chances)
+    offsets = np.resize([0, 10, -500, 500], (4000, 1))
+
+    @jax.jit
+    def draws(logits, masks):
+        return jax.lax.map(functools.partial(sample_actions, logits, masks), keys(400))
+
+    actions = draws(np.float32(logits + offsets), np.tile(mask, (len(offsets), 1)))
+    counts = np.bincount(np.ravel(actions), minlength=size)
+    assert actions.dtype == jnp.int32
     assert not counts[~mask].any()
-    assert stats.chisquare(counts[mask], [2000, 12_000, 6000]).pvalue > 0.001
-    assert mask[np.asarray(sample_actions(np.full(masks.shape, np.nan, "f4"), masks, key))].all()
+    assert stats.chisquare(counts[mask], chances * actions.size).pvalue > 0.001
+
+
+@pytest.mark.parametrize("size", [broad(1), *SIZES])
+def test_sampled_actions_are_legal_whatever_the_logits(size):
+    random = np.random.default_rng(0)
+    logits = random.choice(np.float32([np.nan, np.inf, -np.inf, 3e38, -3e38, -200, 15, 0]), (4000, size))
+    masks = random.random(logits.shape) < 2 / size
+    masks[np.arange(4000), random.integers(size, size=4000)] = True
+    assert masks[np.arange(4000), jax.jit(sample_actions)(logits, masks, jax.random.key(0))].all()
+
+
+def test_the_sampler_refuses_one_game():
+    with pytest.raises(InputError, match=r"\[batch, num_actions\], not \[4\] and \[4\]"):
+        sample_actions(VALUES, MASK, jax.random.key(0))
