@@ -104,6 +104,15 @@ def test_both_libraries_do_the_same_work(name):
     for our_view, their_view in zip(our_views, their_views, strict=True):
         np.testing.assert_array_equal(our_view, their_view)
 
+    # With one sampler both play the same games. Pgx draws its ids again at each reset, so signs may differ.
+    inputs = board_games.linear_layer(name), keys(board_games.PLIES[name] + 4)
+    our_total = board_games.policy_loop(ours, our_start, *inputs)
+    their_total = board_games.policy_loop(
+        theirs._replace(sample_logits=ours.sample_logits), their_start, *inputs
+    )
+    assert our_total.any()
+    np.testing.assert_array_equal(our_total % 2, their_total % 2)
+
 
 @pytest.mark.broad
 def test_blackjack_counts_decisions_as_its_peers_do():
@@ -129,7 +138,7 @@ def test_bench_counts_the_same_steps_for_us_and_for_pgx(cli, clock, monkeypatch)
 
     monkeypatch.setattr(board_games, "compiled", traced)
     rows = json.loads(cli("bench connect_four --batch 8 --json").out)["results"]
-    assert [row["work"] for row in rows] == ["step", "random play", "observed", "flattened"]
+    assert [row["work"] for row in rows] == list(board_games.WORKS)
     for row in rows:  # 8 games of 21 plies are 168 steps.
         assert (row["steps_per_second"], row["peer_steps_per_second"], row["ratio"]) == (336, 84, 4)
 
