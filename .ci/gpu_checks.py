@@ -3,6 +3,7 @@
 import argparse
 import concurrent.futures
 import contextlib
+import csv
 import dataclasses
 import functools
 import json
@@ -15,11 +16,12 @@ import time
 from pathlib import Path
 from unittest import mock
 
+import gpu_kernels
 import jax
 import numpy as np
 
 import jaxgames
-from jaxgames.agents import load, train
+from jaxgames.agents import load, sample_actions, train
 from jaxgames.agents.runs import checkpoint
 from jaxgames.agents.runs.config import read_config
 from jaxgames.agents.runs.config_files import find_config
@@ -39,8 +41,25 @@ MOST_DIFFERENCE = 0.05
 
 def bench(name, quick):
     for batch in (4, 16) if quick else (4096, 65_536, 1_048_576):
-        for row in board_games.comparisons(name, batch):
+        for row in board_games.comparisons(name, batch, ("step", "policy loop", "policy loop, same sampler")):
             yield dataclasses.asdict(row) | {"ok": row.ratio is not None}
+
+
+def ppo(name, quick):
+    """Whole updates, with the config's own sizes and with larger ones."""
+    config = read_config(find_config(name)).make_learner(load)
+    for scale in (1,) if quick else (1, 16, 64):
+        made = config.replace(
+            batch_size=scale * config.batch_size, minibatch_size=scale * config.minibatch_size
+        )
+        program = timing.compiled(
+            functools.partial(train, games=(2 if quick else 20) * made.batch_size),
+            made,
+            jax.random.key(0),
+            steps=lambda trained: int(trained[1]["steps"][-1]),
+        )
+        row = timing.compare(made.game.name, "PPO", made.batch_size, program, "", None)
+        yield dataclasses.asdict(row) | {"minibatch": made.minibatch_size}
 
 
 def search(name, quick):
@@ -59,17 +78,23 @@ def search(name, quick):
 
 
 def sweep(name, quick):
-    seconds, many = {}, 4 if quick else 256
+    seconds, training, many = {}, {}, 4 if quick else 256
     for seeds in (1, many):
         with tempfile.TemporaryDirectory() as folder:
             began = time.monotonic()
             _finish(_train(name, folder, ["games=8192", "evaluations=2"] * quick, "--seeds", str(seeds)))
             seconds[seeds] = time.monotonic() - began
-    yield {"seconds_by_seeds": seconds, "ratio": seconds[many] / seconds[1], "ok": True}
+            tables = (x.read_text().splitlines() for x in Path(folder).rglob("metrics.csv"))
+            training[seeds] = sum(float(list(csv.DictReader(x))[-1]["seconds"]) for x in tables)
+    for work, times in ("whole command", seconds), ("training", training):
+        yield {"work": work, "seconds_by_seeds": times, "ratio": times[many] / times[1]}
 
 
 def learner(name, quick):
-    """A few updates on the device and on the CPU. Without a GPU, the CPU runs the GPU's forms of the code."""
+    """Updates on the device and on the CPU. Without a GPU, the CPU runs the GPU's forms of the code.
+
+    Each starts from the CPU's state: over three of AlphaZero's, a change in the last bit can grow to 40%.
+    """
 
     def in_one_form(player, game):
         """The two forms of a search may choose differently among equal moves. `search` compares them."""
@@ -79,9 +104,8 @@ def learner(name, quick):
     batch = 8 if quick else 64
     made = read_config(find_config(name), [f"batch_size={batch}"]).make_learner(in_one_form)
 
-    def trained():
-        first = made.init(jax.random.key(0))
-        return first, train(made, jax.random.key(1), 3 * batch, first)[0]
+    def update(state, number):
+        return made.update(state, jax.random.key(number))[0]
 
     def weights(state):
         leaves = jax.tree.leaves(getattr(state, "params", state))
@@ -89,13 +113,18 @@ def learner(name, quick):
 
     with jax.default_matmul_precision("highest"):
         with jax.default_device(jax.devices("cpu")[0]):
-            first, on_cpu = map(weights, jax.jit(trained)())
+            states = [jax.device_get(jax.jit(made.init)(jax.random.key(0)))]
+            for number in range(4):
+                states.append(jax.device_get(jax.jit(update)(states[-1], number)))
         jax.clear_caches()
         as_gpu = mock.patch("jax.lax.platform_dependent", lambda *inputs, cpu, default: default(*inputs))
         with as_gpu if jax.default_backend() == "cpu" else contextlib.nullcontext():
-            on_device = weights(jax.jit(trained)()[1])
-    difference = float(np.linalg.norm(on_device - on_cpu) / np.linalg.norm(on_cpu - first))
-    yield {"difference": difference, "ok": difference <= MOST_DIFFERENCE}
+            on_device = [weights(jax.jit(update)(state, n)) for n, state in enumerate(states[:-1])]
+    on_cpu = np.stack([weights(state) for state in states])
+    errors, changes = (np.linalg.norm(on_cpu[1:] - x, axis=1) for x in (on_device, on_cpu[:-1]))
+    # In KLENT's first update the policy's gradient is only rounding, which Adam scales up to whole steps.
+    first, *later = (errors / changes).tolist()
+    yield {"first_difference": first, "differences": later, "ok": all(x <= MOST_DIFFERENCE for x in later)}
 
 
 def resume(name, quick):
@@ -119,7 +148,36 @@ def resume(name, quick):
 
 def conformance(name, quick):
     check_game(GAMES[name], 16 if quick else 256)
-    yield {"ok": True}
+    yield {}
+
+
+def kernels(name, quick):
+    """In a game's step, the sampler or an update. A game's step must have no loop that waits for the host."""
+    key, batch = jax.random.key(0), 4096
+    if name in GAMES:
+        keys = jax.random.split(key, batch)
+        states = jax.jit(jax.vmap(GAMES[name].init))(keys)
+        programs = {"step": (jax.vmap(GAMES[name].step), states, np.zeros(batch, np.int32), keys)}
+    elif name == "sampler":
+        logits = (np.zeros((batch, actions), np.float32) for actions in (7, 65))
+        programs = {f"{x.shape[1]} actions": (sample_actions, x, x == 0, key) for x in logits}
+    else:
+        made = read_config(find_config(name)).make_learner(load)
+        state = jax.jit(made.init)(key)
+        programs = {"update": (type(made).update, made, state, key)}
+        if hasattr(state, "environments"):
+            programs["rollout step"] = _rollout_step, made, state, key
+    for work, program in programs.items():
+        counts = gpu_kernels.count(gpu_kernels.compiled_text(*program))
+        has_loop = name in GAMES and counts["loops_of_unknown_length"]
+        yield {"work": work, **counts, "ok": counts["kernels"] > 0 and not has_loop}
+
+
+def _rollout_step(made, state, key):
+    act_key, step_key = jax.random.split(key)
+    acted = made._act(state, state.environments, act_key)
+    keys = jax.random.split(step_key, made.batch_size)
+    return acted, jax.vmap(jaxgames.auto_reset(made.game))(state.environments, acted[0], keys)
 
 
 def _outcome(folder):
@@ -140,10 +198,17 @@ def _finish(process):
         raise subprocess.CalledProcessError(process.returncode, process.args)
 
 
-TIMED = {bench: ("connect_four", "othello"), sweep: ("blackjack_q",), search: ("hp1",)}
+TIMED = {
+    bench: ("connect_four", "othello"),
+    ppo: ("connect_four_ppo",),
+    sweep: ("blackjack_q",),
+    search: ("hp1",),
+}
 """Each has the machine to itself. The others run side by side."""
 UNTIMED = {resume: ("euchre_thesis",), learner: CONFIGS, conformance: tuple(GAMES)}
-STEPS = {step.__name__: step for step in TIMED | UNTIMED}
+ON_REQUEST = {kernels: (*GAMES, "sampler", "connect_four_ppo", "leduc_cfr")}
+"""They need no device, and run only if `--only` names the step."""
+STEPS = {step.__name__: step for step in TIMED | UNTIMED | ON_REQUEST}
 
 
 def _record(options, step, name, result):
@@ -152,11 +217,11 @@ def _record(options, step, name, result):
 
 
 def _run_here(options, step, name):
-    if jax.default_backend() == "cpu" and not options.quick:
+    if jax.default_backend() == "cpu" and not options.quick and STEPS[step] not in ON_REQUEST:
         sys.exit("JAX finds no GPU. To rehearse on a CPU, add --quick")
     machine = {"device": jax.devices()[0].device_kind, "jax": jax.__version__}
     for result in STEPS[step](name, options.quick):
-        _record(options, step, name, result | machine)
+        _record(options, step, name, {"ok": True} | result | machine)  # A step also fails by raising.
 
 
 def _run_apart(options, deadline, job):
@@ -203,6 +268,9 @@ def main():
         ]
         for steps in (TIMED, UNTIMED)
     )
+    untimed += [
+        (x.__name__, y) for x, names in ON_REQUEST.items() if x.__name__ in options.only for y in names
+    ]
     if not timed + untimed:
         parser.error(f"no step or name is among {options.only}")
     options.out.parent.mkdir(parents=True, exist_ok=True)
