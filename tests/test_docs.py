@@ -91,15 +91,15 @@ def test_examples_run_at_full_size(name, user):
 
 
 SPEED, GPU, STRENGTH = "docs/speed.md", "docs/speed.md#On a GPU", "docs/studies/records/report.md"
-CARDS = f"{STRENGTH}#Card players"
+BOARDS, CARDS = f"{SPEED}#Board games", f"{STRENGTH}#Card players"
 # Text of the README, the page that it repeats, and the text there. Each {} is a figure that both must share.
 FIGURES = [
     ("throws away {}% of the positions", "docs/tutorial.md", "agent has about {}%"),
     ("two CPU cores, at batch {},", SPEED, "that command at batch {},"),
-    ("| Connect-4 | {}M: **{}× Pgx**", SPEED, "| Connect-4 | step | {}M, **{}×**"),
+    ("| Connect-4 | {}M: **{}× Pgx**", BOARDS, "| Connect-4 | step | {}M, **{}×**"),
     ("| Connect-4 | ... or {}× with", SPEED, "| Connect-4 | flattened | ...M, **{}×**"),
     ("Connect-4 is {}× Pgx if", SPEED, "| Connect-4 | observed | ...M, **{}×**"),
-    ("| Othello | {}M: **{}× Pgx**", SPEED, "| Othello | step | {}M, **{}×**"),
+    ("| Othello | {}M: **{}× Pgx**", BOARDS, "| Othello | step | {}M, **{}×**"),
     ("| Othello | ... or {}× with", SPEED, "| Othello | flattened | ...M, **{}×**"),
     ("| Blackjack | {}M: **{}× Gymnasium", SPEED, "| auto-reset... | {}M | Gymnasium ... | **{}×**"),
     ("| Euchre | {}M: **{}× OpenSpiel", SPEED, "| Euchre | {}M | **{}×**"),
@@ -108,8 +108,8 @@ FIGURES = [
     ("| Five Hundred | {}M", SPEED, "| Five Hundred | {}M"),
     ("| Oh Hell | ... Wins {}%", CARDS, "| Oh Hell | `basic` | ... | {}% ["),
     ("| Five Hundred | ... Wins {}%", CARDS, "| Five Hundred | `basic` | ... | {}% ["),
-    ("Othello stepped {}× as fast as", GPU, "| Othello | step | ... | Pgx | {}×"),
-    ("and Connect-4 {}× as fast", GPU, "| Connect-4 | step | ... | Pgx | {}×"),
+    ("a policy's loop is {}× as fast as", GPU, "| Othello | policy loop | ...M, **{}×**"),
+    ("and {}× in Connect-4", GPU, "| Connect-4 | policy loop | ...M, **{}×**"),
     ("Scores {}% moving first", STRENGTH, "`best`, moving first against BitBully | ... | {}% ["),
     ("Scores {}% against the engine GRhino at level 3", STRENGTH, "GRhino at level 3 | ... | {}% ["),
     ("and {}% at level 4", STRENGTH, "GRhino at level 4 | ... | {}% ["),
