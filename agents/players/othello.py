@@ -12,9 +12,9 @@ from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.rollouts.masking import best_actions
 from jaxgames.agents.search.lockstep import endgame_move
 from jaxgames.agents.search.minmax import MinMaxPolicy, board_vector
-from jaxgames.boards.othello import last_squares
 from jaxgames.boards.othello.game import Othello
 from jaxgames.boards.othello.rules import PASS, OthelloState
+from jaxgames.boards.othello.solver import solve_short
 
 NOISE = 0.1
 EXACT_FROM = 10
@@ -54,7 +54,7 @@ class DiscRatioPolicy(PyTreeNode):
         return jnp.where(searching, exact, action)
 
     def _exact_move(self, state: OthelloState) -> jax.Array:
-        return endgame_move(self.game, last_squares.solve, state, EXACT_FROM, self.lockstep)[0]
+        return endgame_move(self.game, solve_short, state, EXACT_FROM, self.lockstep)[0]
 
 
 class SquareWeights(PyTreeNode):

@@ -76,7 +76,7 @@ class Othello(OthelloRules):
             competent_depths=range(max(squares - 19, 6), squares - min(8, self.size)),
             grading_positions=_GRADING_POSITIONS if self.size == 8 else None,
             estimate=_chance_of_winning if self.size == 8 else None,
-            cache_name=f"{self.name} {self.size}, solver 1, table {zlib.crc32(TABLE.read_bytes()):x}",
+            cache_name=f"{self.name} {self.size}, solver 2, table {zlib.crc32(TABLE.read_bytes()):x}",
             final_score=lambda state, seat: final_score(state.size, *state.discs_of(seat)),
         )
 

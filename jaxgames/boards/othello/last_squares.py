@@ -1,160 +1,106 @@
-"""The Othello solver's last few squares, where a table and a careful order of moves would not pay."""
+"""The Othello solver's last few squares, where a table and a careful order of moves would not pay.
 
-from typing import NamedTuple
+Each number of empty squares has its own code, nested in that of the next, so the search needs no stack.
+"""
+
+import functools
+import itertools
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxgames._internal import control_flow
-from jaxgames._internal.batching import select
-from jaxgames._internal.sequential import blank_stack, entry_at, one_by_one, pushed
-from jaxgames.boards.bitboard import EMPTY, Bitboard
 from jaxgames.boards.game import Size
-from jaxgames.boards.othello.move_order import by_fewest_replies, by_parity
-from jaxgames.boards.othello.rules import (
-    OthelloState,
-    action_at,
-    after_move,
-    empty_squares,
+from jaxgames.boards.othello.words import (
+    count,
     final_score,
+    first,
     flips,
-    legal_squares,
+    near_corners,
+    only_if,
+    whole_board,
+    word_of,
 )
-from jaxgames.core.solvers import MAX_BUDGET
 
 FEW_EMPTY = 6  # Up to here, counting the replies to each move costs more than it saves.
 
 
-class _Node(NamedTuple):
-    """A position in the search. On the stack it is a row of nine 32-bit words:
+class _Turn(NamedTuple):
+    """One side's try. If it has no move, the other side has the next."""
 
-        word   0    1 2      3 4       5    6       7      8
-              | mine | theirs | untried | alpha | beta | sign |
-
-    Attributes:
-        mine: The mover's discs.
-        theirs: The other side's.
-        untried: The legal moves that are not yet searched.
-        alpha: The mover's best score so far.
-        beta: The score at which the node is cut off.
-        sign: −1 if the parent's mover is the other side, and 1 if a pass came between.
-    """
-
-    mine: Bitboard
-    theirs: Bitboard
-    untried: Bitboard
+    mine: jax.Array
     alpha: jax.Array
-    beta: jax.Array
-    sign: jax.Array
-
-
-class _Search(NamedTuple):
-    node: _Node
-    depth: jax.Array
+    is_above: jax.Array
     nodes: jax.Array
-    stack: jax.Array
-    latest_move: Bitboard
-    """The root's move that is being searched."""
-    best_move: Bitboard
-    """The root's best move so far."""
+    turns: jax.Array
 
 
-@jax.jit
-def solve(state: OthelloState) -> tuple[jax.Array, jax.Array]:
-    """For a mover who need not pass: a best action and its score. At ten empty squares it beats a table."""
-    size, most = state.size, jnp.int32(state.size.cells + 1)
+def is_above(size: Size, mine: jax.Array, theirs: jax.Array, alpha: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Whether the mover's score is above an even `alpha`, and the nodes searched.
 
-    @one_by_one
-    def search(budget: jax.Array, root: _Node) -> tuple[Bitboard, jax.Array]:
-        end = _search(size, root, size.cells, budget)
-        return end.best_move, end.node.alpha
-
-    # The root is made out here, since JAX 0.10 aborts if a loop in the kernel starts from its constants.
-    root = _Node(state.mine, state.theirs, state.moves, -most, most - 1, jnp.int32(-1))
-    move, score = search(jnp.int32(MAX_BUDGET), root)
-    return action_at(move.nth(jnp.uint32(0)), size).astype(jnp.int32), score
-
-
-def probe(
-    size: Size, mine: Bitboard, theirs: Bitboard, moves: Bitboard, alpha: jax.Array, budget: jax.Array
-) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """Bounds that put the score on one side of `alpha`, unless the budget ran out; and the nodes searched.
-
-    The position has at most `FEW_EMPTY` empty squares, and `moves` is empty only if the game is over.
+    The position has at most `FEW_EMPTY` empty squares, or the game is over.
     """
-    first_alpha = jnp.where(moves.any(), alpha, final_score(size, mine, theirs))
-    end = _search(size, _Node(mine, theirs, moves, first_alpha, alpha + 1, jnp.int32(-1)), FEW_EMPTY, budget)
-    is_done = ~_is_open(end.node)
-    least = jnp.where(is_done & (end.node.alpha > alpha), alpha + 1, -size.cells)
-    return least, jnp.where(is_done & (end.node.alpha <= alpha), alpha, size.cells), end.nodes
+    empty = whole_board(size) & ~(mine | theirs)
+    return _search(size, FEW_EMPTY, mine, empty, _quadrants(size, lambda x: count(empty & x) & 1 == 1), alpha)
 
 
-def _search(size: Size, root: _Node, plies: int, budget: jax.Array) -> _Search:
-    def advance(search: _Search) -> _Search:
-        below = _descend(size, search)
-        return control_flow.while_loop(lambda x: ~_is_open(x.node) & (x.depth > 0), _back_up, below)
+def _search(
+    size: Size, most_empty: int, mine: Any, empty: Any, odd: Any, alpha: jax.Array
+) -> tuple[Any, Any]:
+    """`odd` has the quadrants with an odd number of empty squares. One plays last there, so they go first."""
+    occupied = whole_board(size) ^ empty
+    if most_empty == 1:
+        return _last_score(size, mine, occupied ^ mine, empty) > alpha, jnp.int32(0)
+    # With few squares, the order matters less than the time that it takes.
+    preferences = (odd, near_corners(size, 1), ~near_corners(size, 2))[
+        : 3 if most_empty > 3 else most_empty - 2
+    ]
 
-    start = _Search(root, jnp.int32(0), jnp.int32(0), blank_stack(root, plies), root.untried, root.untried)
-    return control_flow.while_loop(lambda x: _is_open(x.node) & (x.nodes < budget), advance, start)
+    def take_turn(turn: _Turn) -> _Turn:
+        theirs = occupied ^ turn.mine
 
+        def attempt(carry: tuple[Any, ...]) -> tuple[Any, ...]:
+            untried, _, nodes = carry
+            best = functools.reduce(
+                lambda x, liked: jnp.where(x & liked != 0, x & liked, x), preferences, untried
+            )
+            flipped = flips(placed := first(best), turn.mine, theirs)
 
-def _node_at(size: Size, mine: Bitboard, theirs: Bitboard, alpha: jax.Array, beta: jax.Array) -> _Node:
-    """The position with `mine` to move or, if it must pass, the position after that."""
-    empty = empty_squares(mine | theirs, size)
+            def play() -> tuple[jax.Array, jax.Array]:
+                now_odd = odd ^ _quadrants(size, lambda x: placed & x != 0)
+                is_high, more = _search(
+                    size, most_empty - 1, theirs ^ flipped, empty ^ placed, now_odd, -turn.alpha - 2
+                )
+                return ~is_high, nodes + 1 + more
 
-    def at_last_square() -> _Node:
-        own, other = flips(empty, mine, theirs).size(), flips(empty, theirs, mine).size()
-        change = jnp.where(own > 0, 2 * own + 1, -2 * other - 1)
-        unplayed = final_score(size, mine, theirs)
-        score = jnp.where(own + other > 0, mine.size() - theirs.size() + change, unplayed)
-        return _Node(mine, theirs, Bitboard(*map(jnp.asarray, EMPTY)), score, beta, jnp.int32(-1))
+            return untried ^ placed, *control_flow.cond(flipped != 0, play, lambda: (jnp.bool_(False), nodes))
 
-    def after_pass() -> _Node:
-        moves = legal_squares(theirs, mine, size)
-        least = jnp.where(moves.any(), -beta, final_score(size, theirs, mine))
-        return _Node(theirs, mine, moves, least, -alpha, jnp.int32(1))
+        start = empty, turn.is_above, turn.nodes
+        _, is_high, nodes = control_flow.while_loop(lambda x: (x[0] != 0) & ~x[1], attempt, start)
+        return _Turn(theirs, -turn.alpha - 2, is_high, nodes, turn.turns + 1)
 
-    def with_more_squares() -> _Node:
-        moves = legal_squares(mine, theirs, size)
-        return control_flow.cond(
-            moves.any(), lambda: _Node(mine, theirs, moves, alpha, beta, jnp.int32(-1)), after_pass
-        )
-
-    return control_flow.cond(empty.size() <= 1, at_last_square, with_more_squares)
-
-
-def _is_open(node: _Node) -> jax.Array:
-    """Whether the node has a move left to search, and no cut-off."""
-    return node.untried.any() & (node.alpha < node.beta)
-
-
-def _most_promising(size: Size, mine: Bitboard, theirs: Bitboard, moves: Bitboard) -> Bitboard:
-    return control_flow.cond(
-        (mine | theirs).size() >= size.cells - FEW_EMPTY,
-        lambda: by_parity(size, mine | theirs, moves),
-        lambda: by_fewest_replies(size, mine, theirs, moves),
-    )
+    start = _Turn(mine, alpha, jnp.bool_(False), jnp.int32(0), jnp.int32(0))
+    end = control_flow.while_loop(lambda turn: (turn.nodes == 0) & (turn.turns < 2), take_turn, start)
+    is_final = final_score(size, mine, occupied ^ mine) > alpha
+    return jnp.where(end.nodes > 0, end.is_above == (end.turns == 1), is_final), end.nodes
 
 
-def _descend(size: Size, search: _Search) -> _Search:
-    """Pushes the node, and goes to its most promising untried child."""
-    node = search.node
-    placed = _most_promising(size, node.mine, node.theirs, node.untried)
-    return _Search(
-        _node_at(size, *after_move(placed, node.mine, node.theirs), -node.beta, -node.alpha),
-        search.depth + 1,
-        search.nodes + 1,
-        pushed(search.stack, search.depth, node._replace(untried=node.untried ^ placed)),
-        select(search.depth == 0, placed, search.latest_move),
-        search.best_move,
-    )
+def _last_score(size: Size, mine: jax.Array, theirs: jax.Array, empty: jax.Array) -> jax.Array:
+    lead = count(mine) - count(theirs)
+
+    def after_a_pass() -> jax.Array:
+        lost = count(only_if(empty != 0, flips(empty, theirs, mine)))
+        return jnp.where(lost > 0, lead - 2 * lost - 1, final_score(size, mine, theirs))
+
+    won = count(only_if(empty != 0, flips(empty, mine, theirs)))
+    return control_flow.cond(won > 0, lambda: lead + 2 * won + 1, after_a_pass)
 
 
-def _back_up(search: _Search) -> _Search:
-    """Pops the parent, and gives it the score of its finished child."""
-    depth, score = search.depth - 1, search.node.sign * search.node.alpha
-    parent = entry_at(search.stack, depth, search.node)
-    best = select((depth == 0) & (score > parent.alpha), search.latest_move, search.best_move)
-    return search._replace(
-        node=parent._replace(alpha=jnp.maximum(parent.alpha, score)), depth=depth, best_move=best
-    )
+def _quadrants(size: Size, is_wanted: Callable[[Any], jax.Array]) -> jax.Array:
+    halves = np.split(np.arange(size.rows), 2)
+    quadrants = (word_of(itertools.product(*sides)) for sides in itertools.product(halves, halves))
+    return functools.reduce(operator.or_, (only_if(is_wanted(x), x) for x in quadrants))

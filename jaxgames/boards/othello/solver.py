@@ -9,39 +9,44 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from jaxgames._internal import control_flow, transpositions
 from jaxgames._internal.batching import select
 from jaxgames._internal.sequential import blank_stack, entry_at, pushed, put, sharing_table
-from jaxgames.boards.bitboard import Bitboard
 from jaxgames.boards.game import Size
 from jaxgames.boards.othello import last_squares
-from jaxgames.boards.othello.estimate import PER_DISC, estimate
-from jaxgames.boards.othello.move_order import cost_of_move
-from jaxgames.boards.othello.rules import (
-    USUAL,
-    OthelloState,
-    action_at,
-    after_move,
-    final_score,
-    legal_squares,
-)
+from jaxgames.boards.othello.estimate import PER_DISC
+from jaxgames.boards.othello.move_order import cost_of_move, estimate_of
+from jaxgames.boards.othello.rules import USUAL, OthelloState, action_at
 from jaxgames.boards.othello.stability import stable_discs
-from jaxgames.core.solvers import Solution
+from jaxgames.boards.othello.words import (
+    after_move,
+    count,
+    final_score,
+    first,
+    first_square,
+    legal_squares,
+    only_if,
+    widened,
+)
+from jaxgames.core.solvers import MAX_BUDGET, Solution
 
-_TABLE_BITS, _COSTLY_EMPTIES = 20, 13
+_TABLE_BITS, _SMALL_TABLE_BITS = 19, 13
+_COSTLY_EMPTIES, _CHEAP_EMPTIES = 13, 9
 _FAIL_LOW, _FAIL_HIGH, _OPEN = range(3)
 _NO_MOVE = 64
+_ODD_FACTORS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 
 
 class _Node(NamedTuple):
-    """A position whose mover has a move. A move is the number of its bit, with those of `odd` from 32."""
+    """A position whose mover has a move, unless `last_squares` is to search it. A set is one of `words`."""
 
-    mine: Bitboard
-    theirs: Bitboard
-    untried: Bitboard
-    unpriced: Bitboard
+    mine: jax.Array
+    theirs: jax.Array
+    untried: jax.Array
+    unpriced: jax.Array
     """The untried moves that have no cost yet."""
     hint: jax.Array
     """The table's move, until it is tried."""
@@ -66,7 +71,7 @@ class _Search(NamedTuple):
     costs: jax.Array
     """int32[depths, 64], by move. The cheapest is tried first."""
     table: jax.Array
-    """Each row: two words that identify a position, its bounds as two bytes, and its best move."""
+    """Each row: a position, its game's id, and a word with a byte for each bound and for its best move."""
 
 
 class _Task(NamedTuple):
@@ -86,20 +91,31 @@ def solve(state: OthelloState, budget: jax.Array) -> Solution:
     Returns:
         Bounds on the score, which meet unless the budget ran out, and a move that secures the lower.
     """
-    blank_table = functools.partial(transpositions.blank_table, _TABLE_BITS, 4, filler=2)
-    return sharing_table(_solve, blank_table)(None, (state, budget))
+    return _with_table(_TABLE_BITS, -2, state, budget)
+
+
+@jax.jit
+def solve_short(state: OthelloState) -> tuple[jax.Array, jax.Array]:
+    """A best action and its score, with so few empty squares that clearing a large table would not pay."""
+    found = _with_table(_SMALL_TABLE_BITS, -4, state, jnp.int32(MAX_BUDGET))
+    return found.action, found.least
+
+
+def _with_table(row_bits: int, filler: int, state: OthelloState, budget: jax.Array) -> Solution:
+    blank_table = functools.partial(transpositions.blank_table, row_bits, 6, filler)
+    return sharing_table(jax.enable_x64(True)(_solve), blank_table)(None, (state, budget))
 
 
 def _solve(shared: None, table: jax.Array, given: Any, game_id: jax.Array) -> tuple[jax.Array, Solution]:
     Carry = tuple[jax.Array, Solution, jax.Array]
     task = _Task(given[0], given[1], game_id)
     state, size, zero = task.state, task.state.size, jnp.int32(0)
-    root = _node_at(size, state.mine, state.theirs, zero)
-    guess = estimate(root.mine, root.theirs) // (2 * PER_DISC) * 2 if size == USUAL else zero
+    root = _node_at(size, widened(state.mine), widened(state.theirs), zero)
+    guess = estimate_of(root.mine, root.theirs) // (2 * PER_DISC) * 2 if size == USUAL else zero
 
     def advance(search: _Search) -> _Search:
         search = control_flow.while_loop(
-            lambda x: x.node.unpriced.any() & (x.node.hint == _NO_MOVE),
+            lambda x: (x.node.unpriced != 0) & (x.node.hint == _NO_MOVE),
             functools.partial(_price, size),
             search,
         )
@@ -129,32 +145,36 @@ def _solve(shared: None, table: jax.Array, given: Any, game_id: jax.Array) -> tu
 
     final = final_score(size, root.mine, root.theirs)
     bounds = select(state.terminated, (final, final), (root.least, root.most))
-    start = table, Solution(*bounds, root.untried.first_bit(), zero), guess
+    start = table, Solution(*bounds, first_square(root.untried), zero), guess
     table, found, _ = control_flow.while_loop(
         lambda x: ~x[1].known & (x[1].nodes < task.budget), probe, start
     )
     least, most = select(root.follows_pass, (-found.most, -found.least), (found.least, found.most))
-    action = action_at(Bitboard.of_bit(found.action).nth(jnp.uint32(0)), size).astype(jnp.int32)
+    action = action_at(found.action, size).astype(jnp.int32)
     return table, Solution(least, most, jnp.where(state.moves.any(), action, size.cells), found.nodes)
 
 
-def _node_at(size: Size, mine: Bitboard, theirs: Bitboard, alpha: jax.Array) -> _Node:
+def _node_at(size: Size, mine: jax.Array, theirs: jax.Array, alpha: jax.Array) -> _Node:
     """The position with `mine` to move or, if it must pass, the position after that."""
-    moves = legal_squares(mine, theirs, size)
-    follows_pass, none, most = ~moves.any(), jnp.int32(_NO_MOVE), jnp.int32(size.cells)
+    moves = legal_squares(size, mine, theirs)
+    follows_pass = moves == 0
     mine, theirs, moves, alpha = control_flow.cond(
         follows_pass,
-        lambda: (theirs, mine, legal_squares(theirs, mine, size), -alpha - 2),
+        lambda: (theirs, mine, legal_squares(size, theirs, mine), -alpha - 2),
         lambda: (mine, theirs, moves, alpha),
     )
-    return _Node(
-        mine, theirs, moves, moves.only_if(moves.size() > 1), none, none, alpha, -most, most, follows_pass
-    )
+    node = _new_node(size, mine, theirs, alpha)
+    return node._replace(untried=moves, unpriced=only_if(count(moves) > 1, moves), follows_pass=follows_pass)
+
+
+def _new_node(size: Size, mine: jax.Array, theirs: jax.Array, alpha: jax.Array) -> _Node:
+    nothing, none, most = jnp.zeros_like(mine), jnp.int32(_NO_MOVE), jnp.int32(size.cells)
+    return _Node(mine, theirs, nothing, nothing, none, none, alpha, -most, most, jnp.bool_(False))
 
 
 def _price(size: Size, search: _Search) -> _Search:
-    node, move = search.node, search.node.unpriced.first_bit()
-    placed = Bitboard.of_bit(move)
+    node, move = search.node, first_square(search.node.unpriced)
+    placed = first(node.unpriced)
     cost = cost_of_move(size, *after_move(placed, node.mine, node.theirs))
     return search._replace(
         node=node._replace(unpriced=node.unpriced ^ placed), costs=put(search.costs, cost, search.depth, move)
@@ -162,56 +182,65 @@ def _price(size: Size, search: _Search) -> _Search:
 
 
 def _cheapest(search: _Search) -> jax.Array:
-    def compare(carry: tuple[Bitboard, jax.Array]) -> tuple[Bitboard, jax.Array]:
-        left, move = carry[0], carry[0].first_bit()
+    def compare(carry: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        left, move = carry[0], first_square(carry[0])
         cost = lax.dynamic_slice(search.costs, (search.depth, move), (1, 1), allow_negative_indices=False)
-        return left ^ Bitboard.of_bit(move), jnp.minimum(carry[1], cost[0, 0] << 6 | move)
+        return left & left - 1, jnp.minimum(carry[1], cost[0, 0] << 6 | move)
 
     start = search.node.untried, jnp.int32(2**31 - 1)
-    return control_flow.while_loop(lambda carry: carry[0].any(), compare, start)[1] & 63
+    return control_flow.while_loop(lambda carry: carry[0] != 0, compare, start)[1] & 63
 
 
 def _descend(task: _Task, search: _Search) -> _Search:
     """Pushes the node, and goes to its best untried child. The table or stable discs may decide that."""
     size, parent = task.state.size, search.node
     move = jnp.where(parent.hint == _NO_MOVE, _cheapest(search), parent.hint)
-    placed = Bitboard.of_bit(move)
+    placed = jnp.uint64(1) << jnp.uint64(move)
     parent = parent._replace(
         untried=parent.untried ^ placed,
         unpriced=parent.unpriced & ~placed,
         hint=jnp.int32(_NO_MOVE),
         move=move,
     )
-    node = _node_at(size, *after_move(placed, parent.mine, parent.theirs), -parent.alpha - 2)
-    empties = size.cells - (node.mine | node.theirs).size()
-    is_plain = (empties <= last_squares.FEW_EMPTY) | ~node.untried.any()
+    (mine, theirs), alpha = after_move(placed, parent.mine, parent.theirs), -parent.alpha - 2
+    empties = size.cells - count(mine | theirs)
+    node = control_flow.cond(
+        empties > last_squares.FEW_EMPTY,
+        lambda: _node_at(size, mine, theirs, alpha),
+        lambda: _new_node(size, mine, theirs, alpha),
+    )
+    is_plain = node.untried == 0
 
-    row, *checks = _address(task, search.table, node)
+    row, checks = _address(task, search.table, node)
     entry = transpositions.read(search.table, jnp.where(is_plain, 0, row))
-    is_known = (entry[0] == checks[0]) & (entry[1] == checks[1])
-    stored = node._replace(least=entry[2] >> 8, most=(entry[2] & 255) - 64, hint=entry[3])
+    is_known = functools.reduce(jnp.bitwise_or, (entry[n] ^ x for n, x in enumerate(checks))) == 0
+    stored = node._replace(least=entry[5] >> 16, most=(entry[5] >> 8 & 255) - 64, hint=entry[5] & 255)
     node = select(is_known, stored, node)
 
     is_unsettled = (node.least <= node.alpha) & (node.alpha < node.most)
     most = control_flow.cond(
-        is_unsettled & (size.cells - 2 * node.theirs.size() <= node.alpha - 2 * empties),
-        lambda: size.cells - 2 * stable_discs(size, node.theirs, node.mine | node.theirs).size(),
+        is_unsettled & (size.cells - 2 * count(node.theirs) <= node.alpha - 2 * empties),
+        lambda: size.cells - 2 * count(stable_discs(size, node.theirs, node.mine | node.theirs)),
         lambda: node.most,
     )
     node, nodes = node._replace(most=jnp.minimum(most, node.most)), search.nodes + 1
-    least, most, plain_nodes = control_flow.cond(
+
+    def search_to_the_end() -> tuple[jax.Array, jax.Array]:
+        is_above, more = last_squares.is_above(size, node.mine, node.theirs, node.alpha)
+        fits = more <= task.budget - nodes
+        return _result(fits & is_above, fits), jnp.minimum(nodes + more, task.budget)
+
+    result, nodes = control_flow.cond(
         is_plain & (node.alpha < node.most),
-        lambda: last_squares.probe(
-            size, node.mine, node.theirs, node.untried, node.alpha, task.budget - nodes
-        ),
-        lambda: (node.least, node.most, jnp.int32(0)),
+        search_to_the_end,
+        lambda: (_result(node.least > node.alpha, node.most <= node.alpha), nodes),
     )
     return search._replace(
         node=node,
-        result=_result(least > node.alpha, most <= node.alpha),
+        result=result,
         is_new=jnp.bool_(False),
         depth=search.depth + 1,
-        nodes=nodes + plain_nodes,
+        nodes=nodes,
         stack=pushed(search.stack, search.depth, parent),
     )
 
@@ -220,12 +249,12 @@ def _back_up(task: _Task, search: _Search) -> _Search:
     """Stores the node's result, and pops its parent."""
     node, is_high = search.node, search.result == _FAIL_HIGH
     least, most = select(is_high, (node.alpha + 2, node.most), (node.least, node.alpha))
-    row, *checks = _address(task, search.table, node)
-    entry = [*checks, least << 8 | most + 64, jnp.where(is_high, node.move, _NO_MOVE)]
+    row, checks = _address(task, search.table, node)
+    entry = [*checks, least << 16 | most + 64 << 8 | jnp.where(is_high, node.move, _NO_MOVE)]
     parent = entry_at(search.stack, search.depth - 1, node)
     return search._replace(
         node=parent,
-        result=_result(fails_high=is_high == node.follows_pass, fails_low=~parent.untried.any()),
+        result=_result(fails_high=is_high == node.follows_pass, fails_low=parent.untried == 0),
         is_new=jnp.bool_(True),
         depth=search.depth - 1,
         table=transpositions.written(search.table, row, entry, only_if=search.is_new),
@@ -236,8 +265,15 @@ def _result(fails_high: jax.Array, fails_low: jax.Array) -> jax.Array:
     return jnp.where(fails_high, _FAIL_HIGH, jnp.where(fails_low, _FAIL_LOW, _OPEN)).astype(jnp.int32)
 
 
-def _address(task: _Task, table: jax.Array, node: _Node) -> tuple[jax.Array, ...]:
-    """Costly positions have half of the rows to themselves, so that the many cheap ones do not evict them."""
-    row, first, second = transpositions.hashed(table, (node.mine, node.theirs), task.game_id)
-    is_costly = (node.mine | node.theirs).size() <= task.state.size.cells - _COSTLY_EMPTIES
-    return row & ~1 | jnp.int32(is_costly), first, second
+def _address(task: _Task, table: jax.Array, node: _Node) -> tuple[jax.Array, list[jax.Array]]:
+    """A position's row, and the five words that identify it there.
+
+    Costly positions have half of the rows to themselves, so that the many others do not evict them. The
+    cheapest, which are most, share a few rows that stay in the processor's cache.
+    """
+    empties, rows = task.state.size.cells - count(node.mine | node.theirs), len(table) - 1
+    mixed = node.mine * _ODD_FACTORS[0] ^ node.theirs
+    row = jnp.int32((mixed ^ mixed >> 32) * _ODD_FACTORS[1] >> 40) & rows - 1
+    row = jnp.where(empties <= _CHEAP_EMPTIES, row & 2**_SMALL_TABLE_BITS - 1, row)
+    words = [jnp.int32(x) for word in (node.mine, node.theirs) for x in (word, word >> 32)]
+    return jnp.where(empties >= _COSTLY_EMPTIES, row | 1, row & ~1), [*words, task.game_id]

@@ -7,6 +7,7 @@ import pytest
 
 import jaxgames
 from jaxgames.boards.othello.stability import stable_discs
+from jaxgames.boards.othello.words import narrowed, widened
 from jaxgames.core.alpha_beta import solver_of
 from jaxgames.records.position_files import read_positions
 from tests.agents import plain_minmax as plain
@@ -101,13 +102,14 @@ def test_a_stable_disc_is_never_flipped():
 
     def is_kept(game):
         now, black = take_ply(game, 52), jax.vmap(lambda state: state.discs_of(0)[0])(game)
-        stable = stable_discs(now.size, now.discs_of(0)[0], now.occupied)
+        stable = narrowed(stable_discs(now.size, widened(now.discs_of(0)[0]), widened(now.occupied)))
         return stable.size(), (stable & ~take_ply(black, np.s_[52:])).any().any()
 
     def take_ply(tree, index):
         return jax.tree.map(lambda leaf: leaf[index], tree)
 
-    counts, is_flipped = over(is_kept, states)
+    with jax.enable_x64(True):
+        counts, is_flipped = over(is_kept, states)
     assert counts.mean() > 5
     assert not is_flipped.any()
 
