@@ -32,9 +32,11 @@ from jaxgames.scripts.benchmarks import board_games, timing
 CONFIGS = (
     *("blackjack_q", "blackjack_rules", "othello_rl2", "connect_four_ntuple", "euchre_thesis"),
     *("connect_four_alpha_zero", "euchre_ppo", "connect_four_klent", "leduc_cfr"),
+    "blackjack_counting",
 )
-"""One for each learner."""
+"""One for each learner, and one with a memory."""
 GAMES = {variant_name(game): game for game in every_rule_set()}
+GAMES["blackjack_lasting"] = jaxgames.make("blackjack", rules="casino", decks=1, penetration=0.75)
 MOST_DIFFERENCE = 0.05
 """As a share of what the updates changed. Rounding may tip a near tie, and so change a game."""
 
@@ -175,7 +177,7 @@ def kernels(name, quick):
 
 def _rollout_step(made, state, key):
     act_key, step_key = jax.random.split(key)
-    acted = made._act(state, state.environments, act_key)
+    acted = made._act(state, state.environments, act_key, state.memory)
     keys = jax.random.split(step_key, made.batch_size)
     return acted, jax.vmap(jaxgames.auto_reset(made.game))(state.environments, acted[0], keys)
 

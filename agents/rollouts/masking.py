@@ -107,7 +107,7 @@ def sample_actions(logits: jax.Array, masks: jax.Array, key: jax.Array) -> jax.A
     # Summed in order, a weight of 0 repeats the total before it exactly, and so is never drawn.
     *totals, whole = itertools.accumulate(jnp.unstack(weights, axis=1))
     drawn = bits.uniform(words) * whole
-    return sum((jnp.int32(total <= drawn) for total in totals), jnp.zeros(len(masks), jnp.int32))
+    return computed_once(sum((jnp.int32(x <= drawn) for x in totals), jnp.zeros(len(masks), jnp.int32)))
 
 
 def _weights(logits: jax.Array, masks: jax.Array) -> jax.Array:
