@@ -137,7 +137,8 @@ class Reinforce(struct.PyTreeNode):
 
     def update(self, state, key):
         def sample(position, key):
-            return jax.random.categorical(key, self.evaluate(state["params"], position)[0])
+            logits, mask = self.evaluate(state["params"], position)[0], self.game.legal_action_mask(position)
+            return agents.sample_actions(logits[None], mask[None], key)[0]
 
         def terms(params, position, action, returns):
             log_probs, value = self.evaluate(params, position)

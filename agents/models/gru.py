@@ -13,7 +13,7 @@ from jaxgames.core import Game
 
 @register_network("gru")
 class GRU(nn.Module):
-    """A gated recurrent unit (Cho and others, 2014) between two layers of ReLUs, for `PPO` and `KLENT`.
+    """A gated recurrent unit between two layers of ReLUs, for `PPO` and `KLENT`.
 
     It reads what `dense` does. The second layer reads the first as well as the memory, so the memory need
     hold only the past.
@@ -64,7 +64,7 @@ class GRU(nn.Module):
         hidden = nn.relu(nn.Dense(self.units)(inputs.reshape(len(inputs), -1)))
         new = jnp.split(nn.Dense(3 * self.memory)(hidden), 3, axis=1)
         old = jnp.split(nn.Dense(3 * self.memory, use_bias=False)(memory), 3, axis=1)
-        # The units start with spans of 2 to 50 turns (Tallec and Ollivier, 2018).
+        # The units start with spans of 2 to 50 turns, so that a gradient reaches far back.
         kept = nn.sigmoid(new[0] + old[0] + jnp.linspace(0, 4, self.memory, dtype=jnp.float32)[None])
         memory = kept * memory + (1 - kept) * jnp.tanh(new[2] + nn.sigmoid(new[1] + old[1]) * old[2])
         hidden = nn.relu(nn.Dense(self.units)(jnp.hstack([hidden, memory])))

@@ -1,4 +1,4 @@
-"""The Hi-Lo count (Dubner, 1963), with a ramp of bets, and index plays that the solver derives."""
+"""The Hi-Lo count, with a ramp of bets, and index plays that the solver derives."""
 
 import dataclasses
 import functools

@@ -1,10 +1,10 @@
-"""Whole card games of random play beside OpenSpiel's, or beside one of ours where it has none alike."""
+"""Whole card games beside OpenSpiel's or one of ours, and a policy's loop beside one with no game in it."""
 
 import functools
 import importlib.util
 import random
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +12,8 @@ from jax import lax
 
 import jaxgames
 from jaxgames.core import Game
+from jaxgames.episodes import random_opening
+from jaxgames.scripts.benchmarks.board_games import Engine, linear_layer, our_engine, policy_loop
 from jaxgames.scripts.benchmarks.timing import Benchmark, Comparison, Program, compare, compiled
 
 _OPEN_SPIEL = {
@@ -19,6 +21,38 @@ _OPEN_SPIEL = {
     "sergeant_major": "euchre",
     "oh_hell": "oh_hell(players=4,num_tricks_fixed=10)",
 }
+_PLIES = 32
+
+
+class _NoGame(NamedTuple):
+    """Ready observations, which each action alters so that no work leaves the loop."""
+
+    observation: jax.Array
+    mask: jax.Array
+    rewards: jax.Array
+
+
+def _without_its_game(engine: Engine) -> Engine:
+    def step(state: _NoGame, action: jax.Array, key: jax.Array) -> tuple[_NoGame, _NoGame]:
+        return (state._replace(rewards=jnp.float32(action)[None]),) * 2
+
+    def observe(state: _NoGame) -> jax.Array:
+        return state.observation != (state.rewards[0] == 0)
+
+    return engine._replace(observe=observe, mask=lambda state: state.mask, step_and_reset=step)
+
+
+def policy_loops(name: str, batch: int) -> list[Program]:
+    """The loop with its games out of step, so that some hand ends on most plies; and that with no game."""
+    game, engine, key = jaxgames.make(name), our_engine(name), jax.random.key(0)
+    opening = functools.partial(random_opening, game, game.typical_steps)
+    states = jax.jit(jax.vmap(opening))(jax.random.split(key, batch))
+    view = jax.jit(jax.vmap(lambda x: _NoGame(game.observe(x), game.legal_action_mask(x), jnp.zeros(1))))
+    inputs = linear_layer(name), jax.random.split(key, _PLIES)
+    return [
+        compiled(functools.partial(policy_loop, x), start, *inputs, steps=lambda _: batch * _PLIES)
+        for x, start in ((engine, states), (_without_its_game(engine), view(states)))
+    ]
 
 
 def whole_games(game: Game, batch: int, key: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -65,6 +99,8 @@ def comparisons(name: str, batch: int) -> Iterator[Comparison]:
     else:
         label, peer = "our full Sergeant-Major", ours(jaxgames.make("sergeant_major", rules="full"))
     yield compare(name, "whole games", batch, ours(jaxgames.make(name)), label, peer)
+    loop, bare = policy_loops(name, batch)
+    yield compare(name, "policy loop", batch, loop, "no game", bare)
 
 
 def _footnotes(rows: Sequence[Comparison]) -> list[str]:

@@ -118,9 +118,10 @@ def test_both_libraries_do_the_same_work(name):
 def test_blackjack_counts_decisions_as_its_peers_do():
     decisions, _ = blackjack.fresh_rounds(jaxgames.make("blackjack", decks=1), 20_000, jax.random.key(0))
     assert blackjack.open_spiel_rounds(20_000) == pytest.approx(int(decisions), rel=0.07)
+    ours = functools.partial(blackjack.our_auto_reset_game, rules="sutton_barto")
     ours, theirs = (
         float(blackjack.auto_reset_play(*game(), 4096, jax.random.key(0))[1].mean())
-        for game in (blackjack.our_auto_reset_game, blackjack.gymnasium_auto_reset_game)
+        for game in (ours, blackjack.gymnasium_auto_reset_game)
     )
     assert ours == pytest.approx(theirs, rel=0.05)
 
@@ -167,6 +168,7 @@ def test_each_benchmark_that_ran_prints_its_footnote_once(cli, monkeypatch):
         "adapters",
         "learners",
         "ppo",
+        "sampler",
         "solver",
         "training",
         "trees",
@@ -217,6 +219,13 @@ def test_ppo_is_given_the_same_othello_by_both_libraries():
 def test_bench_times_ppo_beside_pgx_and_its_bare_network(cli):
     rows = json.loads(cli("bench ppo --batch 8 --json").out)["results"]
     assert {row["peer"] for row in rows if row["ratio"]} >= {"Pgx", "bare network"}
+
+
+@pytest.mark.broad
+def test_the_sampler_and_a_card_games_loop_are_timed(cli):
+    rows = json.loads(cli("bench sampler --batch 8 --json").out)["results"]
+    assert [(row["work"][:2], row["ratio"] > 0) for row in rows] == [("7 ", True), ("65", True)]
+    assert [program.run() for program in card_games.policy_loops("oh_hell", 8)] == [8 * 32] * 2
 
 
 @pytest.mark.broad
