@@ -9,6 +9,7 @@ import jax.numpy as jnp
 
 from jaxgames._internal import control_flow
 from jaxgames._internal.batching import anywhere, ask_one, select
+from jaxgames._internal.rare import only_if
 from jaxgames.core import Game, Integer, Policy, StateT, require_one_game
 from jaxgames.errors import InputError
 from jaxgames.memory import choose, first_memories
@@ -48,12 +49,8 @@ def auto_reset(game: Game[StateT]) -> Callable[[StateT, Integer, jax.Array], tup
         step_key, init_key = jax.random.split(key)
         reached = game.step(state, action, step_key)
         if game._init_is_expensive:
-            new = control_flow.cond(
-                anywhere(reached.terminated), lambda: game.init(init_key), lambda: reached
-            )
-        else:
-            new = game.init(init_key)
-        return select(reached.terminated, new, reached), reached
+            return only_if(reached.terminated, lambda _, key: game.init(key), reached, init_key), reached
+        return select(reached.terminated, game.init(init_key), reached), reached
 
     return step
 

@@ -12,8 +12,9 @@ import numpy as np
 from jax import lax
 
 from jaxgames._internal import bits, control_flow
-from jaxgames._internal.batching import anywhere, computed_once, select
+from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.bits import u32
+from jaxgames._internal.rare import only_if
 from jaxgames.cards.core.card_set import NO_CARDS, NO_SUIT, SUITS, Cards, suit_of, union
 from jaxgames.cards.core.history import History
 from jaxgames.cards.core.pre_play import PrePlay
@@ -189,12 +190,7 @@ class TrickRules(Tricks, Game[CardState]):
         )
         refused = select(state.terminated, state.updated(winners=lambda seat: 0), forfeited)
         reached, hand_is_over = select(legal, reached, refused), hand_is_over & legal
-        # Where every hand is as long, games that start together end theirs together, so most steps skip this.
-        return control_flow.cond(
-            anywhere(hand_is_over),
-            lambda: select(hand_is_over, self._end_hand(reached, RandomStream.of(key)), reached),
-            lambda: reached,
-        )
+        return only_if(hand_is_over, lambda x, key: self._end_hand(x, RandomStream.of(key)), reached, key)
 
     def _choices(self, state: CardState) -> tuple[Cards, jax.Array]:
         state.require_one_game()
