@@ -39,6 +39,8 @@ class SolvingPolicy(PyTreeNode):
     budget: chex.Numeric
     book: OpeningBook | None = None
 
+    searches_in_turn = True
+
     def __call__(self, state: Any, key: jax.Array) -> jax.Array:
         depth = position_solver(self.game).depth
         in_book, book_action = (False, 0) if self.book is None else self.book.look_up(state)

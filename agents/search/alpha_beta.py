@@ -43,6 +43,8 @@ class AlphaBetaPolicy(PyTreeNode):
     budget: chex.Numeric | None = None
     lockstep: bool | None = struct.field(pytree_node=False, default=None)
 
+    searches_in_turn = True
+
     def __post_init__(self) -> None:
         hold_as_pytree(self, "value")
 

@@ -1,6 +1,8 @@
 """Helpers that keep one-game code fast once it is vmapped and compiled."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import jax
@@ -11,6 +13,7 @@ from jax import lax
 from jaxgames._internal import control_flow
 
 Tree = TypeVar("Tree")
+THREADS = min(os.cpu_count() or 1, 8)
 
 
 def is_for_cpu() -> bool:
@@ -69,6 +72,23 @@ def in_chunks(function: Callable[..., Any], chunk: int = 1024) -> Callable[..., 
         return take(concatenated(chunks), np.s_[:size])
 
     return over
+
+
+def in_threads(function: Callable[[Any], Tree], pieces: Iterable[Any]) -> Tree:
+    """The results for each piece, joined in NumPy. A search of one kernel uses only one core at a time."""
+    first, *rest = pieces
+    if not rest:
+        return jax.device_get(function(first))
+    pool, device = ThreadPoolExecutor(THREADS), jax.default_device.value
+
+    def one(piece: Any) -> Tree:
+        with jax.default_device(device):  # A new thread would not have the caller's.
+            return jax.device_get(function(piece))
+
+    try:
+        return concatenated([*pool.map(one, [first, *rest])])
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def vmap_in_batches(function: Callable[[Any], Any], inputs: Any, at_once: int | None) -> Any:

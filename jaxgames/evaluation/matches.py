@@ -1,13 +1,14 @@
 """Many games between policies, and the result with its intervals."""
 
 import dataclasses
+import functools
 import logging
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import jax
 
-from jaxgames._internal.batching import concatenated
+from jaxgames._internal.batching import THREADS, concatenated, in_threads, is_for_cpu
 from jaxgames.core import Game, Policy, check_seat
 from jaxgames.core.picture import counted
 from jaxgames.episodes import Trajectory
@@ -172,14 +173,14 @@ def play_match(
     check_count("games", games, MAX_GAMES)
     policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
     seat = _seat_for(game, policies, seat, duplicate)
-    schedule = Schedule.between(
-        game, policies, games, seat, opening, keeps_games=keeps_games, is_duplicate=duplicate
-    )
+    has_search = is_for_cpu() and any(getattr(policy, "searches_in_turn", False) for policy in policies)
+    manner = {"keeps_games": keeps_games, "is_duplicate": duplicate, "pieces": THREADS if has_search else 1}
+    schedule = Schedule.between(game, policies, games, seat, opening, **manner)
     policies = [with_epsilon(game, policy, epsilon) for policy in policies]
     schedule, kept = schedule.fitted(policies, key), {}
 
     def play(batch: Batch) -> Any:
-        played = jax.device_get(schedule.play(policies, key, batch))
+        played = in_threads(functools.partial(schedule.play, policies, key, batch), range(schedule.pieces))
         if keeps_games:
             kept[batch.seat, batch.first] = jax.tree.map(lambda leaf: leaf[: batch.games], played.games)
         return played

@@ -30,7 +30,7 @@ class Played(NamedTuple):
     """Each game's `Ledger`, if it has rounds."""
 
 
-@functools.partial(jax.jit, static_argnums=(0, 3, 5, 6, 7, 8))
+@functools.partial(jax.jit, static_argnums=(0, 3, 5, 6, 7, 8, 9))
 def play_games(
     game: Game,
     policies: Sequence[Policy],
@@ -41,8 +41,13 @@ def play_games(
     is_duplicate: bool = False,
     opening: int = 0,
     keep: Keep = None,
+    pieces: int = 1,
+    piece: Any = 0,
 ) -> Played:
-    """The games are the same whatever is kept, and however many are played `at_once`."""
+    """The games are the same whatever is kept, however many are played `at_once`, and in how many `pieces`.
+
+    The last pieces may end with the first games again.
+    """
 
     def play(key: jax.Array) -> Played:
         def step(carry: tuple[Any, Any], turn: jax.Array) -> tuple[Any, Trajectory]:
@@ -74,7 +79,10 @@ def play_games(
             paid, jnp.asarray(end.forfeited), digest, whole, game._ledger(end) if game.has_rounds else None
         )
 
-    return vmap_in_batches(play, jax.random.split(key, games), at_once)
+    keys, size = jax.random.split(key, games), -(-games // pieces)
+    return vmap_in_batches(
+        play, keys if pieces == 1 else keys[(piece * size + jnp.arange(size)) % games], at_once
+    )
 
 
 def _opened(game: Game, state: Any, key: jax.Array, plies: int) -> tuple[Any, Trajectory | None]:

@@ -41,6 +41,8 @@ class Schedule:
     at_once: int | None = None
     """If a whole batch does not fit in memory: how many of its games are played side by side."""
     is_duplicate: bool = False
+    pieces: int = 1
+    """Of a batch, each of which has a thread."""
 
     @staticmethod
     def between(
@@ -67,10 +69,8 @@ class Schedule:
         while not self._in_a_row:
             function, arguments = schedule._call(policies, key, self.first_batch())
             sizes = function.lower(*arguments).compile().memory_analysis()
-            needed, at_once = (
-                sizes.temp_size_in_bytes + sizes.output_size_in_bytes,
-                schedule.at_once or self._size,
-            )
+            needed = self.pieces * (sizes.temp_size_in_bytes + sizes.output_size_in_bytes)
+            at_once = schedule.at_once or -(-self._size // self.pieces)
             if needed < _ALWAYS_FITS or needed <= (allowed := _SHARE_OF_FREE_MEMORY * free_on_device()):
                 break
             if at_once == 1:
@@ -85,8 +85,8 @@ class Schedule:
         """Every batch has its shapes, so it serves to compile them all."""
         return next(self._rounds())[0]
 
-    def play(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> Any:
-        function, arguments = self._call(policies, key, batch)
+    def play(self, policies: Sequence[Policy], key: jax.Array, batch: Batch, piece: int = 0) -> Any:
+        function, arguments = self._call(policies, key, batch, piece)
         return function(*arguments)
 
     def tally(self, play: Callable[[Batch], Any]) -> Tally:
@@ -126,13 +126,15 @@ class Schedule:
                 if count > first
             ]
 
-    def _call(self, policies: Sequence[Policy], key: jax.Array, batch: Batch) -> tuple[Any, tuple[Any, ...]]:
+    def _call(
+        self, policies: Sequence[Policy], key: jax.Array, batch: Batch, piece: int = 0
+    ) -> tuple[Any, tuple[Any, ...]]:
         stream = self.game.num_players if self._is_paired else batch.seat
         key = jax.random.fold_in(jax.random.fold_in(key, stream), batch.first)
         if self._in_a_row:
             return play_in_rows, (self.game, policies, key, batch.games, _BATCH)
         keep = "games" if self.keeps_games else "digests" if self.counts_repeats else None
-        manner = self.at_once, self.is_duplicate, self.opening, keep
+        manner = self.at_once, self.is_duplicate, self.opening, keep, self.pieces, piece
         return play_games, (self.game, policies, key, self._size, batch.seating, *manner)
 
     @property

@@ -9,11 +9,11 @@ import jax
 import numpy as np
 
 from jaxgames._internal import disk_cache
-from jaxgames._internal.batching import take
+from jaxgames._internal.batching import in_threads, take
 from jaxgames.core import Game
 from jaxgames.evaluation.solving import position_solver, solve_function
 
-AT_ONCE = 32
+AT_ONCE, _IN_A_THREAD = 32, 4
 _WORTH_KEEPING = 2000
 """A solve of fewer positions is about as quick as the cache."""
 
@@ -83,11 +83,13 @@ class Scorer:
 
     def _search(self, states: Any) -> np.ndarray:
         """[positions, 4]: the fields of each `Solution`. One that ran out has just the budget's nodes."""
-        count = len(states.terminated)
-        budgets = np.int32(self.budget) * (np.arange(AT_ONCE) < count)
-        found = _solve_all(
-            solve_function(self.game, self.book), take(states, np.arange(AT_ONCE) % count), budgets
-        )
+        count, solve = len(states.terminated), solve_function(self.game, self.book)
+
+        def some(first: int) -> Any:
+            rows = first + np.arange(_IN_A_THREAD)
+            return _solve_all(solve, take(states, rows % count), np.int32(self.budget) * (rows < count))
+
+        found = in_threads(some, range(0, count, _IN_A_THREAD))
         return np.array(found._replace(nodes=np.minimum(found.nodes, self.budget))).T[:count]
 
 

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import json
-import os
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -14,6 +13,7 @@ import jax
 import numpy as np
 
 from jaxgames import Game, rollout
+from jaxgames._internal.batching import THREADS
 from jaxgames._internal.files import write_whole
 from jaxgames._internal.memory import make_room_for_programs
 from jaxgames._internal.progress import progress_bar
@@ -64,7 +64,7 @@ def finish_runs(
         write_whole(paths[name], (json.dumps(kept) + "\n").encode())
         return kept["results"]
 
-    threads = min(os.cpu_count() or 1, 8) if side_by_side else 1
+    threads = THREADS if side_by_side else 1
     with progress_bar(title, len(runs)) as show, ThreadPoolExecutor(threads) as pool:
         show(len(done))
         try:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import chex
 import jax
@@ -14,7 +15,8 @@ from flax import struct
 import jaxgames
 from jaxgames import agents
 from jaxgames.agents import KLENT, PPO
-from jaxgames.agents.rollouts.opponents import Matchups, refreshed
+from jaxgames.agents.rollouts.minibatches import Minibatches
+from jaxgames.agents.rollouts.opponents import Matchups, Memory, refreshed
 from jaxgames.agents.runs.config import validate
 from tests.agents.runs.tools import rows
 from tests.agents.runs.toy import Coin
@@ -99,8 +101,9 @@ def test_each_seat_is_taken_by_the_player_of_its_table():
 
     for mover, expected in enumerate([[0, 5, 0, 7, 0, 8, 0, 0], [5, 0, 7, 0, 8, 0, 0, 0]]):
         moving = states._replace(current_player=np.full(8, mover))
-        found = tables.with_others(
-            jnp.zeros(8, "i4"), moving, KEY, [lambda *_: 5], snapshot, jnp.int32([7, 8])
+        actor, pool = SimpleNamespace(step=lambda *x: (snapshot(*x[:2]), None)), jnp.int32([7, 8])
+        found, _ = tables.with_others(
+            jnp.zeros(8, "i4"), moving, KEY, [lambda *_: 5], actor, pool, Memory(), None
         )
         assert found.tolist() == expected
 
@@ -115,8 +118,8 @@ def test_the_pool_keeps_the_latest_snapshots():
 
 @pytest.mark.broad
 def test_it_learns_from_each_of_its_own_steps_once_in_an_epoch():
-    learner = PPO(Kuhn(), batch_size=10, minibatch_size=5, epochs=2, opponent_share=1.0)
-    for epoch in np.reshape(learner._minibatches(jnp.arange(30) % 2 == 1, KEY), (2, -1)):
+    steps = Minibatches(None, None, (jnp.arange(30) % 2 == 1).reshape(3, 10), 0.5, None, None)
+    for epoch in np.reshape(steps.order(5, 2, KEY), (2, -1)):
         assert sorted(epoch) == list(range(1, 30, 2)) != list(epoch)
 
 
@@ -127,7 +130,7 @@ def test_a_move_in_a_random_symmetry_is_the_same_move_on_the_board():
         PPO(game, batch_size=64, symmetries=True, units=1),
         take(live_states(game, 16), slice(64)),
     )
-    actions, _, samples = jax.jit(lambda: learner._act(learner.init(KEY), states, KEY))()
+    actions, _, samples, _ = jax.jit(lambda: learner._act(learner.init(KEY), states, KEY, Memory()))()
     images = over(lambda state, action: game.symmetries(game.step(state, action))[0], states, actions)
     reached = over(game.step, samples.states, samples.actions)
     matches = (over(jax.vmap(game.observe), images) == over(game.observe, reached)[:, None]).all(
