@@ -19,7 +19,8 @@ DEALER_NATURAL = DEALER_OUTCOMES.index("natural")
 ONE_CARD = np.eye(10, dtype=int)
 _NEVER = -1000
 """Stands for log(0) in a matrix product, where −inf would give NaN. An `exp` that underflows is slow."""
-_IN_CACHE = 15_000
+_AT_ONCE = 1_500_000
+"""Entries of one such product. Many small ones are slow on a busy machine, where its threads wait."""
 _MAKES_A_NATURAL = np.array(
     [[up + hole == ACE + TEN and ACE in (up, hole) for hole in CARDS] for up in CARDS]
 )
@@ -117,7 +118,7 @@ def _outcomes(shoes: np.ndarray, hands: np.ndarray, ways: np.ndarray) -> np.ndar
     column, earlier = np.nonzero(np.arange(22) < hands.max(axis=0, initial=0)[:, None])
     factors, has_factor = shoes[:, column] - earlier, np.float64(hands[:, column] > earlier).T
     logs = np.where(factors > 0, np.log(np.maximum(factors, 1)) * np.where(column < 10, 1, -1), _NEVER)
-    pieces = np.array_split(logs, 1 + len(logs) * len(hands) // _IN_CACHE)
+    pieces = np.array_split(logs, 1 + len(logs) * len(hands) // _AT_ONCE)
     return np.concatenate([np.exp(np.maximum(x @ has_factor, _NEVER / 2)) @ ways for x in pieces])
 
 

@@ -63,4 +63,4 @@ def test_the_published_counting_follows_from_its_kept_runs(check_published_repor
 @pytest.mark.slow
 def test_the_quick_size_of_counting(cli):
     cli("reproduce counting --quick --out report")
-    assert "| `hi_lo` | 0.9" in Path("report/report.md").read_text(encoding="utf-8")
+    assert re.search(r"`hi_lo` \| 0\.\d+ \| 0\.9", Path("report/report.md").read_text(encoding="utf-8"))
