@@ -7,8 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jaxgames._internal import control_flow
-from jaxgames._internal.batching import Tree, anywhere, is_for_cpu, merging_vmaps, select
+from jaxgames._internal import batching, control_flow
+from jaxgames._internal.batching import Tree, anywhere, merging_vmaps, select
 
 _AT_ONCE, _SMALLEST_BATCH = 64, 512
 
@@ -25,7 +25,7 @@ def only_if(
         flags, states, keys = batch
 
         def on_those() -> Any:
-            is_sparse = len(flags) >= _SMALLEST_BATCH and is_for_cpu()
+            is_sparse = len(flags) >= _SMALLEST_BATCH and batching.is_for_cpu()
             done = _on_rows(flags, work, states, keys) if is_sparse else jax.vmap(work)(states, keys)
             return jax.vmap(select)(flags, done, states)
 
