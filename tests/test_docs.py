@@ -91,24 +91,20 @@ def test_examples_run_at_full_size(name, user):
 
 
 SPEED, GPU, STRENGTH = "docs/speed.md", "docs/speed.md#On a GPU", "docs/studies/records/report.md"
-BOARDS, CARDS = f"{SPEED}#Board games", f"{STRENGTH}#Card players"
+LOOP, CARDS = f"{SPEED}#A policy's loop", f"{STRENGTH}#Card players"
 # Text of the README, the page that it repeats, and the text there. Each {} is a figure that both must share.
 FIGURES = [
     ("throws away {}% of the positions", "docs/tutorial.md", "agent has about {}%"),
-    ("two CPU cores, at batch {},", SPEED, "that command at batch {},"),
-    ("| Connect-4 | {}M: **{}× Pgx**", BOARDS, "| Connect-4 | step | {}M, **{}×**"),
-    ("| Connect-4 | ... or {}× with", SPEED, "| Connect-4 | flattened | ...M, **{}×**"),
-    ("Connect-4 is {}× Pgx if", SPEED, "| Connect-4 | observed | ...M, **{}×**"),
-    ("| Othello | {}M: **{}× Pgx**", BOARDS, "| Othello | step | {}M, **{}×**"),
-    ("| Othello | ... or {}× with", SPEED, "| Othello | flattened | ...M, **{}×**"),
+    ("| Connect-4 | {}M in a policy's loop: **{}× Pgx**", LOOP, "| Connect-4 | {}M | **{}×**"),
+    ("| Othello | {}M in a policy's loop: **{}× Pgx**", LOOP, "| Othello | {}M | **{}×**"),
     ("| Blackjack | {}M: **{}× Gymnasium", SPEED, "| auto-reset... | {}M | Gymnasium ... | **{}×**"),
     ("| Euchre | {}M: **{}× OpenSpiel", SPEED, "| Euchre | {}M | **{}×**"),
     ("| Sergeant-Major | {}M: **{}× OpenSpiel", SPEED, "| Sergeant-Major | {}M | **{}×**"),
     ("| Oh Hell | {}M: **{}× OpenSpiel", SPEED, "| Oh Hell | {}M | **{}×**"),
-    ("| Five Hundred | {}M", SPEED, "| Five Hundred | {}M"),
+    ("| Five Hundred | {}M", f"{SPEED}#Card games", "| Five Hundred | {}M"),
     ("| Oh Hell | ... Wins {}%", CARDS, "| Oh Hell | `basic` | ... | {}% ["),
     ("| Five Hundred | ... Wins {}%", CARDS, "| Five Hundred | `basic` | ... | {}% ["),
-    ("a policy's loop is {}× as fast as", GPU, "| Othello | policy loop | ...M, **{}×**"),
+    ("that loop is {}× as fast as", GPU, "| Othello | policy loop | ...M, **{}×**"),
     ("and {}× in Connect-4", GPU, "| Connect-4 | policy loop | ...M, **{}×**"),
     ("Scores {}% moving first", STRENGTH, "`best`, moving first against BitBully | ... | {}% ["),
     ("Scores {}% against the engine GRhino at level 3", STRENGTH, "GRhino at level 3 | ... | {}% ["),

@@ -9,6 +9,7 @@ from jax import lax
 
 from jaxgames._internal import batching, control_flow
 from jaxgames._internal.batching import Tree, anywhere, merging_vmaps, select
+from jaxgames._internal.tracing import uses_key
 
 _AT_ONCE, _SMALLEST_BATCH = 64, 512
 
@@ -20,6 +21,12 @@ def only_if(
 
     Under `vmap` it is skipped if no game needs it. In a large batch on a CPU, only those that do get it.
     """
+    work = jax.jit(work)  # Traced once, for its several uses below.
+    if not uses_key(lambda key, state: work(state, key), state):
+        # It is then cheap, and `merging_vmaps` would hide from a caller that the key has no effect.
+        return control_flow.cond(
+            anywhere(is_needed), lambda: select(is_needed, work(state, key), state), lambda: state
+        )
 
     def over_batch(_: None, batch: tuple[jax.Array, Any, jax.Array]) -> Any:
         flags, states, keys = batch

@@ -35,7 +35,7 @@ class LastingRules(BlackjackRules):
 
     @property
     def full_counts(self) -> np.ndarray:
-        """int[10]: the cards of each value in the full shoe, aces first. The infinite deck gives one's."""
+        """int[10]: the cards of each value in the full shoe, aces first. The infinite deck counts as one."""
         return np.array(DECK) * (self.decks or 1)
 
     @property
