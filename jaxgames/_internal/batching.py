@@ -148,7 +148,7 @@ def merging_vmaps(function: Callable[..., Any]) -> Callable[..., Any]:
             )
         else:
             results = merging(shared, jax.tree.map(lambda x: lax.collapse(x, 0, 2), batches))
-            results = jax.tree.map(lambda x: x.reshape(size, -1, *x.shape[1:]), results)
+            results = jax.tree.map(lambda x: x.reshape(size, len(x) // size, *x.shape[1:]), results)
         return results, jax.tree.map(lambda _: True, results)
 
     return merging
