@@ -12,7 +12,7 @@ from flax import struct
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.models.q_table import QTable
 from jaxgames.agents.players.table_policy import TablePolicy
-from jaxgames.blackjack.chart import ChartPolicy, ranks_of
+from jaxgames.blackjack.chart import ChartPolicy, chart_player
 from jaxgames.blackjack.chart_file import is_chart, parse_chart
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.rules_file import (
@@ -67,7 +67,7 @@ def read_player(game: Blackjack, path: Path) -> ChartPolicy | TablePolicy:
         lines = path.read_text("utf-8-sig", "replace").split("\n")
         has_rules = any("value" in line.lower() for line in lines)
         if is_chart(lines) or (path.suffix.lower() in (".csv", ".tsv") and not has_rules):
-            return ChartPolicy(game, jnp.asarray(ranks_of(game, parse_chart(lines, game))))
+            return chart_player(game, parse_chart(lines, game))
         return rules_player(parse_rules(path.read_bytes()), game)
 
 

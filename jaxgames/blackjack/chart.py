@@ -56,6 +56,10 @@ class ChartPolicy:
         return best_play(self.game, state, self.ranks[row_of(state), state.up_card - 1])
 
 
+def chart_player(game: BlackjackRules, chart: Chart) -> ChartPolicy:
+    return ChartPolicy(game, jnp.asarray(ranks_of(game, chart)))
+
+
 def ranks_of(game: BlackjackRules, chart: Chart) -> np.ndarray:
     """int8[HANDS, up-card from the ace, plays]: the higher, the more a play is preferred."""
     ranks = np.zeros((len(HANDS), 10, FORFEIT), np.int8)

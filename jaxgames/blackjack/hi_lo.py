@@ -20,6 +20,7 @@ from jaxgames.blackjack.chart import (
 )
 from jaxgames.blackjack.lasting import lone_round
 from jaxgames.blackjack.model import parts_of
+from jaxgames.blackjack.odds import ONE_CARD
 from jaxgames.blackjack.shoe import DECK
 from jaxgames.blackjack.state import CAN_INSURE, INSURE
 from jaxgames.blackjack.values import full_shoe_values, optimal_values
@@ -89,7 +90,7 @@ def indices(game: Any) -> Indices:
         solved.append(
             found := averages(parts[0], (optimal_values(parts) if sign else full_shoe_values(game))[0])
         )
-        counts.append(true_count(shoe - found.cards - np.eye(10)))
+        counts.append(true_count(shoe - found.cards - ONE_CARD))
 
     def at(count: float) -> Averages:
         down, up = (np.maximum((count - counts[1]) / (end - counts[1]), 0).T for end in counts[::2])
@@ -102,7 +103,7 @@ def indices(game: Any) -> Indices:
 
 def _insurance_index(game: Any) -> float:
     """It pays once a third of the unseen cards are tens. The count says how many are, on average."""
-    others = game.full_counts - np.eye(10)[0]  # The ace that is up.
+    others = game.full_counts - ONE_CARD[0]  # The ace that is up.
     tags = TAGS - np.average(TAGS, weights=others)
     slope = -others[-1] * tags[-1] / (others @ tags**2) / sum(DECK)
     return float(true_count(others) + (1 / 3 - others[-1] / others.sum()) / slope)

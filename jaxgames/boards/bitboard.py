@@ -6,7 +6,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from jaxgames._internal import bits
 from jaxgames._internal.bits import u32
@@ -38,20 +37,9 @@ class Bitboard(bits.TwoWords):
         parity = row & ~u32(6)
         return Bitboard(jnp.where(parity == 0, word, u32(0)), jnp.where(parity == 1, word, u32(0)))
 
-    @staticmethod
-    def of_bit(bit: jax.Array) -> "Bitboard":
-        """One square, from the int32 that `first_bit` gives."""
-        word = u32(1) << (bit & 31).astype(u32)
-        return Bitboard(jnp.where(bit < 32, word, u32(0)), jnp.where(bit < 32, u32(0), word))
-
     def first(self) -> "Bitboard":
         """Only the set's first square, the even rows first."""
         return Bitboard(self.even & -self.even, jnp.where(self.even == 0, self.odd & -self.odd, u32(0)))
-
-    def first_bit(self) -> jax.Array:
-        """int32: the number of that square's bit, with those of `odd` from 32. It is quicker than `nth`."""
-        word = jnp.where(self.even == 0, self.odd, self.even)
-        return lax.population_count(~word & (word - 1)).astype(jnp.int32) + jnp.where(self.even == 0, 32, 0)
 
     def shift(self, rows: int, columns: int) -> "Bitboard":
         """Moves every square. One that leaves by a side wraps into another row: callers mask for that."""

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 
 import jaxgames
 from jaxgames import blackjack
 from jaxgames.agents.reports.blackjack_chart import draw_charts, legend
 from jaxgames.agents.reports.tables import write_csv
-from jaxgames.blackjack.chart import UP_CARDS, Chart, ChartPolicy, best_chart, ranks_of
+from jaxgames.blackjack.chart import UP_CARDS, Chart, best_chart, chart_player
 from jaxgames.blackjack.game import Blackjack
 from jaxgames.blackjack.hi_lo import Indices, indices
 from jaxgames.blackjack.lasting import lone_round
@@ -37,7 +36,7 @@ class BlackjackReport(SolverReport[Blackjack]):
         chart, policy = best_chart(game), blackjack.solve(game)
         picture = self._save_chart(chart, request.out) if request.out or not request.as_json else None
         result = grade_strategy(game, policy, jax.random.key(0), request.games)
-        by_chart = blackjack.grade(game, ChartPolicy(game, jnp.asarray(ranks_of(game, chart)))).mean_return
+        by_chart = blackjack.grade(game, chart_player(game, chart)).mean_return
         played, counted = _figures(result.played), indices(game) if self.game.has_rounds else None
         if request.as_json:
             exact = {name: getattr(result, name) for name in ("win", "draw", "loss", "mean_return", "exact")}

@@ -80,12 +80,6 @@ def flips(placed: Bitboard, mine: Bitboard, theirs: Bitboard) -> Bitboard:
     return flipped
 
 
-def after_move(placed: Bitboard, mine: Bitboard, theirs: Bitboard) -> tuple[Bitboard, Bitboard]:
-    """The next mover's discs, and then the other side's."""
-    flipped = flips(placed, mine, theirs)
-    return theirs ^ flipped, mine | flipped | placed
-
-
 def final_score(size: Size, mine: Bitboard, theirs: Bitboard) -> jax.Array:
     """int32: the lead in discs. In tournaments the winner also gets the empty squares."""
     lead = mine.size() - theirs.size()
