@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from jaxgames._internal import control_flow
+from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, ask_one, select
 from jaxgames._internal.rare import only_if
 from jaxgames.core import Game, Integer, Policy, StateT, require_one_game
@@ -94,7 +94,7 @@ def random_opening(game: Game, most: int, key: jax.Array) -> Any:
         reached = game.step(state, game.random_action(state, action_key), jax.random.fold_in(action_key, 0))
         return select(reached.terminated, state, reached)
 
-    length = jax.random.randint(length_key, (), 0, most + 1)
+    length = bits.below(length_key, most + 1)
     return control_flow.fori_loop(0, length, ply, game.init(jax.random.fold_in(length_key, 2)))
 
 

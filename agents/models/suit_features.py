@@ -57,6 +57,7 @@ class SuitInputs(struct.PyTreeNode):
         return functools.reduce(jnp.bitwise_or, self.at_others)
 
 
+@functools.partial(jax.jit, static_argnums=0)  # A run would otherwise trace it eight times.
 def suit_inputs(game: TrickGame, state: CardState) -> SuitInputs:
     def by_suit(cards: Cards) -> jax.Array:
         """Before trumps are called, each suit is seen as it would be if it were trumps."""

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jaxgames._internal import control_flow
+from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, select
 from jaxgames._internal.sharding import sharded
 from jaxgames.core import Game
@@ -176,7 +176,7 @@ def _stepper(game: Game, shaping: chex.Numeric | None, starts: Any) -> Callable[
     def from_starts(state: Any, action: jax.Array, key: jax.Array) -> tuple[Any, Any]:
         step_key, start_key = jax.random.split(key)
         reached = game.step(state, action, step_key)
-        drawn = jax.random.randint(start_key, (), 0, len(starts.terminated), jnp.int32)
+        drawn = bits.below(start_key, len(starts.terminated))
         return select(
             reached.terminated, jax.tree.map(lambda x: jnp.asarray(x)[drawn], starts), reached
         ), reached

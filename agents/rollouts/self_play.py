@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jaxgames._internal import control_flow
+from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, select
 from jaxgames._internal.sharding import sharded
 from jaxgames.agents.updates.returns import Turns
@@ -143,5 +143,5 @@ def new_games(game: Game, random_plies: int, key: jax.Array, count: int) -> Any:
 def random_image(game: Game, state: Any, key: jax.Array) -> tuple[Any, jax.Array]:
     """One of `game.symmetries`, with its map of the actions."""
     images = game.symmetries(state)
-    drawn = jax.random.randint(key, (), 0, len(images[1]), jnp.int32)
+    drawn = bits.below(key, len(images[1]))
     return jax.tree.map(lambda x: x[drawn], images)

@@ -5,8 +5,10 @@ import dataclasses
 import functools
 import logging
 import math
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +79,7 @@ class Loop:
         self._saved_games, saved = self._newest_common(rows)
         self._updates, self._tests = self._saved_games // self._program.config.batch_size, 0
         self._logs: dict[int, Log] = {}
+        self._updates_per_call = 1
         self._seconds = 0.0
         """Of training. Members that share a device share its time."""
         self._lacks_steps = False
@@ -90,27 +93,52 @@ class Loop:
         seconds_for_each = 0.002 + tree_bytes(self._program.one_carry) / 2e8  # A guess, until one is timed.
         self._seconds_per_save = 0.1 + len(rows) * seconds_for_each
 
+    @contextlib.contextmanager
+    def head_start(self, show: Show) -> Iterator[None]:
+        """Trains in a thread while the block runs, up to just before the next test. It writes nothing."""
+
+        def train() -> None:
+            for stage in self._program.stages[self._tests :][:1]:
+                while self._updates < stage.stop - 1 and not is_over.is_set():
+                    self._set_pace(*self._advance(stage.stop - 1), _SECONDS_PER_CALL / 4)
+                    show(self._games, "")
+
+        is_over = threading.Event()
+        with ThreadPoolExecutor(1) as pool:
+            training = pool.submit(train)
+            try:
+                yield
+            finally:
+                is_over.set()
+        training.result()
+
     def finish(self, show: Show, keeps_checkpoint: bool) -> None:
         """Ends by writing each member's weights. Raises `StoppedError` if any process is asked to stop."""
         self._for_own(self._open_log)
         show(self._games, self._words())
-        updates_per_call = 1
         while self._tests < len(self._program.stages):
             stage = self._program.stages[self._tests]
-            start, stop = self._updates, min(self._updates + updates_per_call, stage.stop)
-            began = time.monotonic()
             with stopping.grace_period(_LONGEST_WAIT):
-                self._carry = self._program.advance(self._hyperparameters, self._carry, stage, start, stop)
-            self._updates, seconds = stop, time.monotonic() - began
-            self._seconds += seconds / self._program.placement.width
-            if stop == stage.stop:
+                updates, seconds = self._advance(stage.stop)
+            if self._updates == stage.stop:
                 self._test()
             show(self._games, self._words())
-            pace = _SECONDS_PER_CALL * (stop - start) / self._synchronise(seconds)
-            updates_per_call = int(min(pace, 10 * updates_per_call)) or 1
+            self._set_pace(updates, self._synchronise(seconds), _SECONDS_PER_CALL)
         if keeps_checkpoint:
             self._save()
         self._write_weights(self._games + (not keeps_checkpoint))
+
+    def _advance(self, last: int) -> tuple[int, float]:
+        """One call, which stops by the update `last`. Returns its updates and its seconds."""
+        start, stop = self._updates, min(self._updates + self._updates_per_call, last)
+        stage, began = self._program.stages[self._tests], time.monotonic()
+        self._carry = self._program.advance(self._hyperparameters, self._carry, stage, start, stop)
+        self._updates, seconds = stop, time.monotonic() - began + 1e-6
+        self._seconds += seconds / self._program.placement.width
+        return stop - start, seconds
+
+    def _set_pace(self, updates: int, seconds: float, wanted: float) -> None:
+        self._updates_per_call = int(min(wanted * updates / seconds, 10 * self._updates_per_call)) or 1
 
     def _newest_common(self, rows: Sequence[Member]) -> tuple[int, dict[Path, Checkpoint]]:
         """A kill may have come between two members' saves, and a file may be damaged."""
@@ -256,7 +284,7 @@ class Loop:
         """Saves or stops if any process wants to. Returns the seconds of the slowest."""
         pause = self._controls.checkpoint_seconds
         pause = _WORK_PER_SAVE * max(self._seconds_per_save, 0.1) if pause is None else pause
-        mine = seconds + 1e-6, time.monotonic() - self._saved_at >= pause, self._controls.wants_stop()
+        mine = seconds, time.monotonic() - self._saved_at >= pause, self._controls.wants_stop()
         seconds, is_due, must_stop = map(max, zip(*processes.share(mine), strict=True))
         if is_due or must_stop:
             self._save()

@@ -1,9 +1,10 @@
 """Divides the members into programs, and those into chunks that fit in memory, before anything runs."""
 
+import contextlib
 import functools
 import math
 import socket
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from jaxgames.errors import InputError
 from jaxgames.evaluation.variety import opening_for
 
 _SHARE_OF_FREE_MEMORY = 0.75
+_OR_ALLOW_MORE = ", or raise --memory or the job's own limit"
 
 
 class Chunk(NamedTuple):
@@ -65,6 +67,8 @@ class Planner:
         }
         self._programs: dict[int, Program] = {}
         self.grading_sets = GradingSets(grid, folder)
+        self.defers_tests = not (grid.is_sweep or self._configs[0].shard)
+        """A lone run has no chunks to size, so it can train while `compile_tests` runs."""
 
     def notes(self) -> list[str]:
         """About settings that have no effect, each once."""
@@ -92,7 +96,8 @@ class Planner:
 
     def compile(self, chunks: Sequence[Sequence[int]], left: set[int], limit: float | None) -> list[Chunk]:
         """For the members that are `left`. A sweep keeps its chunks, since other sizes round differently."""
-        budget, found = min(processes.share(limit or _free_bytes())), Fingerprints(self._load)
+        self._budget = budget = min(processes.share(limit or _free_bytes()))
+        found = Fingerprints(self._load)
         prints = {
             n: found.of(self._learners[n].game, x.players, x.files) for n, x in enumerate(self._configs)
         }
@@ -111,6 +116,13 @@ class Planner:
             compiled.append(Chunk(self._programs[kind], rows, prints))
         return compiled
 
+    def compile_tests(self, program: Program) -> None:
+        """Those that `compile` has deferred."""
+        with _pointing_to_check_learner():
+            program.compile_tests()
+        if program.bytes_per_device > self._budget:
+            raise too_large(program.config, program.bytes_per_device, self._budget, _OR_ALLOW_MORE)
+
     def _largest_chunk(self, kind: int, members: int, budget: float) -> int:
         """A first guess from the state's size is mostly right, and then there is only one compile."""
         width = max(int(min(budget / (4 * tree_bytes(self._flat[kind].shapes()) + 1), members)), 1)
@@ -121,7 +133,7 @@ class Planner:
             if needed <= budget:
                 return size
             if width == 1:
-                raise too_large(program.config, needed, budget, ", or raise --memory or the job's own limit")
+                raise too_large(program.config, needed, budget, _OR_ALLOW_MORE)
             width = max(int(width * budget / needed), 1)
 
     def _compile(self, kind: int, members: int) -> Program:
@@ -135,12 +147,11 @@ class Planner:
         learners = {
             n: flat.replace(learner=x) for n, x in enumerate(self._learners) if self._kinds[n] == kind
         }
-        try:
+        with _pointing_to_check_learner():
             opponent, positions = self._load(config.opponent, flat.game), self.grading_sets.of(kind)
             self._programs[kind] = Program(config, learners, opponent, members, positions)
-        except TypeError as error:
-            error.add_note("jaxgames.agents.check_learner(learner) names any rule that your learner breaks.")
-            raise
+            if not self.defers_tests:
+                self._programs[kind].compile_tests()
         return self._programs[kind]
 
     def _kind(self, setting: int) -> Any:
@@ -156,6 +167,15 @@ class Planner:
     def _opening(self, config: RunConfig, learner: Any) -> int:
         opponent = self._load(config.opponent, learner.game)
         return opening_for(learner.game, [opponent], config.evaluation_opening)
+
+
+@contextlib.contextmanager
+def _pointing_to_check_learner() -> Iterator[None]:
+    try:
+        yield
+    except TypeError as error:
+        error.add_note("jaxgames.agents.check_learner(learner) names any rule that your learner breaks.")
+        raise
 
 
 def usual_budget() -> float:

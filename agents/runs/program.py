@@ -1,7 +1,7 @@
 """The compiled steps of members that differ only in their seeds and rates."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -83,23 +83,24 @@ class Program:
             jax.tree.map(_typed, (learner, _Tests(opponent, positions)))
         )
 
-        hyperparameters = self._hyperparameters_of(setting, config.seed)
-        self.one_carry: Carry = jax.eval_shape(_start, jax.tree.map(_typed, learner), hyperparameters.seed)
-        steps: list[tuple[Callable[..., Any], Any, Any]] = [
-            (_advance, self.one_carry, (0, 0, 0)),
-            (self._inspect_member, self.one_carry, ()),
-            (self._play_batch, self.one_carry, (0, self._schedule.first_batch())),
-            (_start, None, ()),
-        ]
-        # One compiles while the next is traced. Processes that share the work of compiling keep one order.
-        with ThreadPoolExecutor(len(steps) if jax.process_count() == 1 else 1) as pool:
-            waiting = [pool.submit(self._lowered(hyperparameters, *step).compile) for step in steps]
-            self._advance, self._inspect, self._play, self._start = compiled = [x.result() for x in waiting]
-        self._step_bytes = max(map(planned_bytes, compiled))
+        self._example = self._hyperparameters_of(setting, config.seed)
+        start = self._traced(_start, None)
+        self.one_carry: Carry = jax.tree.map(
+            lambda x: jax.ShapeDtypeStruct(x.shape[1:], x.dtype), start.out_info
+        )
+        self._step_bytes = 0
+        self._advance, self._start = self._compiled([self._traced(_advance, self.one_carry, 0, 0, 0), start])
+
+    def compile_tests(self) -> None:
+        """`start` and `advance` need not wait for it."""
+        steps = (self._play_batch, 0, self._schedule.first_batch()), (self._inspect_member,)
+        self._play, self._inspect = self._compiled(
+            self._traced(step, self.one_carry, *examples) for step, *examples in steps
+        )
 
     @property
     def bytes_per_device(self) -> int:
-        """The most that a step holds at once, as XLA plans it, and room for the copies that saving makes."""
+        """The most that a compiled step holds at once, and room for the copies that saving makes."""
         return self._step_bytes + 2 * self.placement.width * tree_bytes(self.one_carry)
 
     def misfits(self, arrays: Mapping[str, Any]) -> list[str]:
@@ -177,13 +178,14 @@ class Program:
             measures = {NASH_CONV: nash_conv(self.game, policy).nash_conv, **measures}
         return diverged, probabilities, counts, measures
 
-    def _lowered(
-        self,
-        hyperparameters: Hyperparameters,
-        step: Callable[..., Any],
-        carry: Any,
-        examples: Any,
-    ) -> Any:
+    def _compiled(self, steps: Iterable[Any]) -> list[Any]:
+        # One compiles while the next is traced. Processes that share the work of compiling keep one order.
+        with ThreadPoolExecutor(2 if jax.process_count() == 1 else 1) as pool:
+            compiled = [x.result() for x in [pool.submit(step.lower().compile) for step in steps]]
+        self._step_bytes = max(self._step_bytes, *map(planned_bytes, compiled))
+        return compiled
+
+    def _traced(self, step: Callable[..., Any], carry: Any, *examples: Any) -> Any:
         """`step(learner, seed, carry, tests, *arguments)`, for all the members."""
 
         def one_member(shared: Any, own: tuple[Hyperparameters, Any]) -> Any:
@@ -200,8 +202,8 @@ class Program:
             return over_rows(one_member)((players, arguments), (hyperparameters, carry))
 
         all_members.__name__ = step.__name__.strip("_") + "_members"
-        return jax.jit(all_members, donate_argnames="carry" if step is _advance else ()).lower(
-            self._players, *self.placement.shapes((hyperparameters, carry)), *examples
+        return jax.jit(all_members, donate_argnames="carry" if step is _advance else ()).trace(
+            self._players, *self.placement.shapes((self._example, carry)), *examples
         )
 
 

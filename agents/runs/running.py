@@ -110,6 +110,9 @@ def _train(folder: Folder, grid: Grid, controls: Controls) -> None:
     with controls.training(grid, chunks) as show:
         for chunk in chunks:
             loop = Loop(folder.path, chunk, controls)
+            if planner.defers_tests:
+                with loop.head_start(show):
+                    planner.compile_tests(chunk.program)
             folder.begin(divided, chunk.members)
             processes.on_leader(planner.grading_sets.save)
             loop.finish(functools.partial(_show, show, done, len(chunk.rows)), not grid.is_sweep)

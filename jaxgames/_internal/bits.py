@@ -99,6 +99,11 @@ def nth_word(seed: jax.Array, n: int | jax.Array) -> jax.Array:
     return mix(seed + (jnp.asarray(n, u32) + 1) * u32(0x9E3779B9))
 
 
+def below(key: jax.Array, count: Any) -> jax.Array:
+    """int32: a draw from range(count). `jax.random.randint` would compile and run Threefry three times."""
+    return jnp.int32(random_word(key) % jnp.uint32(count))
+
+
 def uniform(word: jax.Array) -> jax.Array:
     """float32: a draw from 0 up to 1, from a random word."""
     return (word >> 8).astype(jnp.float32) * 2.0**-24
