@@ -2,6 +2,7 @@
 
 from pathlib import Path as _Path
 
+from jaxgames._internal import cores as _cores
 from jaxgames._internal import lazy as _lazy
 from jaxgames._internal import plugins as _plugins
 
@@ -13,3 +14,4 @@ if _Path(__file__).with_name("agents").is_file():
 
 __getattr__, __dir__, __all__ = _lazy.public_names(__name__, __file__)
 _plugins.CATALOGS["game"] = "jaxgames.catalog"
+_cores.keep_a_spare_thread()

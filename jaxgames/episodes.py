@@ -48,11 +48,17 @@ def auto_reset(game: Game[StateT]) -> Callable[[StateT, Integer, jax.Array], tup
     def step(state: StateT, action: Integer, key: jax.Array) -> tuple[StateT, StateT]:
         step_key, init_key = jax.random.split(key)
         reached = game.step(state, action, step_key)
-        if game._init_is_expensive:
-            return only_if(reached.terminated, lambda _, key: game.init(key), reached, init_key), reached
         return select(reached.terminated, game.init(init_key), reached), reached
 
-    return step
+    def step_and_seldom_init(state: StateT, action: Integer, key: jax.Array) -> tuple[StateT, StateT]:
+        """Only the games that end pay for a second key."""
+        reached = game.step(state, action, key)
+        return only_if(reached.terminated, new_game, reached, key), reached
+
+    def new_game(_: StateT, key: jax.Array) -> StateT:
+        return game.init(jax.random.fold_in(key, 2**31 - 1))
+
+    return step_and_seldom_init if game._init_is_expensive else step
 
 
 def rollout(game: Game, policies: Sequence[Policy], key: jax.Array, state: Any = None) -> Trajectory:

@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import pkgutil
 import re
 import sys
@@ -116,6 +117,7 @@ def _set_up_process(arguments: Sequence[str]) -> None:
     logging.getLogger("jaxgames").propagate = False
     gc.set_threshold(50_000)  # Imports and tracing make many objects, and little garbage.
     if _commands_in(arguments) not in ([], ["bench"]):  # That one times the compiles.
+        os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # They slow every compile.
         from jaxgames.scripts import compilation_cache
 
         compilation_cache.use_by_default()

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxgames._internal.batching import select
+from jaxgames._internal.batching import is_for_cpu, select
 from jaxgames._internal.memory import planned_bytes
 from jaxgames.agents.core import training
 from jaxgames.agents.core.learner import BILLION, BILLIONS, STEPS, Learner, Metrics
@@ -29,6 +29,7 @@ from jaxgames.policies import as_pytree
 from jaxgames.trees.responses import nash_conv
 
 _GRADED_AT_ONCE = 128
+_RUNS_ONCE = {"xla_backend_optimization_level": 0}
 _log = logging.getLogger(__name__)
 
 Carry = tuple[Any, Metrics]
@@ -89,13 +90,16 @@ class Program:
             lambda x: jax.ShapeDtypeStruct(x.shape[1:], x.dtype), start.out_info
         )
         self._step_bytes = 0
-        self._advance, self._start = self._compiled([self._traced(_advance, self.one_carry, 0, 0, 0), start])
+        advance = self._traced(_advance, self.one_carry, 0, 0, 0)
+        self._advance, self._start = self._compiled(
+            [(advance, {}), (start, _RUNS_ONCE if is_for_cpu() else {})]
+        )
 
     def compile_tests(self) -> None:
         """`start` and `advance` need not wait for it."""
         steps = (self._play_batch, 0, self._schedule.first_batch()), (self._inspect_member,)
         self._play, self._inspect = self._compiled(
-            self._traced(step, self.one_carry, *examples) for step, *examples in steps
+            (self._traced(step, self.one_carry, *examples), {}) for step, *examples in steps
         )
 
     @property
@@ -178,10 +182,12 @@ class Program:
             measures = {NASH_CONV: nash_conv(self.game, policy).nash_conv, **measures}
         return diverged, probabilities, counts, measures
 
-    def _compiled(self, steps: Iterable[Any]) -> list[Any]:
+    def _compiled(self, steps: Iterable[tuple[Any, dict[str, Any]]]) -> list[Any]:
+        """From each traced step and its options for XLA."""
         # One compiles while the next is traced. Processes that share the work of compiling keep one order.
         with ThreadPoolExecutor(2 if jax.process_count() == 1 else 1) as pool:
-            compiled = [x.result() for x in [pool.submit(step.lower().compile) for step in steps]]
+            waiting = [pool.submit(step.lower().compile, options) for step, options in steps]
+            compiled = [x.result() for x in waiting]
         self._step_bytes = max(self._step_bytes, *map(planned_bytes, compiled))
         return compiled
 

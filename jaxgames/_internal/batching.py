@@ -1,6 +1,5 @@
 """Helpers that keep one-game code fast once it is vmapped and compiled."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -11,9 +10,10 @@ import numpy as np
 from jax import lax
 
 from jaxgames._internal import control_flow
+from jaxgames._internal.cores import CORES
 
 Tree = TypeVar("Tree")
-THREADS = min(os.cpu_count() or 1, 8)
+THREADS = min(CORES, 8)
 
 
 def is_for_cpu() -> bool:

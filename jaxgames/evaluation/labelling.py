@@ -1,7 +1,6 @@
 """The exact score of every move in many positions, on all cores."""
 
 import functools
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxgames._internal.batching import take
+from jaxgames._internal.cores import CORES
 from jaxgames.evaluation.scorer import AT_ONCE, Scorer
 from jaxgames.evaluation.solving import score_after, solve_function
 
@@ -31,7 +31,7 @@ def move_scores(scorer: Scorer, states: Any, show: Callable[[int], None] = lambd
         scores[rows[real], actions[real]] = found[real]
         return rows[real][-1] + 1
 
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(CORES)
     try:
         show(label(0) if count else 0)  # It compiles once, before the threads begin.
         for done in pool.map(label, range(size, len(moves), size)):

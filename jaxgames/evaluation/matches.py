@@ -174,7 +174,7 @@ def play_match(
     policies = [as_pytree(policy, game) for policy in (player, *_opponents(game, opponent))]
     seat = _seat_for(game, policies, seat, duplicate)
     has_search = is_for_cpu() and any(getattr(policy, "searches_in_turn", False) for policy in policies)
-    manner = {"keeps_games": keeps_games, "is_duplicate": duplicate, "pieces": THREADS if has_search else 1}
+    manner = {"keeps_games": keeps_games, "is_duplicate": duplicate, "threads": THREADS if has_search else 1}
     schedule = Schedule.between(game, policies, games, seat, opening, **manner)
     policies = [with_epsilon(game, policy, epsilon) for policy in policies]
     schedule, kept = schedule.fitted(policies, key), {}

@@ -41,8 +41,7 @@ class Schedule:
     at_once: int | None = None
     """If a whole batch does not fit in memory: how many of its games are played side by side."""
     is_duplicate: bool = False
-    pieces: int = 1
-    """Of a batch, each of which has a thread."""
+    threads: int = 1
 
     @staticmethod
     def between(
@@ -69,7 +68,7 @@ class Schedule:
         while not self._in_a_row:
             function, arguments = schedule._call(policies, key, self.first_batch())
             sizes = function.lower(*arguments).compile().memory_analysis()
-            needed = self.pieces * (sizes.temp_size_in_bytes + sizes.output_size_in_bytes)
+            needed = self.threads * (sizes.temp_size_in_bytes + sizes.output_size_in_bytes)
             at_once = schedule.at_once or -(-self._size // self.pieces)
             if needed < _ALWAYS_FITS or needed <= (allowed := _SHARE_OF_FREE_MEMORY * free_on_device()):
                 break
@@ -80,6 +79,12 @@ class Schedule:
                 )
             schedule = dataclasses.replace(self, at_once=max(int(0.9 * at_once * allowed / needed), 1))
         return schedule
+
+    @property
+    def pieces(self) -> int:
+        """Of a batch: several for each thread, since games differ in length, with the fewest spare games."""
+        counts = range(min(4 * self.threads, self._size), min(8 * self.threads, self._size) + 1)
+        return 1 if self.threads == 1 else min(counts, key=lambda count: -self._size % count)
 
     def first_batch(self) -> Batch:
         """Every batch has its shapes, so it serves to compile them all."""

@@ -3,7 +3,6 @@
 import dataclasses
 import importlib
 import json
-import os
 import pkgutil
 import sys
 from typing import Annotated
@@ -11,6 +10,7 @@ from typing import Annotated
 import jax
 import typer
 
+from jaxgames._internal.cores import CORES
 from jaxgames._internal.progress import progress_bar
 from jaxgames.errors import unknown
 from jaxgames.registry import available_games
@@ -59,11 +59,9 @@ def bench(
     device = jax.devices()[0].device_kind
     if as_json:
         rows = [dataclasses.asdict(result) for result in results]
-        print(
-            json.dumps({"jax": jax.__version__, "device": device, "cores": os.cpu_count(), "results": rows})
-        )
+        print(json.dumps({"jax": jax.__version__, "device": device, "cores": CORES, "results": rows}))
     else:
-        print(f"JAX {jax.__version__} on {device}, {os.cpu_count()} CPU cores, batch {batch:,}\n")
+        print(f"JAX {jax.__version__} on {device}, {CORES} CPU cores, batch {batch:,}\n")
         header = ["game", "work", "peer", "steps/s", "peer's", "ratio", "compile", "peer's"]
         print_table(header, map(_row, results), text_columns=3)
         for benchmark in BENCHMARKS:

@@ -151,6 +151,13 @@ class Cards(bits.TwoWords):
 NO_CARDS, WHOLE_DECK = Cards.of([]), Cards.of(range(CARDS))
 
 
+def whole_suits(suits: jax.Array) -> Cards:
+    """From an integer with a bit for each suit."""
+    return Cards(
+        *((x & 1 | (x & 4) << 14) * _WHOLE_SUIT for x in (jnp.uint32(suits), jnp.uint32(suits) >> 1))
+    )
+
+
 def union(sets: Iterable[Cards]) -> Cards:
     """The cards that are in any of one or more sets."""
     return functools.reduce(Cards.__or__, sets)

@@ -189,7 +189,7 @@ class TrickRules(Tricks, Game[CardState]):
             winners=lambda seat: ~state.are_partners(seat, state.current_player),
         )
         refused = select(state.terminated, state.updated(winners=lambda seat: 0), forfeited)
-        reached, hand_is_over = select(legal, reached, refused), hand_is_over & legal
+        reached, hand_is_over = select(legal, reached, refused), computed_once(hand_is_over & legal)
         return only_if(hand_is_over, lambda x, key: self._end_hand(x, RandomStream.of(key)), reached, key)
 
     def _choices(self, state: CardState) -> tuple[Cards, jax.Array]:
@@ -205,11 +205,11 @@ class TrickRules(Tricks, Game[CardState]):
         return reached, ~reached.held.any() | self.has_enough_tricks(reached.team_tricks(reached.mover))
 
     def _end_hand(self, state: CardState, stream: RandomStream) -> CardState:
-        earned = [self.hand_points(state, seat) for seat in self._seats]
+        earned = computed_once([self.hand_points(state, seat) for seat in self._seats])
         state = state.updated(
             points=lambda seat: state.points(seat) + earned[seat], hands_played=state.hands_played + 1
         )
-        leaders, is_decided = self.leaders(state)
+        leaders, is_decided = computed_once(self.leaders(state))
         ended = state.updated(status=state.status | TERMINATED, winners=lambda seat: leaders[seat])
         if self.max_hands == 1:
             return ended

@@ -15,11 +15,10 @@ from jaxgames.cards.core.card_set import (
     JOKER,
     NO_SUIT,
     RANKS,
-    SUITS,
     Cards,
     rank_of,
     suit_of,
-    union,
+    whole_suits,
 )
 from jaxgames.cards.core.state import CardState, one_if
 
@@ -104,8 +103,12 @@ class Tricks(abc.ABC):
 
     def void_cards(self, state: CardState, seat: jax.Array) -> Cards:
         """The cards of the suits that the seat has failed to follow."""
-        voids = state.voids(seat)
-        return union(self.cards_of_suit(state, suit).only_if(voids >> suit & 1 != 0) for suit in range(SUITS))
+        voids = computed_once(state.voids(seat))
+        cards, lacks_trumps = whole_suits(voids), voids >> state.trump & 1 != 0
+        if self.has_bowers:
+            left_bower = Cards.in_suit(_same_colour(state.trump), u32(1 << JACK))
+            cards = (cards & ~left_bower) | left_bower.only_if(lacks_trumps)
+        return cards | THE_JOKER.only_if(lacks_trumps) if self.has_joker else cards
 
     def play_card(self, state: CardState, card: jax.Array) -> CardState:
         """The state after a legal card. The last card of a trick gives it to its winner, who then leads."""
@@ -114,6 +117,7 @@ class Tricks(abc.ABC):
         shown_void = one_if((place > 0) & (self.suit(state, card) != led)) << led
         best_place = computed_once(jnp.where(self.takes_lead(state, card), place, state.best_place))
         winner = jnp.where(is_last, state.seat_after(mover, 1 + best_place), -1)
+        winner, shown_void = computed_once((winner, shown_void))
         return state.without(Cards.single(card)).updated(
             played=state.played | Cards.single(card),
             table_places=jnp.where(is_last, 0, state.table_places | card << 6 * place),

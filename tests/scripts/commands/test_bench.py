@@ -1,6 +1,7 @@
 import dataclasses
 import functools
 import json
+import os
 import sys
 from types import SimpleNamespace
 
@@ -18,6 +19,7 @@ from jaxgames.scripts.benchmarks import (
     blackjack,
     board_games,
     card_games,
+    cores,
     learners,
     minmax,
     ppo_blackjack,
@@ -166,6 +168,7 @@ def test_each_benchmark_that_ran_prints_its_footnote_once(cli, monkeypatch):
     assert list(dict.fromkeys(names)) == [
         *games,
         "adapters",
+        "cores",
         "learners",
         "ppo",
         "sampler",
@@ -235,6 +238,21 @@ def test_the_card_benchmark_counts_only_decisions_in_unfinished_games():
     assert 64 * 6 < decisions // 15 < 64 * 8.5  # A game takes about seven hands, and the longest nine.
     assert 20 * 15 < card_games.open_spiel_games(20) < 20 * 32  # A hand has 15 or 20 cards, and its bids.
     assert card_games.open_spiel_games(2, card_games._OPEN_SPIEL["oh_hell"]) == 2 * 44
+
+
+@pytest.mark.broad
+def test_the_peer_of_all_cores_runs_on_one_and_gives_the_others_back():
+    before = os.sched_getaffinity(0)
+    assert cores._on_one_core(lambda: len(os.sched_getaffinity(0))) == 1
+    assert os.sched_getaffinity(0) == before
+
+
+@pytest.mark.slow
+def test_bench_times_searches_on_all_cores(cli, monkeypatch):
+    monkeypatch.setattr(cores, "POSITIONS", 4)
+    monkeypatch.setattr(cores, "GAMES", 2)
+    rows = json.loads(cli("bench cores --json").out)["results"]
+    assert [(row["batch"], row["ratio"] > 0) for row in rows] == [(4, True), (2, True)]
 
 
 @pytest.mark.slow
