@@ -9,7 +9,7 @@ import jax.numpy as jnp
 
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import anywhere, ask_one, select
-from jaxgames._internal.rare import only_if
+from jaxgames._internal.rare import if_needed
 from jaxgames.core import Game, Integer, Policy, StateT, require_one_game
 from jaxgames.errors import InputError
 from jaxgames.memory import choose, first_memories
@@ -53,7 +53,7 @@ def auto_reset(game: Game[StateT]) -> Callable[[StateT, Integer, jax.Array], tup
     def step_and_seldom_init(state: StateT, action: Integer, key: jax.Array) -> tuple[StateT, StateT]:
         """Only the games that end pay for a second key."""
         reached = game.step(state, action, key)
-        return only_if(reached.terminated, new_game, reached, key), reached
+        return if_needed(reached.terminated, new_game, reached, key), reached
 
     def new_game(_: StateT, key: jax.Array) -> StateT:
         return game.init(jax.random.fold_in(key, 2**31 - 1))

@@ -54,9 +54,8 @@ from jaxgames.agents.runs.settings import (
 )
 from jaxgames.agents.updates.optimizers import optimizer_setting, scheduled, unused_rates
 from jaxgames.core import Game, Policy, check_seat
-from jaxgames.episodes import new_memories
 from jaxgames.errors import InputError
-from jaxgames.memory import first_memories, has_memory, memory_of
+from jaxgames.memory import has_memory, memory_of
 from jaxgames.policies import checked, checked_weights, hold_as_pytree
 
 _FOR_TRAINING = "opt_state", "environments", "totals", "pool", "reference", "critic", "memory"
@@ -386,13 +385,8 @@ class OnPolicyLearner(PyTreeNode):
         return self.opponents or [self.game.random_action if self.opponent is None else self.opponent]
 
     def _first_memory(self) -> Memory:
-        """Of one environment."""
-        remembers = self._matchups.fixed and any(map(has_memory, self._fixed_players))
-        return Memory(
-            first_memories(self.game, self.network),
-            new_memories(self.game, self._fixed_players) if remembers else None,
-            jnp.zeros(self.game.num_players, jnp.int32) if self.opponents else None,
-        )
+        opponents = self._fixed_players if self._matchups.fixed else ()
+        return Memory.first(self.game, self.network, opponents, are_drawn=bool(self.opponents))
 
     def _fit(
         self, state: OnPolicyState, minibatches: Minibatches, order: jax.Array, key: jax.Array
@@ -444,14 +438,8 @@ class OnPolicyLearner(PyTreeNode):
             raise InputError(
                 "symmetries would turn the board between turns, which a network's memory cannot follow"
             )
-        if self.opponent_share + self.pool_share > 1:
-            raise InputError("opponent_share and pool_share must not add up to more than 1")
         if self._steps * self.batch_size > _MOST_SAMPLES:
             raise InputError(f"batch_size × rollout_steps must be at most {_MOST_SAMPLES:,}")
-        if self.game.num_players > 1 and self.opponent_share and not self._matchups.fixed:
-            raise InputError("opponent_share leaves the opponent no environment; raise it or batch_size")
-        if self.game.num_players > 1 and self.pool_share and not self._matchups.per_snapshot:
-            raise InputError("pool_share leaves some snapshots no environment; raise it or batch_size")
 
     @property
     def _steps(self) -> int:
@@ -466,9 +454,5 @@ class OnPolicyLearner(PyTreeNode):
 
     @property
     def _matchups(self) -> Matchups:
-        batch = self.batch_size if self.game.num_players > 1 else 0
-        fixed = round(self.opponent_share * batch)
-        per_snapshot = min(round(self.pool_share * batch), batch - fixed) // self.pool_size
-        return Matchups(
-            tuple(self.game.teams), self.batch_size, fixed, self.pool_size, per_snapshot, self.seat
-        )
+        shares = self.opponent_share, self.pool_share
+        return Matchups.of(self.game, self.batch_size, *shares, self.pool_size, self.seat)

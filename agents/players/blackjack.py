@@ -22,6 +22,7 @@ from jaxgames.blackjack.rules_file import (
     TOTALS,
     UP_CARDS,
     Cell,
+    lines_of,
     parse_rules,
     rules_text,
 )
@@ -64,11 +65,11 @@ def read_player(game: Blackjack, path: Path) -> ChartPolicy | TablePolicy:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit for a chart or rules file, {MAX_BYTES:,} bytes")
     with about_file(path):
-        lines = path.read_text("utf-8-sig", "replace").split("\n")
+        lines = lines_of(path.read_bytes())
         has_rules = any("value" in line.lower() for line in lines)
         if is_chart(lines) or (path.suffix.lower() in (".csv", ".tsv") and not has_rules):
             return chart_player(game, parse_chart(lines, game))
-        return rules_player(parse_rules(path.read_bytes()), game)
+        return rules_player(parse_rules(lines), game)
 
 
 def rules_player(cells: dict[Cell, float], game: Blackjack) -> TablePolicy:

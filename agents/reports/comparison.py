@@ -85,7 +85,7 @@ class Comparison:
         """Writes the table, in which names stay text.
 
         Args:
-            path: The file. Its name ends with .md, .tex or .csv.
+            path: The file. Its name ends with .md, .tex or .csv. One that exists is replaced.
         """
         with about_file(path):
             if Path(path).suffix.lower() == ".csv":
@@ -97,7 +97,7 @@ class Comparison:
         """Draws the curves, each with its own line and marker, so that they differ in grey too.
 
         Args:
-            path: The file. Its name ends with .png, .svg or .pdf.
+            path: The file. Its name ends with .png, .svg or .pdf. One that exists is replaced.
         """
         if Path(path).suffix.lower() not in FIGURE_SUFFIXES:
             raise unknown("ending for a figure", Path(path).suffix, FIGURE_SUFFIXES)
@@ -181,6 +181,8 @@ def compare(*runs: Any, metric: str | None = None, by: str = "games") -> Compari
     Raises:
         InputError: A folder holds no test, or lacks the metric or the axis.
     """
+    if any(isinstance(run, list) for run in runs):
+        raise InputError("compare takes each run as an argument of its own, as in compare(*runs)")
     folders = list(dict.fromkeys(Path(getattr(run, "folder", run)) for run in runs))
     return compared([x for folder in folders for x in settings_in(folder, len(folders) == 1)], metric, by)
 

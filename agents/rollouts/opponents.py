@@ -13,8 +13,10 @@ from jaxgames._internal import bits
 from jaxgames._internal.batching import entry, select
 from jaxgames.agents.models.actor_critic import ActorCritic, Weights
 from jaxgames.agents.rollouts.masking import sample_actions
-from jaxgames.core import Policy
-from jaxgames.memory import choose, memory_of, with_memory
+from jaxgames.core import Game, Policy
+from jaxgames.episodes import new_memories
+from jaxgames.errors import InputError
+from jaxgames.memory import choose, first_memories, has_memory, memory_of, with_memory
 
 
 class Memory(NamedTuple):
@@ -29,6 +31,15 @@ class Memory(NamedTuple):
     network: Any = None
     opponents: Any = None
     drawn: Any = None
+
+    @staticmethod
+    def first(game: Game, network: Any, opponents: Sequence[Policy], are_drawn: bool) -> "Memory":
+        """Of one environment, at the start of a game."""
+        return Memory(
+            first_memories(game, network),
+            new_memories(game, opponents) if any(map(has_memory, opponents)) else None,
+            jnp.zeros(game.num_players, jnp.int32) if are_drawn else None,
+        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,6 +59,22 @@ class Matchups:
     snapshots: int
     per_snapshot: int
     seat: int | None
+
+    @staticmethod
+    def of(
+        game: Game, batch: int, opponent_share: float, pool_share: float, snapshots: int, seat: int | None
+    ) -> "Matchups":
+        """Raises an `InputError` if the batch cannot be divided into these shares."""
+        if opponent_share + pool_share > 1:
+            raise InputError("opponent_share and pool_share must not add up to more than 1")
+        room = batch if game.num_players > 1 else 0
+        fixed = round(opponent_share * room)
+        per_snapshot = min(round(pool_share * room), room - fixed) // snapshots
+        if room and opponent_share and not fixed:
+            raise InputError("opponent_share leaves the opponent no environment; raise it or batch_size")
+        if room and pool_share and not per_snapshot:
+            raise InputError("pool_share leaves some snapshots no environment; raise it or batch_size")
+        return Matchups(tuple(game.teams), batch, fixed, snapshots, per_snapshot, seat)
 
     @property
     def _guests(self) -> int:

@@ -98,11 +98,15 @@ class Loop:
         """Trains in a thread while the block runs, up to just before the next test. It writes nothing."""
 
         def train() -> None:
-            for stage in self._program.stages[self._tests :][:1]:
-                while self._updates < stage.stop - 1 and not is_over.is_set():
-                    self._set_pace(*self._advance(stage.stop - 1), _SECONDS_PER_CALL / 4)
-                    show(self._games, "")
+            last = self._program.stages[self._tests].stop - 1
+            while self._updates < last and not is_over.is_set():
+                self._set_pace(*self._advance(last), _SECONDS_PER_CALL / 4)
+                show(self._games, "")
 
+        # It cannot save, and so could not keep to a chosen time between checkpoints.
+        if self._controls.checkpoint_seconds is not None or self._tests == len(self._program.stages):
+            yield
+            return
         is_over = threading.Event()
         with ThreadPoolExecutor(1) as pool:
             training = pool.submit(train)

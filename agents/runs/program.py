@@ -1,5 +1,6 @@
 """The compiled steps of members that differ only in their seeds and rates."""
 
+import functools
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -97,8 +98,12 @@ class Program:
 
     def compile_tests(self) -> None:
         """`start` and `advance` need not wait for it."""
+        self._play, self._inspect = self._test_steps
+
+    @functools.cached_property
+    def _test_steps(self) -> list[Any]:
         steps = (self._play_batch, 0, self._schedule.first_batch()), (self._inspect_member,)
-        self._play, self._inspect = self._compiled(
+        return self._compiled(
             (self._traced(step, self.one_carry, *examples), {}) for step, *examples in steps
         )
 

@@ -12,7 +12,7 @@ from jaxgames._internal import bits
 from jaxgames._internal.nodes import PyTreeNode
 from jaxgames.agents.core.game_checks import require_searchable
 from jaxgames.agents.rollouts.masking import best_actions
-from jaxgames.agents.search.lockstep import counted_look_ahead, either_form
+from jaxgames.agents.search.lockstep import either_form, look_ahead
 from jaxgames.core import Game, require_one_game
 from jaxgames.core.alpha_beta import Found, Task, Value, searcher
 from jaxgames.errors import InputError, check_count
@@ -101,7 +101,7 @@ class AlphaBetaPolicy(PyTreeNode):
 
         def together() -> tuple[jax.Array, jax.Array]:
             value = jax.tree_util.Partial(_finite, self.value)
-            values, steps = counted_look_ahead(self.game, value, state, self.depth)
+            values, steps = look_ahead(self.game, value, state, self.depth)
             return values.noiseless, steps
 
         return either_form(self.lockstep if self.budget is None else False, in_turn, together)

@@ -50,8 +50,9 @@ def look_ahead(
     noise: tuple[chex.Numeric, jax.Array] | None = None,
     every_action: bool = True,
     final_value: Value | None = None,
-) -> ActionValues:
-    """The mover's min-max value of each action.
+    counts: bool = True,
+) -> tuple[ActionValues, Any]:
+    """The mover's min-max value of each action, and the steps of the game that the search took.
 
     Args:
         game: A game of two seats, with nothing hidden and no chance.
@@ -61,21 +62,8 @@ def look_ahead(
         noise: σ and a key, for a depth of 1 or 2. Each leaf then also gets a value with its own N(0, σ²).
         every_action: Otherwise, with noise, only the best values are exact, and the rest may be bounds.
         final_value: The value of a finished game, in place of the game's own.
+        counts: Otherwise the steps are None.
     """
-    return counted_look_ahead(game, value, state, depth, noise, every_action, final_value, counts=False)[0]
-
-
-def counted_look_ahead(
-    game: Game,
-    value: Value | None,
-    state: Any,
-    depth: Any,
-    noise: tuple[chex.Numeric, jax.Array] | None = None,
-    every_action: bool = True,
-    final_value: Value | None = None,
-    counts: bool = True,
-) -> tuple[ActionValues, Any]:
-    """`look_ahead`, and the steps of the game that it took. They are None unless it `counts`."""
     require_one_game(state)
     zero, endless = jnp.int32(0), jnp.float32(jnp.inf)
     children = jnp.where(state.terminated, 0, game.count_actions(state)).astype(jnp.int32)
@@ -105,7 +93,7 @@ def endgame_move(
 
     def together() -> tuple[jax.Array, ...]:
         plies = 2 * max(empty_cells, 1)  # A disc follows one pass at most.
-        (scores, _), steps = counted_look_ahead(game, None, state, plies, final_value=game.solver.final_score)
+        (scores, _), steps = look_ahead(game, None, state, plies, final_value=game.solver.final_score)
         return jnp.int32(scores.argmax()), scores.max(), steps
 
     return either_form(lockstep if empty_cells <= MOST_EMPTY_CELLS else False, in_turn, together)

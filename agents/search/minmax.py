@@ -20,7 +20,7 @@ from jaxgames.agents.models.applying import (
     reads_observations,
 )
 from jaxgames.agents.rollouts.masking import best_actions, masked_max
-from jaxgames.agents.search.lockstep import ActionValues, counted_look_ahead
+from jaxgames.agents.search.lockstep import ActionValues, look_ahead
 from jaxgames.core import Game
 from jaxgames.core.alpha_beta import Value
 from jaxgames.errors import unknown
@@ -186,7 +186,7 @@ class MinMaxPolicy(PyTreeNode):
         if self.plies not in (1, 2):
             raise unknown("number of plies", self.plies, ("1", "2"))
         plies, noise = int(self.plies), (self.noise, key)
-        return counted_look_ahead(self.game, self.value, state, plies, noise, every_action, counts=counts)
+        return look_ahead(self.game, self.value, state, plies, noise, every_action, counts=counts)
 
 
 class PolicyPerSeat(PyTreeNode):

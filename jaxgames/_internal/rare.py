@@ -14,7 +14,7 @@ from jaxgames._internal.tracing import uses_key
 _AT_ONCE, _SMALLEST_BATCH = 64, 512
 
 
-def only_if(
+def if_needed(
     is_needed: jax.Array, work: Callable[[Tree, jax.Array], Tree], state: Tree, key: jax.Array
 ) -> Tree:
     """`work(state, key)` if it is needed, and otherwise `state`, for one game.

@@ -38,8 +38,6 @@ def parse_chart(lines: Sequence[str], game: BlackjackRules) -> Chart:
 def _rows(lines: Sequence[str]) -> Iterator[tuple[int, str, str, dict[str, str]]]:
     """Each hand's line, the section that it is in, its label, and its cell for each up-card."""
     delimiter, up_cards, section = next(filter(None, map(_delimiter, lines)), None), list[str](), ""
-    if not delimiter and any("\0" in line for line in lines):
-        raise InputError("it is not UTF-8 text; save it as UTF-8")
     if not delimiter:
         raise InputError(
             "no line heads a chart with the up-cards 2 to 10 and A, between commas, semicolons or tabs"

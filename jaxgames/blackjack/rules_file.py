@@ -58,15 +58,16 @@ def _values(policy: Any, states: Any) -> jax.Array:
     return jax.vmap(policy.action_values)(states)
 
 
-def parse_rules(rules: bytes) -> dict[Cell, float]:
-    return _parse(io.TextIOWrapper(io.BytesIO(rules), "utf-8-sig", "replace").read())
-
-
-def _parse(text: str) -> dict[Cell, float]:
-    if "\0" in text:
+def lines_of(file: bytes) -> list[str]:
+    """Of a chart or a rules file."""
+    if b"\0" in file:
         raise InputError("it is not UTF-8 text; save it as UTF-8")
+    return io.TextIOWrapper(io.BytesIO(file), "utf-8-sig", "replace").read().split("\n")
+
+
+def parse_rules(lines: list[str]) -> dict[Cell, float]:
     cells: dict[Cell, float] = {}
-    for number, written in enumerate(text.split("\n"), start=1):
+    for number, written in enumerate(lines, start=1):
         line = " ".join(written.partition("#")[0].lower().translate(_PLAIN).split())
         looks_like_a_rule = re.search(rf"(card|action|value){_GAP}=", line) or len(_FIGURE.findall(line)) >= 3
         is_title = not cells and not looks_like_a_rule

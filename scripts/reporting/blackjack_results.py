@@ -36,7 +36,8 @@ class BlackjackReport(SolverReport[Blackjack]):
         chart, policy = best_chart(game), blackjack.solve(game)
         picture = self._save_chart(chart, request.out) if request.out or not request.as_json else None
         result = grade_strategy(game, policy, jax.random.key(0), request.games)
-        by_chart = blackjack.grade(game, chart_player(game, chart)).mean_return
+        # With an infinite deck only the total matters, so the chart is the optimal strategy.
+        by_chart = (blackjack.grade(game, chart_player(game, chart)) if game.decks else result).mean_return
         played, counted = _figures(result.played), indices(game) if self.game.has_rounds else None
         if request.as_json:
             exact = {name: getattr(result, name) for name in ("win", "draw", "loss", "mean_return", "exact")}

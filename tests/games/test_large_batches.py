@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxgames
-from jaxgames._internal.rare import only_if
+from jaxgames._internal.rare import if_needed
 from jaxgames.agents import load
 from jaxgames.episodes import random_opening
 from jaxgames.evaluation import matches
@@ -15,7 +15,7 @@ from tests.helpers import keys, over
 
 def test_rare_work_reaches_just_the_games_that_need_it():
     def one(flag, state, key):
-        return only_if(flag, lambda x, key: 2 * x + jax.random.key_data(key)[0] % 7, state, key)
+        return if_needed(flag, lambda x, key: 2 * x + jax.random.key_data(key)[0] % 7, state, key)
 
     run, states, rng = jax.jit(jax.vmap(one)), np.arange(530, dtype=np.uint32), np.random.default_rng(0)
     done = 2 * states + np.asarray(jax.random.key_data(keys(530)))[:, 0] % 7

@@ -14,7 +14,7 @@ from jax import lax
 from jaxgames._internal import bits, control_flow
 from jaxgames._internal.batching import computed_once, select
 from jaxgames._internal.bits import u32
-from jaxgames._internal.rare import only_if
+from jaxgames._internal.rare import if_needed
 from jaxgames.cards.core.card_set import NO_CARDS, NO_SUIT, SUITS, Cards, suit_of, union
 from jaxgames.cards.core.history import History
 from jaxgames.cards.core.pre_play import PrePlay
@@ -190,7 +190,7 @@ class TrickRules(Tricks, Game[CardState]):
         )
         refused = select(state.terminated, state.updated(winners=lambda seat: 0), forfeited)
         reached, hand_is_over = select(legal, reached, refused), computed_once(hand_is_over & legal)
-        return only_if(hand_is_over, lambda x, key: self._end_hand(x, RandomStream.of(key)), reached, key)
+        return if_needed(hand_is_over, lambda x, key: self._end_hand(x, RandomStream.of(key)), reached, key)
 
     def _choices(self, state: CardState) -> tuple[Cards, jax.Array]:
         state.require_one_game()

@@ -20,7 +20,7 @@ from jaxgames.agents.learners.tabular_q import TabularState
 from jaxgames.agents.players.blackjack import rules_player
 from jaxgames.agents.players.table_policy import TablePolicy, table_key
 from jaxgames.blackjack.chart import UP_CARDS, chart_of
-from jaxgames.blackjack.rules_file import FEATURES, PLAYED_CELLS, parse_rules, rules_text
+from jaxgames.blackjack.rules_file import FEATURES, PLAYED_CELLS, lines_of, parse_rules, rules_text
 from jaxgames.errors import InputError, about_file, unknown
 from jaxgames.scripts.web.open_games import key_of, secret_seed
 
@@ -51,7 +51,7 @@ class StoredLearner:
 
     def replace(self, rules: bytes | None) -> str:
         """With None it forgets everything. What it knew, if anything, is kept. Returns what to tell."""
-        cells = {} if rules is None else parse_rules(rules)
+        cells = {} if rules is None else parse_rules(lines_of(rules))
         given, told = len(PLAYED_CELLS & cells.keys()), ["The learner has forgotten everything."]
         if rules is not None:
             told = [f"The file gives {given} of the table's {len(PLAYED_CELLS)} values."]
@@ -109,7 +109,7 @@ class StoredLearner:
 
 @functools.lru_cache(maxsize=2)
 def _parsed(rules: bytes) -> TablePolicy:
-    return rules_player(parse_rules(rules), GAME)
+    return rules_player(parse_rules(lines_of(rules)), GAME)
 
 
 @functools.cache

@@ -7,7 +7,7 @@ import pytest
 
 import jaxgames
 from jaxgames import agents
-from jaxgames.agents.search.lockstep import counted_look_ahead
+from jaxgames.agents.search.lockstep import look_ahead
 from tests.helpers import broad, keys
 
 FOUR, OH_HELL = (
@@ -51,5 +51,5 @@ def test_a_search_counts_the_nodes_of_its_tree(depth, steps):
     """A batch this small has room for every child at once, so nothing is cut off."""
     value = jax.tree_util.Partial(lambda state, seat: jnp.float32(0))
     states = jax.tree.map(lambda *x: np.stack(x), FOUR.from_moves(""), FOUR.from_moves("1212121"))
-    found = jax.jit(jax.vmap(lambda state: counted_look_ahead(FOUR, value, state, depth)[1]))(states)
+    found = jax.jit(jax.vmap(lambda state: look_ahead(FOUR, value, state, depth)[1]))(states)
     assert found.tolist() == [steps, 0]

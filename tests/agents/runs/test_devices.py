@@ -109,7 +109,7 @@ def test_128_members_compile_once_and_agree_everywhere(cli):
     line = "train blackjack_q --set games=200000 --set evaluations=2 --seeds 32"
     line += " --sweep learning_rate=0.1,0.3 --sweep discount=0.9,1"
     _, log = finish(start(f"{line} --out one", JAX_LOG_COMPILES="1"))
-    for step in ("start", "advance", "play_batch", "inspect"):
+    for step in ("start", "advance", "play_batch", "inspect_member"):
         assert log.count(f"Compiling jit({step}_members)") == 1
     list(map(finish, two_processes(f"{line} --out two", JAX_NUM_CPU_DEVICES="2")))
     assert_same("one", "two")

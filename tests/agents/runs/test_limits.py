@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import os
 import socket
 import subprocess
 import sys
@@ -102,6 +103,28 @@ def test_a_large_table_stays_within_the_memory_that_it_is_given(cli):
     line += " --memory 3 --checkpoint-every 0"
     done = subprocess.run([sys.executable, "-c", PEAK, *line.split()], capture_output=True, text=True)
     assert int(done.stdout.split()[-1]) < 3e9, done.stderr
+
+
+ON_ONE_CORE = """
+import os
+os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+import jax, jaxgames
+loss = lambda w: (jax.nn.log_softmax(jax.numpy.tanh(x @ w) @ w) ** 2).sum()
+step = lambda _, w: w - 1e-9 * jax.grad(loss)(w)
+x, train = jax.numpy.ones((512, 128)), jax.jit(lambda n: jax.lax.fori_loop(0, n, step, x[:128] / 100))
+for steps in 10, 3000:
+    train(steps).block_until_ready()
+    print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
+"""
+
+
+@pytest.mark.broad
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_memory_stays_flat_through_a_long_call_on_one_core():
+    own = {k: x for k, x in os.environ.items() if not k.startswith(("JAX_", "XLA_", "PJRT_", "MALLOC_"))}
+    done = subprocess.run([sys.executable, "-c", ON_ONE_CORE], capture_output=True, text=True, env=own)
+    short, long = map(int, done.stdout.split())
+    assert long < short + 100, done.stderr
 
 
 @pytest.mark.broad

@@ -2,6 +2,7 @@ import json
 import random
 import shutil
 import signal
+import threading
 import time
 from pathlib import Path
 
@@ -48,6 +49,24 @@ def test_a_checkpoint_between_tests_keeps_the_means_so_far(cli, after_test):
     cli(f"{TOY} --out run --resume")
     assert_same("alone", "run")
     assert [path.name for path in Path("run/checkpoints").iterdir()] == ["64"]
+
+
+def test_a_run_trains_while_its_tests_compile_and_writes_nothing_until_they_fit(cli, monkeypatch):
+    cli(f"{TOY} {OFTEN} --out alone")
+    has_trained, advance, compile_tests = threading.Event(), Program.advance, Program.compile_tests
+
+    def after_an_update(program):
+        assert has_trained.wait(60)
+        compile_tests(program)
+
+    monkeypatch.setattr(Program, "advance", lambda *x: (advance(*x), has_trained.set())[0])
+    monkeypatch.setattr(Program, "compile_tests", after_an_update)
+    cli(f"{TOY} --out run")
+    assert_same("alone", "run")
+    has_trained.clear()
+    monkeypatch.setattr(Program, "bytes_per_device", property(lambda _: 1e15 * has_trained.is_set()))
+    assert "would fit" in cli(f"{TOY} --out large", status=2).err
+    assert not Path("large").exists()
 
 
 def test_resume_takes_the_run_that_was_begun_last(cli, after_test):

@@ -74,7 +74,7 @@ def test_no_way_of_batching_changes_a_value():
     states, both = at_ply(28, 6), np.stack([WEIGHTS, -WEIGHTS])
 
     def search(weights, state, key):
-        return jnp.stack(look_ahead(GAME, jax.tree_util.Partial(weighted, weights), state, 2, (1.0, key)))
+        return jnp.stack(look_ahead(GAME, jax.tree_util.Partial(weighted, weights), state, 2, (1.0, key))[0])
 
     one = jax.jit(search)
     alone = np.array([[one(w, take(states, i), keys(6)[i]) for i in range(6)] for w in both])
@@ -93,7 +93,7 @@ def test_cut_offs_change_neither_the_best_moves_nor_their_value(game):
 
     def search(state, key, noise):
         return [
-            look_ahead(game, value, state, 2, (noise, key), every_action) for every_action in (True, False)
+            look_ahead(game, value, state, 2, (noise, key), every_action)[0] for every_action in (True, False)
         ]
 
     whole, cut = over(search, states, keys(size(states)), np.arange(size(states)) % 2 * 2.0)
@@ -106,7 +106,7 @@ def test_cut_offs_change_neither_the_best_moves_nor_their_value(game):
 @pytest.mark.broad
 def test_each_leaf_has_its_own_noise_inside_the_min():
     start, flat = GAME.from_moves(""), jax.tree_util.Partial(lambda state, seat: jnp.float32(0))
-    found = over(lambda key: look_ahead(GAME, flat, start, 2, (2.0, key)), keys(4000))
+    found = over(lambda key: look_ahead(GAME, flat, start, 2, (2.0, key))[0], keys(4000))
     opening = np.asarray(GAME.legal_action_mask(start))
     assert not found.noiseless[:, opening].any()
     least_of_three = found.noisy[:, opening]
