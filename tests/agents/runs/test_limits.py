@@ -112,7 +112,7 @@ import jax, jaxgames
 loss = lambda w: (jax.nn.log_softmax(jax.numpy.tanh(x @ w) @ w) ** 2).sum()
 step = lambda _, w: w - 1e-9 * jax.grad(loss)(w)
 x, train = jax.numpy.ones((512, 128)), jax.jit(lambda n: jax.lax.fori_loop(0, n, step, x[:128] / 100))
-for steps in 10, 3000:
+for steps in 10, 8000:
     train(steps).block_until_ready()
     print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
 """
