@@ -11,7 +11,7 @@ from jaxgames._internal import batching, control_flow
 from jaxgames._internal.batching import Tree, anywhere, merging_vmaps, select
 from jaxgames._internal.tracing import uses_key
 
-_AT_ONCE, _SMALLEST_BATCH = 64, 512
+_AT_ONCE, _SMALLEST_BATCH = 32, 512
 
 
 def if_needed(
