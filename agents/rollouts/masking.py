@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 
 import chex
 import jax
@@ -12,7 +13,7 @@ from jaxgames._internal.batching import computed_once
 from jaxgames.errors import InputError
 
 _FEW_ACTIONS, _MOST_UNROLLED = 16, 128
-_SAFE_LOGIT, _LARGEST_LOGIT = 16, 1e38
+_LARGEST_LOGIT = 1e38
 
 
 def masked_max(values: jax.Array, mask: jax.Array) -> jax.Array:
@@ -101,22 +102,26 @@ def sample_actions(logits: jax.Array, masks: jax.Array, key: jax.Array) -> jax.A
             "logits and masks must both have the shape [batch, num_actions], not "
             f"{list(jnp.shape(logits))} and {list(jnp.shape(masks))}"
         )
-    weights, words = _weights(jnp.float32(logits), masks), jax.random.bits(key, (len(masks),), jnp.uint32)
-    if weights.shape[1] > _MOST_UNROLLED:
-        return jax.vmap(bits.sample_weights)(weights, words)
+    finite = jnp.where(jnp.isnan(logits), 0, jnp.clip(jnp.float32(logits), -_LARGEST_LOGIT, _LARGEST_LOGIT))
+    legal = computed_once(jnp.where(masks, finite, -jnp.inf))
+    words = bits.nth_word(bits.random_word(key), jnp.arange(len(masks), dtype=jnp.uint32))
+    if legal.shape[1] > _MOST_UNROLLED:
+        return jax.vmap(bits.sample_weights)(_weights(legal), words)
     # Summed in order, a weight of 0 repeats the total before it exactly, and so is never drawn.
-    *totals, whole = itertools.accumulate(jnp.unstack(weights, axis=1))
+    *totals, whole = itertools.accumulate(_weights_by_action(legal))
     drawn = bits.uniform(words) * whole
     return computed_once(sum((jnp.int32(x <= drawn) for x in totals), jnp.zeros(len(masks), jnp.int32)))
 
 
-def _weights(logits: jax.Array, masks: jax.Array) -> jax.Array:
-    """In proportion to the probabilities. Each game's largest is far from 0 and from overflow."""
-    finite = jnp.where(jnp.isnan(logits), 0, jnp.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))
-    legal = computed_once(jnp.where(masks, finite, -jnp.inf))
-    if legal.shape[1] <= _FEW_ACTIONS:  # A reduction over a short axis is slow.
-        largest = functools.reduce(jnp.maximum, jnp.unstack(legal, axis=1))[:, None]
-    else:
-        largest = legal.max(axis=1, keepdims=True)
-    # Log-probabilities need no shift, and its rounding would change the draws of seeded runs.
-    return computed_once(jnp.exp(legal - jnp.where(jnp.abs(largest) < _SAFE_LOGIT, 0, largest)))
+def _weights(logits: jax.Array) -> jax.Array:
+    return computed_once(jnp.exp(logits - logits.max(axis=1, keepdims=True)))
+
+
+def _weights_by_action(logits: jax.Array) -> Sequence[jax.Array]:
+    """A short last axis is slow on a CPU, so a few actions are taken one by one."""
+    if logits.shape[1] > _FEW_ACTIONS:
+        return jnp.unstack(_weights(logits), axis=1)
+    largest = functools.reduce(jnp.maximum, columns := jnp.unstack(logits, axis=1))
+    if jax.__version_info__ < (0, 12):  # There an exponential of strided columns is slower still.
+        return jnp.unstack(computed_once(jnp.exp(logits - largest[:, None])), axis=1)
+    return [jnp.exp(column - largest) for column in columns]

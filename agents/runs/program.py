@@ -1,6 +1,5 @@
 """The compiled steps of members that differ only in their seeds and rates."""
 
-import functools
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -91,6 +90,7 @@ class Program:
             lambda x: jax.ShapeDtypeStruct(x.shape[1:], x.dtype), start.out_info
         )
         self._step_bytes = 0
+        self._test_steps: list[Any] = []
         advance = self._traced(_advance, self.one_carry, 0, 0, 0)
         self._advance, self._start = self._compiled(
             [(advance, {}), (start, _RUNS_ONCE if is_for_cpu() else {})]
@@ -98,12 +98,8 @@ class Program:
 
     def compile_tests(self) -> None:
         """`start` and `advance` need not wait for it."""
-        self._play, self._inspect = self._test_steps
-
-    @functools.cached_property
-    def _test_steps(self) -> list[Any]:
         steps = (self._play_batch, 0, self._schedule.first_batch()), (self._inspect_member,)
-        return self._compiled(
+        self._test_steps = self._test_steps or self._compiled(
             (self._traced(step, self.one_carry, *examples), {}) for step, *examples in steps
         )
 
@@ -133,14 +129,13 @@ class Program:
 
     def test(self, hyperparameters: Hyperparameters, carry: Carry, stage: int) -> Columns:
         """A row of `metrics.csv` for each of this process's rows."""
+        play, inspect = self._test_steps
         tally = self._schedule.tally(
-            lambda batch: fetch(self._play(self._players, hyperparameters, carry, stage, batch))
+            lambda batch: fetch(play(self._players, hyperparameters, carry, stage, batch))
         )
         if tally.distinct_games and stage == len(self.stages) - 1:
             _log.warning("in the last test, %s", repeats_text(tally.distinct_games))
-        diverged, probabilities, counts, measures = fetch(
-            self._inspect(self._players, hyperparameters, carry)
-        )
+        diverged, probabilities, counts, measures = fetch(inspect(self._players, hyperparameters, carry))
         own, (low, high) = fetch(carry[1]), tally.return_interval
         losses = [x for name, x in own.items() if name.endswith(("loss", "prediction_error"))]
         diverged = diverged | ~np.isfinite(np.reshape(losses, (-1, len(diverged)))).all(axis=0)

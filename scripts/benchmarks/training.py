@@ -25,6 +25,7 @@ def comparisons(name: str, batch: int) -> Iterator[Comparison]:
     config, began = grid.members[0].config, time.perf_counter()
     planner = Planner(grid)
     (chunk,) = planner.compile(planner.divide(None), {0}, None)
+    planner.compile_tests(chunk.program)
     compile_seconds = time.perf_counter() - began
 
     def whole_loop() -> int:
