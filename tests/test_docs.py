@@ -95,24 +95,25 @@ LOOP, CARDS = f"{SPEED}#A policy's loop", f"{STRENGTH}#Card players"
 # Text of the README, the page that it repeats, and the text there. Each {} is a figure that both must share.
 FIGURES = [
     ("throws away {}% of the positions", "docs/tutorial.md", "agent has about {}%"),
-    ("| Connect-4 | {}M in a policy's loop: **{}× Pgx**", LOOP, "| Connect-4 | {}M | **{}×**"),
-    ("| Othello | {}M in a policy's loop: **{}× Pgx**", LOOP, "| Othello | {}M | **{}×**"),
-    ("| Blackjack | {}M: **{}× Gymnasium", SPEED, "| auto-reset... | {}M | Gymnasium ... | **{}×**"),
-    ("| Euchre | {}M: **{}× OpenSpiel", SPEED, "| Euchre | {}M | **{}×**"),
-    ("| Sergeant-Major | {}M: **{}× OpenSpiel", SPEED, "| Sergeant-Major | {}M | **{}×**"),
-    ("| Oh Hell | {}M: **{}× OpenSpiel", SPEED, "| Oh Hell | {}M | **{}×**"),
-    ("| Five Hundred | {}M", f"{SPEED}#Card games", "| Five Hundred | {}M"),
-    ("| Oh Hell | ... Wins {}%", CARDS, "| Oh Hell | `basic` | ... | {}% ["),
-    ("| Five Hundred | ... Wins {}%", CARDS, "| Five Hundred | `basic` | ... | {}% ["),
-    ("that loop is {}× as fast as", GPU, "| Othello | policy loop | ...M, **{}×**"),
-    ("and {}× in Connect-4", GPU, "| Connect-4 | policy loop | ...M, **{}×**"),
-    ("Scores {}% moving first", STRENGTH, "`best`, moving first against BitBully | ... | {}% ["),
-    ("Scores {}% against the engine GRhino at level 3", STRENGTH, "GRhino at level 3 | ... | {}% ["),
-    ("and {}% at level 4", STRENGTH, "GRhino at level 4 | ... | {}% ["),
-    ("| Euchre | ... Wins {}%", CARDS, "| Euchre, full | `basic` | ... | {}% ["),
-    ("| Euchre | ... and {}% under", CARDS, "| Euchre, simple | `basic` | ... | {}% ["),
-    ("| Sergeant-Major | ... Wins {}%", CARDS, "| Sergeant-Major, full | `basic` | ... | {}% ["),
-    ("| Sergeant-Major | ... and {}% under", CARDS, "| Sergeant-Major, simple | `basic` | ... | {}% ["),
+    *((f"| {x} | {{}}M | **{{}}×**", LOOP, f"| {x} | {{}}M | **{{}}×**") for x in ("Connect-4", "Othello")),
+    *(
+        (f"| {x} | ...** | {{}}× |", GPU, f"| {x} | policy loop | ...M, **{{}}×**")
+        for x in ("Connect-4", "Othello")
+    ),
+    *(
+        (f"| {x} | {{}}M |", LOOP, f"| {x} | {{}}M |")
+        for x in ("Euchre", "Sergeant-Major", "Oh Hell", "Five Hundred")
+    ),
+    ("moving first | {}%", STRENGTH, "`best`, moving first against BitBully | ... | {}% ["),
+    ("GRhino at level 4 | {}%", STRENGTH, "GRhino at level 4 | ... | {}% ["),
+    *(
+        (f"| {x}, full rules | ... | {{}}%", CARDS, f"| {x}, full | `basic` | ... | {{}}% [")
+        for x in ("Euchre", "Sergeant-Major")
+    ),
+    *(
+        (f"| {x} | ... | {{}}%", CARDS, f"| {x} | `basic` | ... | {{}}% [")
+        for x in ("Oh Hell", "Five Hundred")
+    ),
 ]
 
 

@@ -79,7 +79,7 @@ class Loop:
         self._saved_games, saved = self._newest_common(rows)
         self._updates, self._tests = self._saved_games // self._program.config.batch_size, 0
         self._logs: dict[int, Log] = {}
-        self._updates_per_call = 1
+        self._updates_per_call, self._time_scale = 1, 1.0
         self._seconds = 0.0
         """Of training. Members that share a device share its time."""
         self._lacks_steps = False
@@ -95,19 +95,21 @@ class Loop:
 
     @contextlib.contextmanager
     def head_start(self, show: Show) -> Iterator[None]:
-        """Trains in a thread while the block runs, up to just before the next test. It writes nothing."""
+        """Trains in a thread while the block runs, up to halfway to the next test. It writes nothing.
+
+        The block slows these updates, so they are timed at the pace of the others before that test.
+        """
 
         def train() -> None:
-            last = self._program.stages[self._tests].stop - 1
-            while self._updates < last and not is_over.is_set():
-                self._set_pace(*self._advance(last), _SECONDS_PER_CALL / 4)
+            while self._updates < (first + end) // 2 and not is_over.is_set():
+                self._set_pace(*self._advance((first + end) // 2), _SECONDS_PER_CALL / 4)
                 show(self._games, "")
 
         # It cannot save, and so could not keep to a chosen time between checkpoints.
         if self._controls.checkpoint_seconds is not None or self._tests == len(self._program.stages):
             yield
             return
-        is_over = threading.Event()
+        first, end, is_over = self._updates, self._program.stages[self._tests].stop, threading.Event()
         with ThreadPoolExecutor(1) as pool:
             training = pool.submit(train)
             try:
@@ -115,6 +117,7 @@ class Loop:
             finally:
                 is_over.set()
         training.result()
+        self._time_scale = (end - first) / (end - self._updates) if end > first else 1.0
 
     def finish(self, show: Show, keeps_checkpoint: bool) -> None:
         """Ends by writing each member's weights. Raises `StoppedError` if any process is asked to stop."""
@@ -124,7 +127,9 @@ class Loop:
             stage = self._program.stages[self._tests]
             with stopping.grace_period(_LONGEST_WAIT):
                 updates, seconds = self._advance(stage.stop)
+            self._seconds += self._time_scale * seconds / self._program.placement.width
             if self._updates == stage.stop:
+                self._time_scale = 1.0
                 self._test()
             show(self._games, self._words())
             self._set_pace(updates, self._synchronise(seconds), _SECONDS_PER_CALL)
@@ -137,9 +142,8 @@ class Loop:
         start, stop = self._updates, min(self._updates + self._updates_per_call, last)
         stage, began = self._program.stages[self._tests], time.monotonic()
         self._carry = self._program.advance(self._hyperparameters, self._carry, stage, start, stop)
-        self._updates, seconds = stop, time.monotonic() - began + 1e-6
-        self._seconds += seconds / self._program.placement.width
-        return stop - start, seconds
+        self._updates = stop
+        return stop - start, time.monotonic() - began + 1e-6
 
     def _set_pace(self, updates: int, seconds: float, wanted: float) -> None:
         self._updates_per_call = int(min(wanted * updates / seconds, 10 * self._updates_per_call)) or 1

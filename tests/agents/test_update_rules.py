@@ -122,6 +122,14 @@ def test_sampled_actions_are_legal_whatever_the_logits(size):
     assert masks[np.arange(4000), jax.jit(sample_actions)(logits, masks, jax.random.key(0))].all()
 
 
+@pytest.mark.broad
+def test_the_games_of_a_batch_draw_independently():
+    even = jnp.zeros((4000, 7)), jnp.ones((4000, 7), bool)
+    actions = np.asarray(jax.jit(jax.vmap(functools.partial(sample_actions, *even)))(keys(50)))
+    for first, second in (actions[:, ::2], actions[:, 1::2]), (actions[::2], actions[1::2]):
+        assert stats.chisquare(np.bincount((7 * first + second).ravel())).pvalue > 0.001
+
+
 def test_the_sampler_refuses_one_game():
     with pytest.raises(InputError, match=r"\[batch, num_actions\], not \[4\] and \[4\]"):
         sample_actions(VALUES, MASK, jax.random.key(0))

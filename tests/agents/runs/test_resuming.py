@@ -4,12 +4,13 @@ import shutil
 import signal
 import threading
 import time
+import types
 from pathlib import Path
 
 import pytest
 
 from jaxgames._internal import stopping
-from jaxgames.agents.runs import layout
+from jaxgames.agents.runs import layout, loop
 from jaxgames.agents.runs.program import Program
 from tests.agents.runs.tools import (
     GRID,
@@ -59,10 +60,20 @@ def test_a_run_trains_while_its_tests_compile_and_writes_nothing_until_they_fit(
         assert has_trained.wait(60)
         compile_tests(program)
 
-    monkeypatch.setattr(Program, "advance", lambda *x: (advance(*x), has_trained.set())[0])
+    def slowly_at_first(*arguments):
+        now[0] += arguments[-1] - arguments[-2] if has_trained.is_set() else 1000
+        has_trained.set()
+        return advance(*arguments)
+
+    now = [0]
+    monkeypatch.setattr(loop, "time", types.SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(Program, "advance", slowly_at_first)
     monkeypatch.setattr(Program, "compile_tests", after_an_update)
     cli(f"{TOY} --out run")
     assert_same("alone", "run")
+    assert float(rows("run/metrics.csv")[0]["seconds"]) == pytest.approx(
+        4, abs=0.01
+    )  # A second for each update.
     has_trained.clear()
     monkeypatch.setattr(Program, "bytes_per_device", property(lambda _: 1e15 * has_trained.is_set()))
     assert "would fit" in cli(f"{TOY} --out large", status=2).err
