@@ -6,6 +6,7 @@ import logging
 import os
 import pkgutil
 import re
+import signal
 import sys
 from collections.abc import Collection, Sequence
 from typing import Annotated
@@ -69,8 +70,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit status. A user's mistake is one line and status 2."""
     if arguments is not None:
         return _run(arguments)
-    _set_up_process(sys.argv[1:])
-    status = _run(sys.argv[1:])
+    try:
+        _set_up_process(sys.argv[1:])
+        status = _run(sys.argv[1:])
+    except KeyboardInterrupt:  # During the imports, before any command can handle it.
+        return 128 + signal.SIGINT
     if status > 128:
         from jaxgames.agents.runs import processes
 

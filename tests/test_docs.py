@@ -56,6 +56,8 @@ def examples(name):
 def run_examples(name, added_options, languages=("python", "py", "sh")):
     namespace = {"__name__": __name__}
     for language, code in examples(name):
+        if name == "README.md":  # A reader may paste any one of them.
+            namespace = {"__name__": __name__}
         if language not in languages:
             continue
         if language != "sh":
@@ -92,27 +94,22 @@ def test_examples_run_at_full_size(name, user):
 
 SPEED, GPU, STRENGTH = "docs/speed.md", "docs/speed.md#On a GPU", "docs/studies/records/report.md"
 LOOP, CARDS = f"{SPEED}#A policy's loop", f"{STRENGTH}#Card players"
+BOARDS = "Connect-4", "Othello"
+TRICKS = {"Euchre": ", simple", "Sergeant-Major": ", simple", "Oh Hell": "", "Five Hundred": ""}
 # Text of the README, the page that it repeats, and the text there. Each {} is a figure that both must share.
 FIGURES = [
-    ("throws away {}% of the positions", "docs/tutorial.md", "agent has about {}%"),
-    *((f"| {x} | {{}}M | **{{}}×**", LOOP, f"| {x} | {{}}M | **{{}}×**") for x in ("Connect-4", "Othello")),
+    ("a win or a draw in {}% of", "docs/tutorial.md", "agent has about {}%"),
     *(
-        (f"| {x} | ...** | {{}}× |", GPU, f"| {x} | policy loop | ...M, **{{}}×**")
-        for x in ("Connect-4", "Othello")
+        (f"| {x} | {{}}M | **{{}}×** | {{}}×", LOOP, f"| {x} | {{}}M | **{{}}×** | ... | {{}}× |")
+        for x in BOARDS
     ),
+    *((f"| {x} | ...** | ... | {{}}× |", GPU, f"| {x} | policy loop | ...M, **{{}}×**") for x in BOARDS),
+    *((f"| {x} | {{}}M |", LOOP, f"| {x} | {{}}M |") for x in TRICKS),
+    ("first 12 plies | {}%", STRENGTH, "`best`, moving first against BitBully | ... | {}% ["),
+    ("GRhino at level 4, in {} games | {}%", STRENGTH, "GRhino at level 4 | {} | {}% ["),
     *(
-        (f"| {x} | {{}}M |", LOOP, f"| {x} | {{}}M |")
-        for x in ("Euchre", "Sergeant-Major", "Oh Hell", "Five Hundred")
-    ),
-    ("moving first | {}%", STRENGTH, "`best`, moving first against BitBully | ... | {}% ["),
-    ("GRhino at level 4 | {}%", STRENGTH, "GRhino at level 4 | ... | {}% ["),
-    *(
-        (f"| {x}, full rules | ... | {{}}%", CARDS, f"| {x}, full | `basic` | ... | {{}}% [")
-        for x in ("Euchre", "Sergeant-Major")
-    ),
-    *(
-        (f"| {x} | ... | {{}}%", CARDS, f"| {x} | `basic` | ... | {{}}% [")
-        for x in ("Oh Hell", "Five Hundred")
+        (f"| {x} | ...rule-based... | {{}}%", CARDS, f"| {x}{rules} | `basic` | ... | {{}}% [")
+        for x, rules in TRICKS.items()
     ),
 ]
 

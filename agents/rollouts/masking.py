@@ -95,16 +95,20 @@ def sample_actions(logits: jax.Array, masks: jax.Array, key: jax.Array) -> jax.A
         int32[batch], the actions. They are legal whatever the logits are.
 
     Raises:
-        InputError: `logits` and `masks` do not both have the shape [batch, num_actions].
+        InputError: `logits` and `masks` do not both have the shape [batch, num_actions], or `key` is a batch.
     """
     if jnp.ndim(logits) != 2 or jnp.shape(logits) != jnp.shape(masks):
         raise InputError(
             "logits and masks must both have the shape [batch, num_actions], not "
             f"{list(jnp.shape(logits))} and {list(jnp.shape(masks))}"
         )
+    if (key_words := jax.random.key_data(key)).ndim != 1:
+        raise InputError("sample_actions takes one key for the whole batch, not a key for each game")
     finite = jnp.where(jnp.isnan(logits), 0, jnp.clip(jnp.float32(logits), -_LARGEST_LOGIT, _LARGEST_LOGIT))
     legal = computed_once(jnp.where(masks, finite, -jnp.inf))
+    # One word of the key would give every batch a stretch of the same sequence, and some would overlap.
     words = bits.nth_word(bits.random_word(key), jnp.arange(len(masks), dtype=jnp.uint32))
+    words = bits.mix(words ^ key_words[-1])
     if legal.shape[1] > _MOST_UNROLLED:
         return jax.vmap(bits.sample_weights)(_weights(legal), words)
     # Summed in order, a weight of 0 repeats the total before it exactly, and so is never drawn.

@@ -55,6 +55,9 @@ class Controls:
     def note(self, text: str) -> None:
         _log.warning("%s", text)
 
+    def compiling(self) -> None:
+        """Is called once the settings are checked."""
+
     def wants_stop(self) -> bool:
         return False
 

@@ -105,6 +105,7 @@ def _train(folder: Folder, grid: Grid, controls: Controls) -> None:
     planner = Planner(grid, folder.path, check_stop)
     for note in planner.notes() if processes.is_leader() else ():
         controls.note(note)
+    controls.compiling()
     divided = divided or planner.divide(controls.memory)
     chunks, done = planner.compile(divided, left, controls.memory), 0
     with controls.training(grid, chunks) as show:

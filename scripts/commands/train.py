@@ -118,6 +118,10 @@ class _Terminal(Controls):
     def note(self, text: str) -> None:
         print(f"note: {text}", file=sys.stderr)
 
+    def compiling(self) -> None:
+        if sys.stderr.isatty() and processes.is_leader():  # The progress bar then takes its place.
+            print("Compiling...", end="\r", file=sys.stderr, flush=True)
+
     def wants_stop(self) -> bool:
         return bool(self.signals)
 

@@ -126,10 +126,15 @@ def test_sampled_actions_are_legal_whatever_the_logits(size):
 def test_the_games_of_a_batch_draw_independently():
     even = jnp.zeros((4000, 7)), jnp.ones((4000, 7), bool)
     actions = np.asarray(jax.jit(jax.vmap(functools.partial(sample_actions, *even)))(keys(50)))
+    # The words that these two keys hash to are 41 steps apart in the sequence of `bits.nth_word`.
+    one, other = (np.asarray(sample_actions(*even, jax.random.key(seed))) for seed in (2938, 2985))
+    assert max((one[41:] == other[:-41]).mean(), (other[41:] == one[:-41]).mean()) < 0.2
     for first, second in (actions[:, ::2], actions[:, 1::2]), (actions[::2], actions[1::2]):
         assert stats.chisquare(np.bincount((7 * first + second).ravel())).pvalue > 0.001
 
 
-def test_the_sampler_refuses_one_game():
+def test_the_sampler_refuses_one_game_and_many_keys():
     with pytest.raises(InputError, match=r"\[batch, num_actions\], not \[4\] and \[4\]"):
         sample_actions(VALUES, MASK, jax.random.key(0))
+    with pytest.raises(InputError, match="one key for the whole batch"):
+        sample_actions(np.zeros((2, 4)), np.ones((2, 4), bool), keys(2))
