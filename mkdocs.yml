@@ -62,7 +62,7 @@ nav:
       - own_game.md
       - own_card_game.md
   - Other libraries and files: [interop.md, records.md, pictures.md]
-  - Agents: [agents.md, self_play.md, memory.md, own_learner.md, imitation.md, minmax.md, value_learning.md, alpha_zero.md, cards.md, search.md, solvers.md, nash_conv.md, exploitability.md, intervals.md]
+  - Agents: [agents.md, self_play.md, memory.md, own_learner.md, imitation.md, minmax.md, value_learning.md, alpha_zero.md, cards.md, search.md, solvers.md, blackjack_solver.md, nash_conv.md, exploitability.md, intervals.md]
   - Experiments: [training.md, comparing.md, sweeps.md, resuming.md]
   - Reproduced studies:
       - studies/connect_four/report.md
