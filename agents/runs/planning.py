@@ -66,6 +66,7 @@ class Planner:
             n: players.for_training(self._configs[n], self._learners[n], read) for n in firsts.values()
         }
         self._programs: dict[int, Program] = {}
+        self._budget = math.inf
         self.grading_sets = GradingSets(grid, folder)
         self.defers_tests = not (grid.is_sweep or self._configs[0].shard)
         """A lone run has no chunks to size, so it can train while `compile_tests` runs."""

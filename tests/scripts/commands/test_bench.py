@@ -25,6 +25,7 @@ from jaxgames.scripts.benchmarks import (
     ppo_blackjack,
     ppo_othello,
     timing,
+    training,
 )
 from jaxgames.scripts.commands import bench
 from tests.helpers import keys
@@ -229,6 +230,13 @@ def test_the_sampler_and_a_card_games_loop_are_timed(cli):
     rows = json.loads(cli("bench sampler --batch 8 --json").out)["results"]
     assert [(row["work"][:2], row["ratio"] > 0) for row in rows] == [("7 ", True), ("65", True)]
     assert [program.run() for program in card_games.policy_loops("oh_hell", 8)] == [8 * 32] * 2
+
+
+@pytest.mark.broad
+def test_bench_times_the_training_loop_beside_a_bare_scan(cli, monkeypatch):
+    monkeypatch.setattr(training, "OVERRIDES", ["games=20_000", "evaluations=2"])
+    (row,) = json.loads(cli("bench training --json").out)["results"]
+    assert (row["work"], row["peer"], row["ratio"] > 0) == ("training loop", "bare scan", True)
 
 
 @pytest.mark.broad
