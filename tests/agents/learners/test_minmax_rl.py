@@ -149,7 +149,7 @@ def test_one_seat_moves_at_random_in_a_share_of_the_games():
 
 @pytest.mark.slow
 def test_value_learning_throws_away_under_1_percent_of_a_small_board_in_either_seat():
-    game, games = jaxgames.make("connect_four", width=5, height=4), 300_000
+    game, games = jaxgames.make("connect_four", width=5, height=4), 600_000
     sizes = {"batch_size": 256, "rollout_steps": 16, "buffer_size": 2**16, "steps": 16}
     rates = {"learning_rate": 0.003, "decay_games": games, "temperature": 0.2, "trace_decay": 0.6}
     learner = value_learner(game, 128, 3, random_plies=12, symmetries=True, **sizes | rates)
