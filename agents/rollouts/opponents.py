@@ -89,8 +89,8 @@ class Matchups:
         """bool[..., batch], from the seats to move."""
         numbers = np.arange(self.batch, dtype=np.int32)
         teams = np.array(self.teams, np.int32)
-        own = teams[numbers % len(teams) if self.seat is None else self.seat]
-        own, is_alone = (jnp.broadcast_to(x, movers.shape) for x in (own, numbers >= self._guests))
+        team = teams[numbers % len(teams) if self.seat is None else self.seat]
+        own, is_alone = (jnp.broadcast_to(x, movers.shape) for x in (team, numbers >= self._guests))
         return (jnp.asarray(teams)[movers] == own) | is_alone
 
     def with_others(

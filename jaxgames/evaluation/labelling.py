@@ -29,7 +29,7 @@ def move_scores(scorer: Scorer, states: Any, show: Callable[[int], None] = lambd
         budgets = np.int32(scorer.budget) * (real := first + np.arange(size) < len(moves))
         found = np.asarray(_scores(game, solve, take(states, rows), budgets, actions))
         scores[rows[real], actions[real]] = found[real]
-        return rows[real][-1] + 1
+        return int(rows[real][-1]) + 1
 
     pool = ThreadPoolExecutor(CORES)
     try:

@@ -46,8 +46,8 @@ def compare_with_init(game: Game, starts: Any, probabilities: np.ndarray) -> Non
     counts = np.bincount(np.searchsorted(listed, drawn), minlength=len(listed))[order]
     pools = np.unique((expected.cumsum() - expected) // _FEWEST_EXPECTED, return_inverse=True)[1]
     is_last_small = expected[pools == pools[-1]].sum() < _FEWEST_EXPECTED
-    counts, expected = (
+    seen, expected = (
         np.bincount(np.minimum(pools, pools[-1] - is_last_small), x) for x in (counts, expected)
     )
-    if chdtrc(max(len(counts) - 1, 1), ((counts - expected) ** 2 / expected).sum()) < _FALSE_ALARMS:
+    if chdtrc(max(len(seen) - 1, 1), ((seen - expected) ** 2 / expected).sum()) < _FALSE_ALARMS:
         raise InputError(f"init of {game.name} must give each of all_starts as often as its probability says")

@@ -81,7 +81,8 @@ def ask(game: Game, policies: Sequence[Policy], key: jax.Array | None) -> tuple[
         if isinstance(policy, TreePolicy) and policy.plain == game:
             strategies.append(policy.table)
         elif is_random(game, policy):
-            strategies.append(((tree.actions >= 0) / (tree.actions >= 0).sum(1, keepdims=True)).astype("f4"))
+            is_legal = tree.actions >= 0
+            strategies.append(jnp.asarray((is_legal / is_legal.sum(1, keepdims=True)).astype("f4")))
         else:
             policy, own = as_pytree(policy, game), seat if len(policies) > 1 else None
             count = _samples_for(tree, policy)

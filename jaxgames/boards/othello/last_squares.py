@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from jaxgames._internal import control_flow
 from jaxgames.boards.game import Size
@@ -101,6 +100,6 @@ def _last_score(size: Size, mine: jax.Array, theirs: jax.Array, empty: jax.Array
 
 
 def _quadrants(size: Size, is_wanted: Callable[[Any], jax.Array]) -> jax.Array:
-    halves = np.split(np.arange(size.rows), 2)
+    halves = range(size.rows // 2), range(size.rows // 2, size.rows)
     quadrants = (word_of(itertools.product(*sides)) for sides in itertools.product(halves, halves))
     return functools.reduce(operator.or_, (only_if(is_wanted(x), x) for x in quadrants))

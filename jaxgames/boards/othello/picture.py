@@ -25,7 +25,7 @@ class OthelloPicture(BoardPicture):
     def remarks(self, cells: np.ndarray, final_score: np.ndarray | None) -> list[str]:
         counts = [(cells == seat).sum() for seat in range(2)] if final_score is None else final_score
         score = ", ".join(f"{side} {count}" for side, count in zip(self.game.seat_names, counts, strict=True))
-        empty = 0 if final_score is None else (cells < 0).sum()
+        empty = 0 if final_score is None else int((cells < 0).sum())
         return [score, f"That includes {counted(empty, 'empty square')}"] if empty else [score]
 
     def _outcome(self, state: Any, action: int, reached: Any, player: int) -> Outcome:
