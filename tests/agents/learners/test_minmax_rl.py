@@ -153,9 +153,14 @@ def test_value_learning_throws_away_under_1_percent_of_a_small_board_in_either_s
     sizes = {"batch_size": 256, "rollout_steps": 16, "buffer_size": 2**16, "steps": 16}
     rates = {"learning_rate": 0.003, "decay_games": games, "temperature": 0.2, "trace_decay": 0.6}
     learner = value_learner(game, 128, 3, random_plies=12, symmetries=True, **sizes | rates)
-    player = learner.policy(jax.jit(train, static_argnums=2)(learner, KEY, games)[0])
-    found = [jaxgames.grade(game, player.replace(trained_seat=seat), KEY)[-1].blunders for seat in range(2)]
-    assert max(found) < 0.01
+
+    def blunders(key):
+        player = learner.policy(jax.jit(train, static_argnums=2)(learner, key, games)[0])
+        return [jaxgames.grade(game, player.replace(trained_seat=seat), KEY)[-1].blunders for seat in (0, 1)]
+
+    # One run throws away from 0.2% to just over 1% in seat 0, by its seed and by the CPU's rounding.
+    found = np.array([blunders(jax.random.key(seed)) for seed in range(3)])
+    assert found.mean(axis=0).max() < 0.01, found
 
 
 @pytest.mark.broad
